@@ -1,0 +1,25 @@
+cmake_minimum_required(VERSION 3.25)
+project(pm4 VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "Encode, decode and capture AMD PM4 command streams")
+
+# A project that embeds pm4 gets the codec alone unless it asks for more.
+option(PM4_TOOLS "Build the trace library and the pm4 command" ${PROJECT_IS_TOP_LEVEL})
+include(CMakeDependentOption)
+cmake_dependent_option(PM4_CAPTURE "Build capture (needs libdrm and Vulkan)" ON PM4_TOOLS OFF)
+cmake_dependent_option(PM4_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL} PM4_TOOLS OFF)
+option(PM4_WERROR "Treat compiler warnings as errors" OFF)
+
+include(GNUInstallDirs)
+include(cmake/Targets.cmake)
+
+add_subdirectory(libpm4)
+if(PM4_TOOLS)
+  add_subdirectory(cli)
+endif()
+if(PM4_CAPTURE)
+  add_subdirectory(capture)
+  add_subdirectory(samples)
+endif()
+if(PM4_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,44 @@
+# Settings and helpers that every target of the project shares.
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+# The capture library is a shared object made from the static ones.
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(PM4_GENERATED_DIR ${PROJECT_BINARY_DIR}/generated)
+
+# Designated initialisers leave fields out on purpose.
+add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers $<$<BOOL:${PM4_WERROR}>:-Werror>)
+
+find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
+
+# Adds every source file in the calling folder to a target.
+function(pm4_add_folder target)
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  target_sources(${target} PRIVATE ${sources})
+endfunction()
+
+# Calls add_subdirectory on each child folder that has a CMakeLists.txt.
+function(pm4_add_subdirectories)
+  file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
+  foreach(list IN LISTS lists)
+    cmake_path(GET list PARENT_PATH folder)
+    add_subdirectory(${folder})
+  endforeach()
+endfunction()
+
+# Defines pm4::NAME from the calling folder. Only headers under include/ are public; the others are
+# included by their path below libpm4/ and are not installed.
+function(pm4_add_library name)
+  add_library(pm4_${name} STATIC)
+  add_library(pm4::${name} ALIAS pm4_${name})
+  set_target_properties(pm4_${name} PROPERTIES EXPORT_NAME ${name})
+  target_compile_features(pm4_${name} PUBLIC cxx_std_20)
+  target_include_directories(pm4_${name} PUBLIC
+    $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/libpm4>
+    $<BUILD_INTERFACE:${PM4_GENERATED_DIR}>)
+  pm4_add_folder(pm4_${name})
+endfunction()

@@ -1,0 +1,2 @@
+pm4_add_library(spec)
+pm4_add_subdirectories()

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include <pm4/enum_spec.hpp>
+#include <pm4/gpu.hpp>
+#include <pm4/units.hpp>
+
+namespace pm4::spec {
+
+struct RegisterField {
+  std::string_view name;
+  const Enum* values;  ///< Null for a plain number.
+  std::uint8_t shift;
+  std::uint8_t width;
+
+  constexpr std::uint32_t mask() const {
+    return static_cast<std::uint32_t>(((std::uint64_t{1} << width) - 1) << shift);
+  }
+  constexpr std::uint32_t extract(std::uint32_t value) const { return (value & mask()) >> shift; }
+};
+
+struct Register {
+  std::string_view name;
+  std::span<const RegisterField> fields;  ///< Lowest bit first; empty if the register is one number.
+  RegisterOffset offset;
+  bool is_float;
+};
+
+/// The register at an offset, in constant time; null if the tables have none there.
+const Register* find_register(Generation generation, RegisterOffset offset);
+/// The register of that exact name, or null. Where an offset has several names, each one is found.
+const Register* find_register(Generation generation, std::string_view name);
+/// Every register of a generation, sorted by name.
+std::span<const Register* const> registers(Generation generation);
+
+}  // namespace pm4::spec
