@@ -22,16 +22,24 @@ struct RegisterField {
   constexpr std::uint32_t extract(std::uint32_t value) const { return (value & mask()) >> shift; }
 };
 
+/// What a register's offset counts in.
+enum class RegisterKind : std::uint8_t {
+  Mmio,        ///< The register space that packets address.
+  Descriptor,  ///< The words of a buffer, image or sampler descriptor in memory.
+  Wave,        ///< The state of one wave, read through SQ_IND_INDEX.
+};
+
 struct Register {
   std::string_view name;
   std::span<const RegisterField> fields;  ///< Lowest bit first; empty if the register is one number.
   RegisterOffset offset;
   bool is_float;
+  RegisterKind kind;
 };
 
-/// The register at an offset, in constant time; null if the tables have none there.
+/// The MMIO register at an offset, in constant time; null if the tables have none there.
 const Register* find_register(Generation generation, RegisterOffset offset);
-/// The register of that exact name, or null. Where an offset has several names, each one is found.
+/// The register of that exact name, of any kind, or null.
 const Register* find_register(Generation generation, std::string_view name);
 /// Every register of a generation, sorted by name.
 std::span<const Register* const> registers(Generation generation);
