@@ -1,1 +1,7 @@
 add_subdirectory(spec)
+add_subdirectory(codec)
+if(PM4_TOOLS)
+  add_subdirectory(trace)
+  add_subdirectory(import)
+  add_subdirectory(analysis)
+endif()

@@ -1,0 +1,68 @@
+#include "cli/input.hpp"
+
+#include <pm4/chips.hpp>
+#include <pm4/error.hpp>
+
+#include "cli/console.hpp"
+#include "codec/suggest.hpp"
+#include "codec/text.hpp"
+
+namespace pm4::cli {
+
+Gpu parse_gpu(const std::string& name) {
+  if (const std::optional<Gpu> gpu = find_gpu(name)) return *gpu;
+  std::vector<std::string_view> names;
+  for (std::size_t i = 0; i < kGenerationCount; ++i) names.push_back(name_of(static_cast<Generation>(i)));
+  for (const Chip& chip : chips()) names.insert(names.end(), {chip.name, chip.llvm_name});
+  throw Error{"unknown GPU '" + name + "'" + did_you_mean(name, names) +
+              "\nName a generation (gfx10.3), a chip (navi21) or an LLVM target (gfx1030)."};
+}
+
+void TargetOptions::declare(Options& options) {
+  options.text("--gpu", "GPU", gpu_, "A generation (gfx10.3), a chip (navi21) or an LLVM name (gfx1030)");
+  options.choice("--queue", {"gfx", "compute"}, queue_, "The queue that runs the packets");
+}
+
+std::optional<Gpu> TargetOptions::gpu() const {
+  return gpu_.empty() ? std::nullopt : std::optional{parse_gpu(gpu_)};
+}
+
+std::optional<Queue> TargetOptions::queue() const {
+  if (queue_.empty()) return std::nullopt;
+  return queue_ == "gfx" ? Queue::Gfx : Queue::Compute;
+}
+
+void InputOptions::declare(Options& options) {
+  target_.declare(options);
+  options.choice("--input-format", input_formats(), format_, "What the input is, if its content misleads");
+}
+
+OpenOptions InputOptions::open_options() const { return {target_.gpu(), target_.queue(), format_}; }
+
+Trace InputOptions::open(const std::string& path) const {
+  Trace trace = open_trace(path, open_options());
+  for (const std::string& note : trace.notes) print_note(note);
+  trace.on_progress = progress_meter();
+  return trace;
+}
+
+void Input::declare(Options& options) {
+  options.argument("INPUT", path_, "A capture, a dump, raw or hex dwords, or - for standard input");
+  options_.declare(options);
+}
+
+void SubmissionRange::declare(Options& options) {
+  options.text("--submissions", "RANGE", text_, "Only these, counted from 0: 5, 5-9, 5- or -9");
+}
+
+Range SubmissionRange::in(const Trace& trace) const {
+  if (text_.empty()) return {};
+  const Range range = parse_range(text_);
+  if (range.first >= trace.submissions().size()) {
+    throw Error{"--submissions " + text_ + " selects nothing: the input has " +
+                counted(trace.submissions().size(), "submission") + ", counted from 0"};
+  }
+  return range;
+}
+
+}  // namespace pm4::cli

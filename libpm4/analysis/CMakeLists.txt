@@ -1,0 +1,3 @@
+pm4_add_library(analysis)
+target_link_libraries(pm4_analysis PUBLIC pm4::trace)
+pm4_add_subdirectories()

@@ -1,0 +1,23 @@
+#pragma once
+
+// The parts of a trace in words, for every view of it.
+
+#include <cstddef>
+#include <string>
+
+#include "trace/walker.hpp"
+
+namespace pm4 {
+
+/// "navi21 (gfx10.3), virtual, in vkcube (pid 41)".
+std::string describe(const Device& device);
+/// "gfx queue 0, context 1, seq 4".
+std::string describe(const Submission& submission);
+/// "syncobj 3 at point 7".
+std::string describe(const SyncPoint& point);
+/// "IB 0x800100016000, 256 dwords, chained".
+std::string describe(const Ib& ib);
+/// Why an IB is not shown whole, or nothing if it is.
+std::string describe_status(const Ib& ib);
+
+}  // namespace pm4

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <iterator>
+#include <span>
+#include <string>
+
+#include <pm4/packet.hpp>
+
+namespace pm4 {
+
+/// Splits dwords into packets. Every dword lands in exactly one of them, whatever the input.
+///
+///     for (const pm4::Packet& packet : pm4::Decoder{dwords, target}) ...
+class Decoder {
+ public:
+  Decoder(DwordView stream, Target target);
+  Decoder(std::span<const std::uint32_t> stream, Target target) : Decoder(DwordView{stream}, target) {}
+
+  /// The packet that starts at `offset`, which is less than the size of the stream.
+  Packet at(Dwords offset) const {
+    const Header header{stream_.dwords[offset.count]};
+    const spec::Opcode& opcode = opcodes_[header.opcode()];
+    if (header.type() == 3 && opcode.availability != spec::Availability::Unknown &&
+        stream_.unknown == nullptr) {
+      const spec::Layout& layout = layouts_[opcode.layout];
+      const std::size_t length = header.length();
+      if (length <= stream_.size() - offset.count && (length == 1 || layout.allows_length(length))) {
+        return {
+            stream_.slice(offset.count, length), offset, target_, layout, opcode.availability, Damage::None};
+      }
+    }
+    return unusual_at(offset.count);
+  }
+
+  Dwords size() const { return Dwords{stream_.size()}; }
+
+  class Iterator {
+   public:
+    using value_type = Packet;
+    using difference_type = std::ptrdiff_t;
+
+    Iterator() = default;
+    explicit Iterator(const Decoder& decoder) : decoder_(&decoder) { seek(Dwords{0}); }
+
+    const Packet& operator*() const { return packet_; }
+    const Packet* operator->() const { return &packet_; }
+    Iterator& operator++() {
+      seek(packet_.offset() + Dwords{packet_.size()});
+      return *this;
+    }
+    void operator++(int) { ++*this; }
+    bool operator==(std::default_sentinel_t /*end*/) const { return decoder_ == nullptr; }
+
+   private:
+    void seek(Dwords offset) {
+      if (offset < decoder_->size()) {
+        packet_ = decoder_->at(offset);
+      } else {
+        decoder_ = nullptr;
+      }
+    }
+
+    const Decoder* decoder_ = nullptr;
+    Packet packet_;
+  };
+
+  Iterator begin() const { return Iterator{*this}; }
+  static std::default_sentinel_t end() { return {}; }
+
+ private:
+  Packet unusual_at(std::size_t offset) const;
+  Packet unusual_type3_at(std::size_t offset) const;
+  const spec::Layout* layout_of(Header header) const;
+  bool is_sound(std::size_t offset) const;
+  bool is_boundary(std::size_t offset) const;
+  bool is_type0(std::size_t offset) const;
+  std::size_t next_plausible(std::size_t from, std::size_t limit) const;
+
+  DwordView stream_;
+  const spec::Opcode* opcodes_;
+  const spec::Layout* layouts_;
+  Target target_;
+};
+
+/// Dwords as the full text of `pm4 decode`. The wording is for people, and may change.
+std::string to_text(std::span<const std::uint32_t> stream, Target target);
+
+}  // namespace pm4

@@ -1,0 +1,134 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include <pm4/packet_spec.hpp>
+#include <pm4/units.hpp>
+
+namespace pm4 {
+
+/// The role of a piece of text. On a terminal each has a colour.
+enum class Style : std::uint8_t {
+  Plain,
+  Dim,
+  Heading,
+  Name,
+  Register,
+  Draw,
+  Sync,
+  Control,
+  Call,
+  Good,
+  Warning,
+  Error,
+};
+
+/// The style for the name of a packet.
+Style style_of(Category category);
+
+/// A number in hex with `0x`, padded with zeros to `digits`.
+struct Hex {
+  std::uint64_t value;
+  unsigned digits = 1;
+};
+
+/// A label, name or path from outside. Control characters and invalid UTF-8 in it are shown as escapes.
+struct UserText {
+  std::string_view text;
+};
+
+/// Buffered text. It does no I/O itself: full buffers go to the sink.
+class Output {
+ public:
+  using Sink = std::function<void(std::string_view)>;
+
+  /// The owner calls flush() at the end, since a sink may throw.
+  explicit Output(Sink sink, bool use_colour = false, std::size_t capacity = std::size_t{1} << 16);
+
+  Output& operator<<(std::string_view text) {
+    if (text.size() > static_cast<std::size_t>(end_ - cursor_)) return overflow(text);
+    if (!text.empty()) std::memcpy(cursor_, text.data(), text.size());
+    cursor_ += text.size();
+    return *this;
+  }
+  Output& operator<<(char c) {
+    *reserve(1) = c;
+    ++cursor_;
+    return *this;
+  }
+  /// An unsigned number, in decimal.
+  template <std::unsigned_integral T>
+  Output& operator<<(T value) {
+    return value < 10 ? *this << static_cast<char>('0' + value) : decimal(value);
+  }
+  template <std::signed_integral T>
+  Output& operator<<(T value) {
+    const auto bits = static_cast<std::uint64_t>(value);
+    return value < 0 ? (*this << '-').decimal(0 - bits) : decimal(bits);
+  }
+  /// The shortest text that reads back as the same number.
+  Output& operator<<(float value);
+  Output& operator<<(double value);
+  Output& operator<<(Hex hex) { return (*this << "0x").hex_digits(hex.value, hex.digits); }
+  Output& operator<<(Address address) { return *this << Hex{address.value()}; }
+  Output& operator<<(UserText text);
+  /// Text has this style until the next one. Nothing is written without colour.
+  Output& operator<<(Style style) { return use_colour_ ? escape(style) : *this; }
+
+  /// Hex without `0x`, padded with zeros to `digits` (at most 16).
+  Output& hex_digits(std::uint64_t value, unsigned digits);
+  Output& spaces(std::size_t count);
+  /// Writes `value` in a style and returns to plain text.
+  template <class T>
+  Output& styled(Style style, const T& value) {
+    return *this << style << value << Style::Plain;
+  }
+
+  /// Bytes written so far, not counting colour escapes. The difference of two is a width.
+  std::uint64_t position() const {
+    return flushed_ + static_cast<std::uint64_t>(cursor_ - buffer_.get()) - escapes_;
+  }
+  /// Writes spaces until position() is at least `position`.
+  Output& pad_to(std::uint64_t target) { return spaces(target > position() ? target - position() : 0); }
+  void flush();
+
+ private:
+  static constexpr std::size_t kLongestNumber = 32;
+
+  char* reserve(std::size_t size) {
+    if (size > static_cast<std::size_t>(end_ - cursor_)) flush();
+    return cursor_;
+  }
+  Output& overflow(std::string_view text);
+  Output& decimal(std::uint64_t value);
+  Output& escape(Style style);
+
+  Sink sink_;
+  std::unique_ptr<char[]> buffer_;
+  char* cursor_;
+  char* end_;
+  std::uint64_t flushed_ = 0;
+  std::uint64_t escapes_ = 0;
+  bool use_colour_;
+};
+
+/// What write(Output&) writes, as a string without colour.
+template <class Write>
+std::string render(Write&& write) {
+  std::string text;
+  Output out{[&text](std::string_view piece) { text += piece; }, false, 256};
+  write(out);
+  out.flush();
+  return text;
+}
+
+/// The length of the valid UTF-8 sequence at the start of non-empty text, or 0.
+std::size_t utf8_length(std::string_view text);
+
+}  // namespace pm4

@@ -1,0 +1,44 @@
+#include <pm4/packet.hpp>
+
+#include "codec/untyped_layouts.hpp"
+
+namespace pm4 {
+
+Packet::Packet()
+    : Packet({}, {}, {Generation::Gfx6}, kNotAPacketLayout, spec::Availability::Unknown, Damage::Gap) {}
+
+std::optional<Packet::Run> Packet::register_run() const {
+  if (kind() == PacketKind::Type0) return Run{header().first_register(), 1};
+  const bool is_write_data = kind() == PacketKind::WriteData;
+  const spec::Field* field = find(is_write_data ? FieldId::DstMmregAddr : FieldId::RegOffset);
+  if (field == nullptr) return std::nullopt;
+  const FieldValue offset = read(*field);
+  if (!offset.is_known) return std::nullopt;
+  // Despite its name, a set addr_incr sends every value to the same register.
+  const bool stays = is_write_data && is_set(FieldId::AddrIncr);
+  return Run{field->register_base + static_cast<std::uint32_t>(offset.value), stays ? 0U : 1U};
+}
+
+std::uint32_t Packet::reserved_bits(std::size_t dword) const {
+  if (!view_.is_known(dword) || !layout_->is_described) return 0;
+  if (dword == 0) return opcode() ? header().bits & 0xf8 : 0;
+
+  std::span<const spec::Field> fields = layout_->fields;
+  std::size_t base = 0;
+  if (layout_->tail != spec::Tail::None && dword >= layout_->tail_start) {
+    base = dword - (dword - layout_->tail_start) % layout_->tail_stride;
+    if (layout_->tail == spec::Tail::RegisterPairs && dword == base) return view_.dwords[dword] & 0xffff0000;
+    if (layout_->tail != spec::Tail::Records) return 0;
+    fields = layout_->record_fields;
+  }
+  std::uint32_t covered = 0;
+  for (const spec::Field& field : fields) {
+    const bool in_low = base + field.low.dword == dword;
+    const bool in_high = base + field.high.dword == dword;
+    if ((!in_low && !in_high) || !has(field, base)) continue;
+    covered |= (in_low ? field.low.mask() : 0) | (in_high ? field.high.mask() : 0);
+  }
+  return view_.dwords[dword] & ~covered;
+}
+
+}  // namespace pm4

@@ -1,0 +1,52 @@
+#include "codec/suggest.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "codec/text.hpp"
+
+namespace pm4 {
+namespace {
+
+std::size_t edit_distance(std::string_view a, std::string_view b) {
+  std::vector<std::size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char c : a) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t j = 1; j <= b.size(); ++j) {
+      const std::size_t best = std::min({row[j] + 1, row[j - 1] + 1, diagonal + (c == b[j - 1] ? 0 : 1)});
+      diagonal = std::exchange(row[j], best);
+    }
+  }
+  return row.back();
+}
+
+}  // namespace
+
+std::vector<std::string_view> nearest_names(std::string_view name,
+                                            std::span<const std::string_view> candidates, std::size_t most) {
+  constexpr std::size_t kLongestName = 100;
+  const std::string wanted = to_upper(name.substr(0, kLongestName));
+  const std::size_t tolerance = std::max<std::size_t>(2, wanted.size() / 3);
+  std::vector<std::pair<std::size_t, std::string_view>> ranked;
+  for (const std::string_view candidate : candidates) {
+    const std::string upper = to_upper(candidate);
+    const std::size_t distance = edit_distance(wanted, upper);
+    const bool is_part = wanted.size() >= 3 && upper.find(wanted) != std::string::npos;
+    if (distance <= tolerance || is_part) ranked.emplace_back(distance, candidate);
+  }
+  std::ranges::sort(ranked);
+  ranked.erase(std::unique(ranked.begin(), ranked.end()), ranked.end());
+
+  std::vector<std::string_view> names;
+  for (std::size_t i = 0; i < std::min(most, ranked.size()); ++i) names.push_back(ranked[i].second);
+  return names;
+}
+
+std::string did_you_mean(std::string_view name, std::span<const std::string_view> candidates) {
+  const std::vector<std::string_view> names = nearest_names(name, candidates);
+  return names.empty() ? "" : "; did you mean " + join_words(names, "or") + "?";
+}
+
+}  // namespace pm4

@@ -1,0 +1,3 @@
+pm4_add_library(import)
+target_link_libraries(pm4_import PUBLIC pm4::trace)
+pm4_add_subdirectories()

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "trace/file.hpp"
+#include "trace/trace.hpp"
+
+namespace pm4 {
+
+struct OpenOptions {
+  std::optional<Gpu> gpu;      ///< Overrides what the input says.
+  std::optional<Queue> queue;  ///< Likewise.
+  std::string format;          ///< One of input_formats(); empty to recognise it from the content.
+};
+
+/// Opens a file, a hang-report folder or "-". In the result, no GPU or queue has an unknown origin, and
+/// each guess has a note. Throws Error.
+Trace open_trace(const std::string& path, const OpenOptions& options = {});
+/// The same for bytes that are at hand, such as the clipboard's.
+Trace open_trace(const FileBytes& input, const OpenOptions& options = {});
+
+std::vector<std::string_view> input_formats();
+
+}  // namespace pm4

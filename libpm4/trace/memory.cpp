@@ -1,0 +1,75 @@
+#include "trace/memory.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <span>
+#include <utility>
+
+namespace pm4 {
+namespace {
+
+using Block = BlockMemory::Block;
+
+std::pair<Vmid, Address> start_of(const Block& block) { return {block.vmid, block.va}; }
+
+/// Joins blocks[i] for each i in `run`, which together cover one range that ends at `end`.
+Block join(const std::vector<Block>& blocks, std::span<std::size_t> run, std::uint64_t end) {
+  const Block& first = blocks[run.front()];
+  if (run.size() == 1) return first;
+
+  std::vector<std::uint32_t> dwords((end - first.va.value()) / 4);
+  std::vector<std::uint8_t> unknown(dwords.size(), 1);
+  std::ranges::sort(run);
+  for (const std::size_t index : run) {
+    const DwordView view = blocks[index].dwords.view;
+    const std::size_t base = to_dwords(blocks[index].va - first.va).count;
+    for (std::size_t i = 0; i < view.size(); ++i) {
+      if (unknown[base + i] == 0 || !view.is_known(i)) continue;
+      dwords[base + i] = view.dwords[i];
+      unknown[base + i] = 0;
+    }
+  }
+  return {first.vmid, first.va, SharedDwords::from(std::move(dwords), std::move(unknown))};
+}
+
+}  // namespace
+
+SharedDwords SharedDwords::from(std::vector<std::uint32_t> dwords, std::vector<std::uint8_t> unknown) {
+  if (std::ranges::all_of(unknown, [](std::uint8_t mark) { return mark == 0; })) unknown = {};
+  using Storage = std::pair<std::vector<std::uint32_t>, std::vector<std::uint8_t>>;
+  auto owner = std::make_shared<const Storage>(std::move(dwords), std::move(unknown));
+  return {{owner->first, owner->second.empty() ? nullptr : owner->second.data()}, owner};
+}
+
+BlockMemory::BlockMemory(std::vector<Block> blocks) {
+  std::erase_if(blocks, [](const Block& block) { return block.dwords.view.size() == 0; });
+  // The command processor ignores the low two bits of an address.
+  for (Block& block : blocks) block.va = Address{block.va.value() & ~std::uint64_t{3}};
+  std::vector<std::size_t> order(blocks.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](std::size_t index) { return start_of(blocks[index]); });
+
+  for (auto first = order.begin(); first != order.end();) {
+    std::uint64_t end = blocks[*first].end();
+    auto last = first + 1;
+    for (; last != order.end(); ++last) {
+      const Block& next = blocks[*last];
+      if (next.vmid != blocks[*first].vmid || next.va.value() > end) break;
+      end = std::max(end, next.end());
+    }
+    blocks_.push_back(join(blocks, {first, last}, end));
+    size_ += Dwords{blocks_.back().dwords.view.size()};
+    first = last;
+  }
+}
+
+DwordView BlockMemory::read(Vmid vmid, Address va, Dwords size) const {
+  const auto after = std::ranges::upper_bound(blocks_, std::pair{vmid, va}, {}, start_of);
+  if (after == blocks_.begin()) return {};
+  const Block& block = *(after - 1);
+  if (block.vmid != vmid || va.value() >= block.end()) return {};
+  const std::size_t first = to_dwords(va - block.va).count;
+  return block.dwords.view.slice(first, std::min<std::size_t>(size.count, block.dwords.view.size() - first));
+}
+
+}  // namespace pm4

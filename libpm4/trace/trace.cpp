@@ -1,0 +1,41 @@
+#include "trace/trace.hpp"
+
+#include <array>
+#include <utility>
+
+namespace pm4 {
+
+std::string_view name_of(Evidence evidence) { return evidence == Evidence::Exact ? "exact" : "inferred"; }
+
+std::string_view name_of(Engine engine) {
+  static constexpr std::array<std::string_view, 5> kNames = {"gfx", "compute", "sdma", "video", "other"};
+  return kNames[static_cast<std::size_t>(engine)];
+}
+
+Root Root::of(Kind kind, SharedDwords dwords) {
+  return {.kind = kind, .size = Dwords{dwords.view.size()}, .dwords = std::move(dwords)};
+}
+
+void Trace::add(Submission submission, Contents contents) {
+  add(std::move(submission), [held = std::make_shared<const Contents>(std::move(contents))] { return held; });
+}
+
+void Trace::add(Submission submission, Loader loader) {
+  submissions_.push_back(std::move(submission));
+  loaders_.push_back(std::move(loader));
+}
+
+Trace trace_of_stream(SharedDwords dwords, std::optional<Target> target) {
+  Trace trace;
+  Device& device = trace.devices.emplace_back();
+  Submission submission;
+  if (target) {
+    device.gpu = target->generation;
+    submission.engine = engine_of(target->queue);
+    device.gpu_origin = submission.engine_origin = Origin::User;
+  }
+  trace.add(std::move(submission), Contents{.roots = {Root::of(Root::Kind::Stream, std::move(dwords))}});
+  return trace;
+}
+
+}  // namespace pm4

@@ -1,0 +1,166 @@
+#pragma once
+
+// The one model that every source becomes, and that every analysis reads.
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <pm4/gpu.hpp>
+#include <pm4/units.hpp>
+
+#include "trace/memory.hpp"
+
+namespace pm4 {
+
+class BufferMap;
+struct HangEvidence;
+namespace vulkan {
+class Recording;
+struct Submit;
+}  // namespace vulkan
+
+/// How sure a derived fact is.
+enum class Evidence : std::uint8_t { Exact, Inferred };
+std::string_view name_of(Evidence evidence);
+
+/// The hardware block that runs an IB. Only the first two speak PM4.
+enum class Engine : std::uint8_t { Gfx, Compute, Sdma, Video, Other };
+std::string_view name_of(Engine engine);
+constexpr bool speaks_pm4(Engine engine) { return engine == Engine::Gfx || engine == Engine::Compute; }
+constexpr Queue queue_of(Engine engine) { return engine == Engine::Compute ? Queue::Compute : Queue::Gfx; }
+constexpr Engine engine_of(Queue queue) { return queue == Queue::Compute ? Engine::Compute : Engine::Gfx; }
+
+/// Where the GPU or the queue of a trace was learnt.
+enum class Origin : std::uint8_t {
+  Unknown,  ///< Not yet: open_trace() replaces this.
+  Input,
+  User,
+  Inferred,  ///< Guessed from the packets.
+};
+
+/// A GPU as one process sees it.
+struct Device {
+  Gpu gpu = Generation::Gfx10_3;
+  Origin gpu_origin = Origin::Unknown;
+  std::string name;  ///< The marketing name, where known.
+  std::optional<std::uint32_t> pci_id;
+  bool is_virtual = false;
+  std::optional<std::uint32_t> pid;
+  std::string process;
+  std::shared_ptr<const BufferMap> buffers;  ///< Null if the source does not know the buffer map.
+};
+
+/// A sync object that a submission waits for or signals.
+struct SyncPoint {
+  std::uint32_t handle = 0;
+  std::optional<std::uint64_t> point;  ///< Set for a timeline.
+};
+
+/// An earlier submission that one waits for, by the kernel's numbers.
+struct Dependency {
+  Engine engine = Engine::Gfx;
+  std::uint32_t context = 0;
+  std::uint32_t queue_index = 0;
+  std::uint64_t sequence = 0;
+};
+
+/// One job: a CS ioctl, a ring's frame, or all of a bare stream. Its dwords are in its Contents.
+struct Submission {
+  std::size_t device = 0;  ///< Index into Trace::devices.
+  Engine engine = Engine::Gfx;
+  Origin engine_origin = Origin::Unknown;
+  /// True if all that the hardware runs for it is here. Of a fragment, earlier state is not known.
+  bool is_whole = false;
+  std::string ring;  ///< The kernel's name for the ring, where known.
+  std::uint32_t queue_index = 0;
+  std::optional<std::uint32_t> context;
+  /// The number that the CS ioctl returned or, for a job of a ring, that of its kernel fence.
+  std::optional<std::uint64_t> sequence;
+  std::optional<Vmid> vmid;
+  std::optional<std::uint32_t> thread;
+  std::optional<std::uint64_t> frame;
+  std::vector<SyncPoint> waits;
+  std::vector<SyncPoint> signals;
+  std::vector<Dependency> dependencies;
+};
+
+/// Where the walk of a submission starts.
+struct Root {
+  enum class Kind : std::uint8_t {
+    Ib,
+    Ring,    ///< A stretch of a kernel ring, unwrapped. Its IB packets name their VMID.
+    Stream,  ///< Dwords of unknown provenance, perhaps several IBs joined or part of one.
+  };
+
+  Kind kind = Kind::Ib;
+  /// Set where it differs from the submission's, as in a gang.
+  std::optional<Engine> engine;
+  std::optional<Address> va;
+  Vmid vmid = 0;
+  Dwords size;
+  /// The dwords themselves. Without them, they are read from memory at `va`.
+  std::optional<SharedDwords> dwords;
+  /// For a ring: where in it the stretch starts, and the size at which offsets wrap.
+  Dwords ring_start;
+  Dwords ring_size;
+  bool is_preamble = false;
+  bool is_constant_engine = false;
+  std::string label;
+
+  /// A root of its own dwords, with no address.
+  static Root of(Kind kind, SharedDwords dwords);
+};
+
+/// The bulky part of a submission, which a large capture loads on request.
+struct Contents {
+  std::vector<Root> roots;
+  std::shared_ptr<const Memory> memory;          ///< May be null.
+  std::shared_ptr<const vulkan::Submit> vulkan;  ///< Null without Vulkan data.
+};
+
+/// A packet of a trace. `index` counts the packets of the submission in the order of the walk.
+struct PacketId {
+  std::size_t submission = 0;
+  std::uint64_t index = 0;
+
+  friend constexpr auto operator<=>(const PacketId&, const PacketId&) = default;
+};
+
+class Trace {
+ public:
+  /// May be called on any thread, and may throw Error if the file is damaged.
+  using Loader = std::function<std::shared_ptr<const Contents>()>;
+
+  std::string format;  ///< As --input-format names it.
+  std::vector<Device> devices;
+  /// What the user should know about the input: damage, guesses, what was left out.
+  std::vector<std::string> notes;
+  std::shared_ptr<const vulkan::Recording> vulkan;  ///< Null without Vulkan data.
+  std::shared_ptr<const HangEvidence> hang;         ///< Null if the input says nothing of a hang.
+  /// Every walk calls this now and then with the share of the trace that is behind it. It may throw to
+  /// cancel the work.
+  std::function<void(double)> on_progress;
+
+  void add(Submission submission, Contents contents);
+  void add(Submission submission, Loader loader);
+
+  const std::vector<Submission>& submissions() const { return submissions_; }
+  Submission& submission(std::size_t index) { return submissions_[index]; }
+  std::shared_ptr<const Contents> contents(std::size_t submission) const { return loaders_[submission](); }
+  const Device& device_of(std::size_t submission) const { return devices[submissions_[submission].device]; }
+
+ private:
+  std::vector<Submission> submissions_;
+  std::vector<Loader> loaders_;
+};
+
+/// A trace of one bare stream on one device. Its GPU and queue are unknown unless `target` is given.
+Trace trace_of_stream(SharedDwords dwords, std::optional<Target> target = std::nullopt);
+
+}  // namespace pm4

@@ -1,0 +1,171 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <tuple>
+#include <vector>
+
+#include <pm4/decode.hpp>
+
+#include "trace/trace.hpp"
+
+namespace pm4 {
+
+inline constexpr std::size_t kMaxCallDepth = 8;
+inline constexpr Dwords kMaxIbSize{0xfffff};
+/// A walk may cover this much more than twice what its memory holds.
+inline constexpr Dwords kMaxRepeatedWork{std::uint64_t{1} << 27};
+
+/// One visit to an IB, or to a root that is a ring or a bare stream.
+struct Ib {
+  enum class Link : std::uint8_t { Root, Call, Chain, IfTrue, IfFalse };
+  enum class Status : std::uint8_t {
+    Present,
+    Partial,  ///< Only its start is in the input.
+    Missing,
+    Cycle,    ///< It leads to itself, and is not followed again.
+    Seen,     ///< Another branch already led to it.
+    TooDeep,  ///< Past kMaxCallDepth.
+    Foreign,  ///< It belongs to an engine that does not speak PM4. It has dwords but no packets.
+  };
+
+  const Root* root = nullptr;
+  Link link = Link::Root;
+  Status status = Status::Present;
+  Engine engine = Engine::Gfx;
+  Vmid vmid = 0;
+  std::optional<Address> va;
+  Dwords size;  ///< As claimed by whoever named it.
+  DwordView dwords;
+  std::size_t depth = 0;    ///< Calls between the root and this IB. A chain adds none.
+  std::size_t ordinal = 0;  ///< Counts the visits of the submission.
+  std::size_t parent = 0;   ///< The ordinal of the visit that led here; for a root, its own.
+  bool is_conditional = false;
+
+  /// Only a root can be a ring or a stream.
+  Root::Kind kind() const { return link == Link::Root ? root->kind : Root::Kind::Ib; }
+};
+
+std::string_view name_of(Ib::Link link);
+std::string_view name_of(Ib::Status status);
+
+struct Step {
+  enum class Kind : std::uint8_t { EnterIb, Packet, LeaveIb };
+
+  Kind kind = Kind::EnterIb;
+  const Ib* ib = nullptr;
+  /// The rest is for Kind::Packet only. Damage is a packet too.
+  Packet packet;
+  PacketId id;
+  /// Whether it runs depends on memory: it is predicated, or under COND_EXEC or a conditional IB.
+  bool is_conditional = false;
+  /// It stands after a chain in its IB, so it never runs.
+  bool is_unreachable = false;
+
+  /// Dwords from the start of the IB, stream or ring.
+  Dwords offset() const {
+    if (ib->kind() != Root::Kind::Ring || ib->root->ring_size.count == 0) return packet.offset();
+    return Dwords{(ib->root->ring_start + packet.offset()).count % ib->root->ring_size.count};
+  }
+  std::optional<Address> va() const { return ib->va ? std::optional{*ib->va + offset()} : std::nullopt; }
+};
+
+/// Goes through a submission in execution order, into calls, chains and both sides of conditional IBs.
+/// Each EnterIb has its LeaveIb, also where the IB is missing. A chain is entered after the IB that holds
+/// it is left. A copy carries on from the same place, so it serves as a checkpoint.
+///
+///     for (Walker walker{trace, submission}; const Step* step = walker.next();) ...
+class Walker {
+ public:
+  /// The trace outlives the walker.
+  Walker(const Trace& trace, std::size_t submission);
+  Walker(const Trace& trace, std::size_t submission, std::shared_ptr<const Contents> contents);
+  /// For contents that belong to no trace yet.
+  Walker(Generation generation, Engine engine, std::shared_ptr<const Contents> contents);
+
+  /// The next step, which is valid until the next call, or null at the end. Throws Error if the IBs call
+  /// each other so often that the walk would pass kMaxRepeatedWork.
+  const Step* next() {
+    if (frames_.empty() || frames_.back().position >= frames_.back().decoder.size() || call_) {
+      return next_boundary();
+    }
+    Frame& frame = frames_.back();
+    step_.kind = Step::Kind::Packet;
+    step_.ib = &frame.ib;
+    step_.packet = frame.decoder.at(frame.position);
+    step_.id.index = packets_++;
+    step_.is_conditional = frame.ib.is_conditional || frame.position < frame.conditional_end ||
+                           (step_.packet.header().predicated() && step_.packet.opcode().has_value());
+    step_.is_unreachable = frame.has_chained;
+    frame.position += Dwords{step_.packet.size()};
+    if (step_.packet.category() == Category::Control) follow_control();
+    if (packets_ % kProgressInterval == 0) report_progress();
+    return &step_;
+  }
+
+  /// The next step that is a packet.
+  const Step* next_packet() {
+    const Step* step = next();
+    while (step != nullptr && step->kind != Step::Kind::Packet) step = next();
+    return step;
+  }
+
+  const Contents& contents() const { return *contents_; }
+
+ private:
+  static constexpr std::uint64_t kProgressInterval = 1 << 16;
+  using Key = std::tuple<Vmid, Address, Dwords>;
+
+  struct Jump {
+    Ib ib;
+    std::size_t path_size;
+  };
+
+  /// One level of calls: the current IB, and the chains that it is part of.
+  struct Frame {
+    Ib ib;
+    Decoder decoder;
+    Dwords position;
+    Dwords conditional_end;
+    bool has_chained = false;
+    bool has_left = false;
+    std::vector<Jump> jumps;          ///< Still to take; the next is last.
+    std::vector<Key> path;            ///< The IBs that chained to the current one, and then that one.
+    std::map<Key, std::size_t> seen;  ///< Each IB of this level, with the place it had in `path`.
+  };
+
+  const Step* next_boundary();
+  const Step* enter(Ib ib, bool is_new_level);
+  Ib::Status resolve(Ib& ib) const;
+  void follow_control();
+  std::optional<Ib> target_of(Ib::Link link, FieldId base, FieldId size) const;
+  void jump_to(const std::optional<Ib>& target);
+  void account_for(const Ib& ib);
+  void report_progress() const;
+
+  const Trace* trace_ = nullptr;
+  std::shared_ptr<const Contents> contents_;
+  Generation generation_;
+  Engine engine_;
+  std::vector<Frame> frames_;
+  std::optional<Ib> call_;  ///< To enter next, one level down.
+  Step step_;
+  std::size_t next_root_ = 0;
+  std::size_t visits_ = 0;
+  std::uint64_t packets_ = 0;
+  Dwords work_;
+  bool is_vetted_ = false;
+};
+
+/// Calls visit(const Step&) for each packet of each submission.
+template <class Visit>
+void for_each_packet(const Trace& trace, Visit&& visit) {
+  for (std::size_t submission = 0; submission < trace.submissions().size(); ++submission) {
+    for (Walker walker{trace, submission}; const Step* step = walker.next_packet();) visit(*step);
+  }
+}
+
+}  // namespace pm4
