@@ -1,0 +1,158 @@
+#pragma once
+
+// What an input says about a hang, as it says it. Conclusions are drawn in analysis/hang.
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "trace/trace.hpp"
+
+namespace pm4 {
+
+/// Whether a fence has signalled, given the last one that did. The counters wrap at 32 bits.
+constexpr bool has_signaled(std::uint32_t fence, std::uint32_t last_signaled) {
+  return static_cast<std::int32_t>(fence - last_signaled) <= 0;
+}
+
+/// The engine behind one of the kernel's ring names, such as "comp_1.0.1". Empty if it is not known.
+std::optional<Engine> engine_of_ring(std::string_view name);
+
+struct Process {
+  std::string name;  ///< The kernel cuts names to 15 characters. Empty if unknown.
+  std::optional<std::uint32_t> pid;
+  std::string thread;
+  std::optional<std::uint32_t> tid;
+};
+
+/// The pointers of a ring. Its jobs are the submissions that have this ring's name.
+struct RingState {
+  enum class Taken : std::uint8_t { Unknown, AtTimeout, AfterRecovery };
+
+  std::string name;  ///< Empty if the input does not name it.
+  Dwords size;       ///< 0 if unknown.
+  /// In dwords as the input gives them, which may be without the ring's mask applied.
+  std::optional<std::uint64_t> rptr;
+  std::optional<std::uint64_t> wptr;
+  Taken taken = Taken::Unknown;
+  bool is_torn = false;  ///< The pointers moved while the ring was read.
+};
+
+/// One ring's counters in amdgpu_fence_info.
+struct FenceState {
+  std::string ring;
+  std::uint32_t signaled = 0;
+  std::uint32_t emitted = 0;
+};
+
+/// The kernel gave up waiting for a job.
+struct Timeout {
+  enum class Recovery : std::uint8_t { Unknown, Soft, RingReset, GpuReset, Failed };
+
+  std::string ring;
+  std::optional<std::uint32_t> signaled;
+  std::optional<std::uint32_t> emitted;
+  Process process;
+  std::optional<Vmid> vmid;
+  std::optional<std::uint32_t> pasid;
+  Recovery recovery = Recovery::Unknown;
+};
+
+struct PageFault {
+  std::optional<Address> page;
+  std::optional<std::uint32_t> status;  ///< VM_L2_PROTECTION_FAULT_STATUS, or its like before GFX9.
+  std::string hub;                      ///< "gfxhub", "mmhub"; empty if unknown.
+  std::string client;                   ///< As the input names it: "SQC (data)".
+  std::optional<bool> is_write;
+  std::optional<Vmid> vmid;
+  std::optional<std::uint32_t> pasid;
+  Process process;
+  /// It is the last fault that the device had, however long ago, as in a devcoredump.
+  bool is_cached = false;
+};
+
+/// A message of the kernel log that bears on a hang.
+struct LogEvent {
+  enum class Kind : std::uint8_t {
+    Timeout,     ///< See `index`.
+    PageFault,   ///< Likewise.
+    BadCommand,  ///< The command processor met an illegal opcode, register or instruction.
+    IommuFault,
+    ResetBegin,
+    ResetEnd,
+    Boot,  ///< What follows is another run of the machine.
+  };
+
+  Kind kind = Kind::Timeout;
+  std::size_t index = 0;  ///< Into HangEvidence::timeouts or ::faults.
+  std::size_t line = 0;
+  std::optional<double> seconds;  ///< On the log's own clock, so only differences mean anything.
+  std::string device;             ///< The PCI address, where the line has it.
+  std::string text;               ///< The message, without its prefixes.
+};
+
+/// Registers as they were read at the timeout.
+struct RegisterDump {
+  struct Value {
+    std::string name;  ///< Without "mm" or "reg". A name may repeat.
+    std::uint32_t value = 0;
+  };
+
+  std::string ring;  ///< The ring of the queue that they belong to; empty for the global ones.
+  std::vector<Value> values;
+
+  /// The first value of that name.
+  std::optional<std::uint32_t> find(std::string_view name) const;
+};
+
+/// An IB that the input names as part of the job that timed out. Its dwords are in the trace.
+struct JobIb {
+  Address va;
+  Dwords size;
+};
+
+/// How far Mesa's trace points (a NOP that holds 0xcafeNNNN) got in a submission.
+struct TraceProgress {
+  std::size_t submission = 0;
+  std::uint32_t last_reached = 0;  ///< 0 if none was.
+  /// RADV counts the trace points of a secondary command buffer apart.
+  std::optional<std::uint32_t> last_reached_secondary;
+};
+
+/// The API calls that a driver's dump names before a packet. They cover all up to the next such note.
+struct CommandNote {
+  std::size_t submission = 0;
+  std::size_t root = 0;       ///< Index into Contents::roots.
+  std::optional<Address> ib;  ///< Set if the packet is not in the root itself, but in an IB that it reaches.
+  Dwords offset;              ///< Of the packet, in that root or IB.
+  std::string names;          ///< "CmdBindPipeline -> CmdDraw".
+};
+
+/// A range of GPU addresses that the driver reported. Records are oldest first.
+struct BufferRecord {
+  Address va;
+  Bytes size;
+  bool is_freed = false;    ///< This record is of its destruction or unbinding.
+  std::string description;  ///< "VK_OBJECT_TYPE_BUFFER 0x55db2ffa5050"; empty for a plain buffer object.
+};
+
+struct HangEvidence {
+  std::string kernel;  ///< Its release.
+  std::vector<RingState> rings;
+  std::vector<FenceState> fences;
+  std::vector<Timeout> timeouts;
+  std::vector<PageFault> faults;
+  std::vector<LogEvent> log;  ///< In order. Empty unless the input has a kernel log.
+  std::vector<RegisterDump> registers;
+  std::vector<JobIb> job_ibs;
+  std::vector<TraceProgress> trace_progress;
+  std::vector<CommandNote> commands;
+  std::vector<BufferRecord> buffers;
+  Process process;  ///< Whose driver wrote the report.
+  bool is_vram_lost = false;
+};
+
+}  // namespace pm4
