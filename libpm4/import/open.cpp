@@ -1,5 +1,7 @@
 #include "import/open.hpp"
 
+#include "import/format.hpp"
+
 namespace pm4 {
 
 Trace open_trace(const std::string& path, const OpenOptions& options) {
@@ -7,15 +9,12 @@ Trace open_trace(const std::string& path, const OpenOptions& options) {
 }
 
 Trace open_trace(const FileBytes& input, const OpenOptions& options) {
-  const std::span dwords{reinterpret_cast<const std::uint32_t*>(input.bytes.data()), input.bytes.size() / 4};
-  const Gpu gpu = options.gpu.value_or(Generation::Gfx10_3);
-  Trace trace =
-      trace_of_stream({{dwords}, input.owner}, Target{gpu.generation, options.queue.value_or(Queue::Gfx)});
-  trace.devices[0].gpu = gpu;
-  trace.format = "raw";
+  Trace trace = import_bytes(input, options);
+  for (Device& device : trace.devices) device.gpu = options.gpu.value_or(device.gpu);
+  for (std::size_t i = 0; options.queue && i < trace.submissions().size(); ++i) {
+    trace.submission(i).engine = engine_of(*options.queue);
+  }
   return trace;
 }
-
-std::vector<std::string_view> input_formats() { return {"raw"}; }
 
 }  // namespace pm4

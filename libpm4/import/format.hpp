@@ -1,0 +1,40 @@
+#pragma once
+
+// What an importer is, and how to hand one bytes.
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "import/open.hpp"
+
+namespace pm4 {
+
+/// One kind of input. A binary one has `claims_bytes`; a text one has `claims_line`.
+struct Format {
+  std::string_view name;         ///< As --input-format takes it.
+  std::string_view description;  ///< For messages: "a umr listing".
+  bool (*claims_bytes)(std::string_view bytes) = nullptr;
+  /// Whether a line, as LineReader gives it but trimmed, is one that only this format has.
+  bool (*claims_line)(std::string_view line) = nullptr;
+  /// Throws Error. What the input does not say about the GPU or a queue stays Origin::Unknown, and
+  /// open_trace() settles it. An importer looks at `options` only if it needs them to parse.
+  Trace (*read)(const FileBytes& input, const OpenOptions& options) = nullptr;
+  /// Set for a format that holds no packets, as a log. It yields to one that does.
+  bool is_log = false;
+};
+
+/// Every format. Where several claim an input, the first wins.
+std::span<const Format> formats();
+
+/// Unzips, recognises and reads, but settles nothing: for an input that lies inside another.
+Trace import_bytes(const FileBytes& input, const OpenOptions& options = {});
+
+/// Bytes made in memory, as an input. They are aligned for dwords.
+FileBytes input_from(std::string name, std::string bytes);
+
+/// The whole dwords of an input, without a copy where it is aligned.
+SharedDwords dwords_of(const FileBytes& input);
+
+}  // namespace pm4

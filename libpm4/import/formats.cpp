@@ -1,0 +1,19 @@
+#include "import/format.hpp"
+#include "import/streams.hpp"
+
+namespace pm4 {
+
+std::span<const Format> formats() {
+  static const std::vector<Format> all = [] {
+    std::vector<Format> list;
+    const auto add = [&](const std::vector<Format>& more) {
+      list.insert(list.end(), more.begin(), more.end());
+    };
+    // Bare dwords have no mark of their own, so they come last.
+    add(stream_formats());
+    return list;
+  }();
+  return all;
+}
+
+}  // namespace pm4
