@@ -29,3 +29,7 @@ pm4_add_shaders(pm4_sample_common shaders/add.comp shaders/triangle.vert shaders
 
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/samples)
 pm4_add_vulkan_program(vector_add)
+pm4_add_vulkan_program(render_to_texture shaders/invert.frag)
+pm4_add_vulkan_program(events)
+pm4_add_vulkan_program(secondaries)
+pm4_add_vulkan_program(two_queues)

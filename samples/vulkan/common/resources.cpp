@@ -76,6 +76,19 @@ Image Context::image(VkFormat format, VkImageUsageFlags usage, const char* name)
   return made;
 }
 
+VkFramebuffer Context::framebuffer(VkRenderPass pass, std::initializer_list<VkImageView> views) {
+  const VkFramebufferCreateInfo info{.sType = VK_STRUCTURE_TYPE_FRAMEBUFFER_CREATE_INFO,
+                                     .renderPass = pass,
+                                     .attachmentCount = static_cast<std::uint32_t>(views.size()),
+                                     .pAttachments = views.begin(),
+                                     .width = kImageSize,
+                                     .height = kImageSize,
+                                     .layers = 1};
+  VkFramebuffer handle;
+  check(vkCreateFramebuffer(device, &info, nullptr, &handle), "vkCreateFramebuffer");
+  return own(vkDestroyFramebuffer, handle);
+}
+
 VkEvent Context::event(const char* name) {
   const VkEventCreateInfo info{.sType = VK_STRUCTURE_TYPE_EVENT_CREATE_INFO};
   VkEvent handle;

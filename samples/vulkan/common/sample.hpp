@@ -84,6 +84,7 @@ class Context {
   /// Filled with zeros.
   Buffer buffer(std::uint32_t count, const char* name);
   Image image(VkFormat format, VkImageUsageFlags usage, const char* name);
+  VkFramebuffer framebuffer(VkRenderPass pass, std::initializer_list<VkImageView> views);
   VkEvent event(const char* name);
   VkSemaphore timeline_semaphore(const char* name);
   VkCommandPool command_pool(std::uint32_t family);
