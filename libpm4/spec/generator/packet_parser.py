@@ -1,0 +1,229 @@
+"""Reads the *.spec files, whose format docs/spec.md gives. load_spec() is the entry point."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from pathlib import Path
+
+from packet_checks import check_spec
+from packet_model import (
+    EVERYWHERE,
+    GENERATIONS,
+    MAX_DWORDS,
+    REGISTER_BASES,
+    BitRange,
+    Choice,
+    Difference,
+    Enum,
+    EnumValue,
+    Field,
+    FieldRule,
+    Packet,
+    Spec,
+    SpecError,
+    Tail,
+    Target,
+    Targets,
+)
+
+SPEC_FOLDER = Path(__file__).resolve().parents[1] / "packets"
+CATEGORIES = "padding register state draw dispatch sync memory control queue other".split()
+ACCESSES = ("none", "read", "write", "read_write", "execute")
+DIFFERENCES = ("extra", "missing", "bits", "values", "table")
+TAIL_STRIDES = {"data": 1, "register_run": 1, "register_pairs": 2, "packed_register_pairs": 3, "records": 0}
+
+
+@dataclass
+class Line:
+    place: str
+    words: list[str]
+    targets: Targets
+    options: dict[str, str]
+    text: str
+
+    @property
+    def amd_names(self) -> tuple[str, ...]:
+        return tuple(self.options["amd"].split(",")) if "amd" in self.options else ()
+
+
+def generations_named(name: str) -> list[int]:
+    """A whole number names a family, so 10 includes 10.3, and 10.0 is the family's first alone."""
+    found = [i for i, g in enumerate(GENERATIONS) if name in (g, g.split(".")[0], g + ".0")]
+    if not found:
+        raise ValueError(f"no generation '{name}'")
+    return found
+
+
+def on_queue(target: Target, queue: str) -> bool:
+    # The compute rings of GFX6 run on the graphics micro engine; the MEC came with GFX7.
+    engine = "mec" if target.queue == "compute" and target.generation != "6" else "me"
+    return queue in ("", target.queue, engine)
+
+
+@lru_cache(maxsize=None)
+def parse_targets(text: str) -> Targets:
+    targets: set[Target] = set()
+    for term in [] if text == "none" else text.split(","):
+        match = re.fullmatch(r"(?:([\d.]+)(?:-([\d.]+)|(\+))?)?/?(gfx|compute|mec|me|)", term)
+        if not match or not term:
+            raise ValueError(f"cannot read the targets '{term}'")
+        first, last, onward, queue = match.groups()
+        low = generations_named(first)[0] if first else 0
+        high = generations_named(last or first)[-1] if first and not onward else len(GENERATIONS)
+        span = GENERATIONS[low:high + 1]
+        targets.update(t for t in EVERYWHERE if t.generation in span and on_queue(t, queue))
+    return frozenset(targets)
+
+
+def parse_line(place: str, text: str) -> Line:
+    line = Line(place, [], EVERYWHERE, {}, "")
+    for token in re.findall(r'"[^"]*"|#.*|\S+', text):
+        key, equals, value = token.partition("=")
+        if token.startswith('"'):
+            line.text = f"{line.text} {token[1:-1]}".strip()
+        elif token.startswith("@"):
+            line.targets = parse_targets(token[1:])
+        elif equals and key in ("amd", "parts", "scale", "stride", "min", "max"):
+            line.options[key] = value
+        elif not token.startswith("#"):
+            line.words.append(token)
+    return line
+
+
+def parse_bits(text: str) -> BitRange:
+    match = re.fullmatch(r"(\d*)(?:\[(\d+)(?::(\d+))?\])?", text)
+    if not match or not text:
+        raise ValueError(f"cannot read the bits '{text}'; write DWORD, DWORD[BIT] or DWORD[HIGH:LOW]")
+    dword, high, low = match.groups()
+    top, shift = (int(high), int(low or high)) if high else (31, 0)
+    if not shift <= top <= 31:
+        raise ValueError(f"'{text}' is not within a dword")
+    return BitRange(int(dword or 0), shift, top - shift + 1)
+
+
+def parse_choice(text: str) -> Choice:
+    return Choice(frozenset(text.lstrip("!").split("|")), text.startswith("!"))
+
+
+def one_of(word: str, choices: tuple[str, ...]) -> str:
+    if word not in choices:
+        raise ValueError(f"found '{word}', expected one of {', '.join(choices)}")
+    return word
+
+
+def register_base(space: str) -> int:
+    return REGISTER_BASES[one_of(space, tuple(REGISTER_BASES))]
+
+
+def parse_field(line: Line) -> FieldRule:
+    position, name, kind, *conditions = line.words
+    low, _, high = position.partition("+")
+    kind, _, detail = kind.partition(":")
+    field = Field(name, kind, parse_bits(low), parse_bits(high) if high else None)
+    allowed = Choice()
+    if kind == "address":
+        field = replace(field, access=one_of(detail, ACCESSES), scale=field.low.shift)
+    elif kind == "register":
+        field = replace(field, register_base=register_base(detail))
+    elif kind[0].isupper():
+        field = replace(field, type="enum", enum=kind)
+        allowed = parse_choice(detail) if detail else allowed
+    else:
+        one_of(kind, ("count", "bits", "flag"))
+    scale = int(line.options.get("scale", field.scale))
+    field = replace(field, scale=scale, meaning=line.text, amd_names=line.amd_names)
+    if conditions and (conditions[0] != "if" or len(conditions) not in (2, 3)):
+        raise ValueError(f"found '{' '.join(conditions)}', expected 'if' and one or two conditions")
+    when = tuple((key, parse_choice(value)) for key, value in (c.split("=") for c in conditions[1:]))
+    return FieldRule(line.place, field, line.targets, allowed, when, line.options.get("parts", ""))
+
+
+def parse_tail(line: Line) -> Tail:
+    kind, _, space = line.words[2].partition(":")
+    start = int(line.words[1])
+    stride = TAIL_STRIDES[one_of(kind, tuple(TAIL_STRIDES))] or int(line.options.get("stride", 1))
+    shortest = int(line.options.get("min", start + stride))
+    longest = int(line.options.get("max", MAX_DWORDS))
+    return Tail(kind, start, stride, shortest, longest, register_base(space or "mmio"))
+
+
+def add_packet_line(spec: Spec, packet: Packet, line: Line) -> None:
+    keyword, *rest = line.words or [""]
+    if not keyword:
+        packet.meaning = line.text
+    elif keyword == "opcode":
+        packet.opcodes.append((int(rest[0], 16), line.targets))
+    elif keyword == "unverified":
+        packet.unverified |= line.targets - packet.valid
+    elif keyword == "alias":
+        packet.aliases += rest
+    elif keyword == "length":
+        packet.lengths += [(int(word), line.targets) for word in rest]
+    elif keyword == "tail":
+        packet.tails.append((parse_tail(line), line.targets))
+    elif keyword == "record":
+        packet.record_fields.append(parse_field(replace(line, words=rest)))
+    elif keyword == "like":
+        model = spec.packets[rest[0]]
+        packet.lengths += model.lengths
+        packet.fields += [rule for rule in model.fields if rule.field.name not in rest[2:]]
+    elif keyword == "differs":
+        kind = one_of(rest[0], DIFFERENCES)
+        if not line.text:
+            raise ValueError("a difference needs its reason, in quotes")
+        packet.differences += [Difference(line.place, kind, n, line.targets, line.text) for n in rest[1:]]
+    else:
+        packet.fields.append(parse_field(line))
+
+
+def add_line(spec: Spec, heading: Line, line: Line) -> None:
+    """Adds a block's heading, or a line under it."""
+    keyword, name = heading.words[:2]
+    if line is heading and name in {*spec.enums, *spec.parts, *spec.packets}:
+        raise ValueError(f"{name} is already defined")
+    if one_of(keyword, ("enum", "parts", "packet")) == "enum":
+        enum = spec.enums.setdefault(name, Enum(name, heading.text))
+        if line is not heading:
+            value, label = line.words
+            enum.values.append(EnumValue(label, int(value), line.targets, line.amd_names))
+    elif keyword == "parts":
+        parts = spec.parts.setdefault(name, [])
+        if line is not heading:
+            parts.append(parse_field(line))
+    elif line is heading:
+        opcode, category = line.words[2:]
+        category = one_of(category, tuple(CATEGORIES))
+        spec.packets[name] = Packet(line.place, name, category, line.targets, [(int(opcode, 16), EVERYWHERE)])
+    else:
+        add_packet_line(spec, spec.packets[name], line)
+
+
+def logical_lines(path: Path) -> list[tuple[str, str]]:
+    """Each line with its place. One that is indented by more than two spaces continues the last."""
+    lines: list[tuple[str, str]] = []
+    for number, text in enumerate(path.read_text(encoding="utf-8").splitlines(), 1):
+        if not text.strip() or text.lstrip().startswith("#"):
+            continue
+        if text.startswith("   ") and lines:
+            lines[-1] = (lines[-1][0], lines[-1][1] + text)
+        else:
+            lines.append((f"{path}:{number}", text))
+    return lines
+
+
+def load_spec(folder: Path = SPEC_FOLDER) -> Spec:
+    """Parses, resolves and checks every spec file in a folder. Raises SpecError."""
+    spec = Spec()
+    for path in sorted(folder.glob("*.spec")):
+        heading = None
+        for place, text in logical_lines(path):
+            try:
+                line = parse_line(place, text)
+                heading = heading if heading and text.startswith(" ") else line
+                add_line(spec, heading, line)
+            except (ValueError, LookupError) as error:
+                raise SpecError(f"{place}: {error}, in: {text.strip()}") from error
+    check_spec(spec)
+    return spec

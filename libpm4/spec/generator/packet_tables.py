@@ -1,0 +1,225 @@
+"""Writes the C++ packet tables, ids and enums. Usage: packet_tables.py OUTPUT_FOLDER"""
+
+from __future__ import annotations
+
+import json
+import sys
+from pathlib import Path
+from typing import Iterable, Optional
+
+from packet_model import QUEUES, TARGETS, BitRange, Field, Layout, Spec, SpecError, camel_case
+from packet_parser import load_spec
+
+NOTICE = "// Generated from libpm4/spec/packets by packet_tables.py. Do not edit.\n"
+NOT_TYPE_3 = ["Unknown", "Type0", "Type2"]
+NO_FIELD = 0xFF
+NO_LAYOUT = 0xFFFF
+
+
+def header(body: str) -> str:
+    includes = "#include <cstddef>\n#include <cstdint>\n"
+    return f"{NOTICE}#pragma once\n\n{includes}\nnamespace pm4 {{\n\n{body}\n}}  // namespace pm4\n"
+
+
+def enum_class(comment: str, name: str, base: str, enumerators: Iterable[str]) -> str:
+    lines = "".join(f"  {enumerator},\n" for enumerator in enumerators)
+    return f"/// {comment}\nenum class {name} : std::{base} {{\n{lines}}};\n"
+
+
+def ids_header(spec: Spec) -> str:
+    kinds = NOT_TYPE_3 + [camel_case(name) for name in sorted(spec.packets)]
+    fields = [camel_case(name) for name in spec.field_names()]
+    return header(
+        enum_class("Every packet, whatever its opcode on a generation.", "PacketKind", "uint16_t", kinds)
+        + f"inline constexpr std::size_t kPacketKindCount = {len(kinds)};\n\n"
+        + enum_class("Every field name of every packet.", "FieldId", "uint16_t", fields)
+        + f"inline constexpr std::size_t kFieldIdCount = {len(fields)};\n"
+    )
+
+
+def enums_header(spec: Spec) -> str:
+    blocks = []
+    for name, enum in sorted(spec.enums.items()):
+        values = dict.fromkeys(f"{camel_case(entry.name)} = {entry.value}" for entry in enum.values)
+        blocks.append(enum_class(enum.meaning, name, "uint8_t", values))
+    return header("\n".join(blocks))
+
+
+def text(value: str) -> str:
+    return f"{json.dumps(value)}sv"
+
+
+def bit_range(bits: Optional[BitRange]) -> str:
+    return f"{{{bits.dword}, {bits.shift}, {bits.width}}}" if bits else "{}"
+
+
+def braces(*members: object) -> str:
+    return "{" + ", ".join(str(m).lower() if isinstance(m, bool) else str(m) for m in members) + "}"
+
+
+class TableWriter:
+    """Collects the definitions of the source file, each distinct one once."""
+
+    def __init__(self, spec: Spec) -> None:
+        self.spec = spec
+        self.field_names = spec.field_names()
+        self.definitions: dict[tuple[str, str], str] = {}
+        self.layout_numbers: dict[tuple[Layout, ...], int] = {}
+        self.layout_rows: list[str] = []
+
+    def define(self, declaration: str, value: str) -> str:
+        return self.definitions.setdefault((declaration, value), f"k{len(self.definitions)}")
+
+    def enum(self, field: Field) -> str:
+        if not field.values:
+            return "nullptr"
+        names = dict(field.values)
+        row = braces(*(text(names.get(value, "")) for value in range(max(names) + 1)))
+        return "&" + self.define("Enum {}", braces(self.define("std::string_view {}[]", row)))
+
+    def fields(self, fields: tuple[Field, ...]) -> str:
+        rows = []
+        for index, field in enumerate(fields):
+            later = (i for i in range(index + 1, len(fields)) if fields[i].name == field.name)
+            when = [braces(bit_range(c.bits), f"{sum(1 << v for v in c.values):#x}U") for c in field.when]
+            row = braces(
+                text(field.name),
+                text(field.meaning),
+                self.enum(field),
+                braces(braces(*when)) if when else "{}",
+                braces(hex(field.register_base)),
+                f"FieldId::{camel_case(field.name)}",
+                bit_range(field.low),
+                bit_range(field.high),
+                field.scale,
+                f"FieldType::{camel_case(field.type)}",
+                f"Access::{camel_case(field.access)}",
+                bool(field.parent),
+                field.is_optional,
+                next(later, NO_FIELD),
+            )
+            rows.append(f"    {row},\n")
+        return self.define("Field {}[]", "{\n" + "".join(rows) + "}") if rows else "{}"
+
+    def field_index(self, fields: tuple[Field, ...]) -> str:
+        first = {field.name: index for index, field in reversed(list(enumerate(fields)))}
+        # A string literal compiles far faster than a list of numbers.
+        escapes = "".join(f"\\{first.get(name, NO_FIELD):o}" for name in self.field_names)
+        return self.define("std::uint8_t {}[]", f'"{escapes}"')
+
+    def layout_number(self, chain: tuple[Layout, ...]) -> int:
+        """The index of a layout whose alternatives are the rest of the chain."""
+        if chain in self.layout_numbers:
+            return self.layout_numbers[chain]
+        layout, tail = chain[0], chain[0].tail
+        row = braces(
+            text(layout.name),
+            text(layout.meaning),
+            self.fields(layout.fields),
+            self.fields(layout.record_fields),
+            self.field_index(layout.fields),
+            f"&kLayouts[{self.layout_number(chain[1:])}]" if chain[1:] else "nullptr",
+            hex(sum(1 << length for length in layout.lengths)),
+            braces(hex(tail.register_base if tail else 0)),
+            tail.min_dwords if tail else layout.lengths[0],
+            tail.max_dwords if tail else layout.lengths[-1],
+            f"PacketKind::{camel_case(layout.name)}",
+            f"Category::{camel_case(layout.category)}",
+            f"Tail::{camel_case(tail.kind if tail else 'none')}",
+            tail.start if tail else layout.lengths[-1],
+            tail.stride if tail else 1,
+            hex(layout.opcode),
+            layout.is_described,
+        )
+        self.layout_numbers[chain] = len(self.layout_rows)
+        self.layout_rows.append(row)
+        return self.layout_numbers[chain]
+
+    def source(self) -> str:
+        opcode_rows, kind_rows = [], []
+        for target in TARGETS:
+            opcodes = ["{0, Unknown}"] * 256
+            kinds = dict.fromkeys(NOT_TYPE_3 + sorted(self.spec.packets), NO_LAYOUT)
+            for opcode, (availability, chain) in sorted(self.spec.opcodes(target).items()):
+                opcodes[opcode] = braces(self.layout_number(chain), camel_case(availability))
+                if availability in ("valid", "unverified"):
+                    kinds.update({each.name: self.layout_number(chain[i:]) for i, each in enumerate(chain)})
+            opcode_rows.append(braces(*opcodes))
+            kind_rows.append(braces(*kinds.values()))
+        definitions = "".join(
+            f"constexpr {declaration.format(name)} = {value};\n"
+            for (declaration, value), name in self.definitions.items()
+        )
+        return NOTICE + SOURCE.format(
+            definitions=definitions,
+            targets=len(TARGETS),
+            queues=len(QUEUES),
+            layout_count=len(self.layout_rows),
+            layouts=",\n    ".join(self.layout_rows),
+            opcodes=",\n    ".join(opcode_rows),
+            kinds=",\n    ".join(kind_rows),
+            no_layout=NO_LAYOUT,
+        )
+
+
+SOURCE = """#include <pm4/packet_spec.hpp>
+
+namespace pm4::spec {{
+namespace {{
+
+using namespace std::string_view_literals;
+using enum Availability;
+
+static_assert(kGenerationCount * kQueueCount == {targets} && kQueueCount == {queues});
+
+{definitions}
+constexpr Layout kLayouts[{layout_count}] = {{
+    {layouts}}};
+
+constexpr Opcode kOpcodes[{targets}][256] = {{
+    {opcodes}}};
+
+constexpr std::uint16_t kLayoutOfKind[{targets}][kPacketKindCount] = {{
+    {kinds}}};
+
+std::size_t row_of(Target target) {{
+  return static_cast<std::size_t>(target.generation) * kQueueCount + static_cast<std::size_t>(target.queue);
+}}
+
+}}  // namespace
+
+std::span<const Opcode, 256> opcodes(Target target) {{ return kOpcodes[row_of(target)]; }}
+
+std::span<const Layout> layouts() {{ return kLayouts; }}
+
+const Layout* find_layout(Target target, PacketKind kind) {{
+  const std::uint16_t index = kLayoutOfKind[row_of(target)][static_cast<std::size_t>(kind)];
+  return index == {no_layout} ? nullptr : &kLayouts[index];
+}}
+
+}}  // namespace pm4::spec
+"""
+
+
+def write_if_changed(path: Path, content: str) -> None:
+    """Leaves an unchanged file alone, so that what includes it is not rebuilt."""
+    if not path.exists() or path.read_text(encoding="utf-8") != content:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(content, encoding="utf-8")
+
+
+def main() -> None:
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
+    output = Path(sys.argv[1])
+    try:
+        spec = load_spec()
+    except SpecError as error:
+        sys.exit(str(error))
+    write_if_changed(output / "pm4" / "packet_ids.hpp", ids_header(spec))
+    write_if_changed(output / "pm4" / "packet_enums.hpp", enums_header(spec))
+    write_if_changed(output / "packet_tables.cpp", TableWriter(spec).source())
+
+
+if __name__ == "__main__":
+    main()
