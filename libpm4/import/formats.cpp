@@ -1,3 +1,4 @@
+#include "import/kernel/formats.hpp"
 #include "import/format.hpp"
 #include "import/streams.hpp"
 
@@ -9,6 +10,7 @@ std::span<const Format> formats() {
     const auto add = [&](const std::vector<Format>& more) {
       list.insert(list.end(), more.begin(), more.end());
     };
+    add(kernel_formats());
     // Bare dwords have no mark of their own, so they come last.
     add(stream_formats());
     return list;

@@ -30,6 +30,13 @@ std::optional<Engine> engine_of_ring(std::string_view name) {
   return std::nullopt;
 }
 
+bool is_same_ring(std::string_view a, std::string_view b) {
+  const auto feeds = [](std::string_view software, std::string_view hardware) {
+    return hardware == "gfx" && (software == "gfx_low" || software == "gfx_high");
+  };
+  return a == b || feeds(a, b) || feeds(b, a);
+}
+
 std::optional<std::uint32_t> RegisterDump::find(std::string_view name) const {
   const auto found = std::ranges::find(values, name, &Value::name);
   return found == values.end() ? std::nullopt : std::optional{found->value};

@@ -20,6 +20,8 @@ constexpr bool has_signaled(std::uint32_t fence, std::uint32_t last_signaled) {
 
 /// The engine behind one of the kernel's ring names, such as "comp_1.0.1". Empty if it is not known.
 std::optional<Engine> engine_of_ring(std::string_view name);
+/// Whether two names mean one hardware ring. GFX9's "gfx_low" and "gfx_high" are copied into "gfx".
+bool is_same_ring(std::string_view a, std::string_view b);
 
 struct Process {
   std::string name;  ///< The kernel cuts names to 15 characters. Empty if unknown.
@@ -112,6 +114,8 @@ struct RegisterDump {
 struct JobIb {
   Address va;
   Dwords size;
+
+  friend constexpr bool operator==(const JobIb&, const JobIb&) = default;
 };
 
 /// How far Mesa's trace points (a NOP that holds 0xcafeNNNN) got in a submission.

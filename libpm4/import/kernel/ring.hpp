@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "trace/hang_evidence.hpp"
 
@@ -18,6 +19,15 @@ struct RingSnapshot {
   Dwords start;  ///< Where in the ring a stretch begins.
   std::optional<Address> va;
 };
+
+struct RingJob {
+  Submission submission;
+  Root root;
+  std::vector<JobIb> ibs;
+};
+
+/// The jobs of a ring, oldest first; none if the ring's name says that it does not speak PM4.
+std::vector<RingJob> split_ring(const RingSnapshot& ring);
 
 /// Adds a submission for each job of the ring, oldest first, on the trace's last device. Each has the
 /// ring's name, its VMID, the number of its kernel fence and one Root::Kind::Ring root, whose IBs are read
