@@ -160,6 +160,11 @@ std::optional<Bytes> size_of_access(const Packet& packet, FieldId address) {
 /// Whether user data could be the upper half of a pointer: sign-extended, or in the range that Linux maps.
 bool is_upper_half(std::uint32_t value) { return value >= 0xffff8000 || (value != 0 && value <= 0xffff); }
 
+/// Small numbers are far more often counts, unless a sign-extended upper half follows.
+bool could_be_pointer(std::uint32_t low, std::uint32_t high) {
+  return low % 4 == 0 && low < 0xffff0000 && (low >= 0x1000 || high > 0xffff);
+}
+
 }  // namespace
 
 bool AddressUse::overlaps(Address first, Bytes length) const {
@@ -236,8 +241,6 @@ void AddressTracker::set(const RegisterWrite& write, std::uint64_t packet) {
 }
 
 void AddressTracker::add_registers(std::optional<Category> work) {
-  constexpr std::uint32_t kSmallestPointer = 0x1000;
-  constexpr unsigned kLowBits = 32;
   std::erase_if(changed_, [&](std::uint16_t index) {
     const Table::Entry& entry = table_->entries[index];
     if (work && entry.is_compute != (work == Category::Dispatch)) return false;
@@ -245,24 +248,16 @@ void AddressTracker::add_registers(std::optional<Category> work) {
     value.has_changed = false;
     if (!value.low) return true;
 
-    std::optional<std::uint32_t> high = value.high;
-    if (entry.source == Source::UserData) {
-      if (high && !is_upper_half(*high)) high.reset();
-      const bool is_sign_extended = high > 0xffffU;
-      if (*value.low % 4 != 0 || *value.low >= 0xffff0000 ||
-          (*value.low < kSmallestPointer && !is_sign_extended)) {
-        return true;
-      }
-    } else if (!entry.has_high) {
-      high = 0;
-    }
-    const Address va{(std::uint64_t{high.value_or(0)} << kLowBits | *value.low) << entry.shift};
+    const bool is_user_data = entry.source == Source::UserData;
+    const bool has_high = value.high && (!is_user_data || is_upper_half(*value.high));
+    const std::uint32_t high = has_high ? *value.high : 0;
     // Drivers clear the registers of what they do not use.
-    if (*value.low == 0 && va == Address{} && (high || entry.access != Access::Execute)) return true;
-    uses_.push_back({.va = va,
+    if (is_user_data ? !could_be_pointer(*value.low, high) : *value.low == 0 && high == 0) return true;
+    const bool is_whole = has_high || (!is_user_data && !entry.has_high);
+    uses_.push_back({.va = Address{(std::uint64_t{high} << 32 | *value.low) << entry.shift},
                      .access = entry.access,
                      .source = entry.source,
-                     .known_bits = static_cast<std::uint8_t>(high ? 48 : kLowBits + entry.shift),
+                     .known_bits = static_cast<std::uint8_t>(is_whole ? 48 : 32 + entry.shift),
                      .name = entry.low->name,
                      .packet = value.packet});
     return true;
