@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <exception>
+#include <span>
 
+#include <fmt/format.h>
 #include <CLI/CLI.hpp>
 
 #include "cli/command.hpp"
@@ -41,20 +43,29 @@ class Cli11Options final : public Options {
   void choice(const char* names, const std::vector<std::string_view>& choices, std::string& target,
               const char* help) override {
     const std::vector<std::string> words{choices.begin(), choices.end()};
-    app_.add_option(names, target, help)->type_name("")->transform(CLI::IsMember(words, CLI::ignore_case));
+    app_.add_option(names, target, help)
+        ->type_name(fmt::format("{}", fmt::join(words, "|")))
+        ->transform(CLI::IsMember(words, CLI::ignore_case).description(""));
   }
   void argument(const char* name, std::string& target, const char* help) override {
     app_.add_option(name, target, help)->type_name("")->required();
   }
   void arguments(const char* name, std::vector<std::string>& target, const char* help) override {
-    // A callback, since CLI11 would split a word such as "[a,b]" for an option that takes many.
-    const auto keep = [&target](const CLI::results_t& words) { return target = words, true; };
-    app_.add_option(name, keep, help)->type_name("")->expected(0, -1)->take_all();
+    app_.add_option(name, target, help)->type_name("");
+    arguments_ = &target;
   }
   void examples(const char* text) override { app_.footer(std::string{"Examples:\n"} + text); }
 
+  /// What follows `--` bypasses CLI11, which would split a word such as "[a,b]".
+  void parse(std::span<char*> words) {
+    const auto end = arguments_ != nullptr ? std::ranges::find(words, std::string_view{"--"}) : words.end();
+    app_.parse(static_cast<int>(end - words.begin()), words.data());
+    if (end != words.end()) arguments_->insert(arguments_->end(), end + 1, words.end());
+  }
+
  private:
   CLI::App& app_;
+  std::vector<std::string>* arguments_ = nullptr;
 };
 
 void print_usage(Output& out) {
@@ -73,7 +84,7 @@ int run_command(const CommandEntry& entry, int argc, char** argv) {
   Cli11Options options{app};
   command->declare(options);
   try {
-    app.parse(argc, argv);
+    options.parse({argv, static_cast<std::size_t>(argc)});
   } catch (const CLI::CallForHelp&) {
     Console{}.print(app.help());
     return kDone;

@@ -42,6 +42,13 @@ std::string describe(const SyncPoint& point) {
   });
 }
 
+std::string describe(const Dependency& dependency) {
+  return render([&](Output& out) {
+    out << "seq " << dependency.sequence << " of " << name_of(dependency.engine) << " queue "
+        << dependency.queue_index << ", context " << dependency.context;
+  });
+}
+
 std::string describe(const Ib& ib) {
   static constexpr std::array<std::string_view, 3> kKinds = {"IB", "Ring", "Stream"};
   static constexpr std::array<std::string_view, 5> kLinks = {

@@ -15,6 +15,8 @@ std::string describe(const Device& device);
 std::string describe(const Submission& submission);
 /// "syncobj 3 at point 7".
 std::string describe(const SyncPoint& point);
+/// "seq 4 of gfx queue 0, context 1".
+std::string describe(const Dependency& dependency);
 /// "IB 0x800100016000, 256 dwords, chained".
 std::string describe(const Ib& ib);
 /// Why an IB is not shown whole, or nothing if it is.

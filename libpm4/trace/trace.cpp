@@ -12,6 +12,11 @@ std::string_view name_of(Engine engine) {
   return kNames[static_cast<std::size_t>(engine)];
 }
 
+std::string_view name_of(Root::Kind kind) {
+  static constexpr std::array<std::string_view, 3> kNames = {"ib", "ring", "stream"};
+  return kNames[static_cast<std::size_t>(kind)];
+}
+
 Root Root::of(Kind kind, SharedDwords dwords) {
   return {.kind = kind, .size = Dwords{dwords.view.size()}, .dwords = std::move(dwords)};
 }

@@ -117,6 +117,8 @@ struct Root {
   static Root of(Kind kind, SharedDwords dwords);
 };
 
+std::string_view name_of(Root::Kind kind);
+
 /// The bulky part of a submission, which a large capture loads on request.
 struct Contents {
   std::vector<Root> roots;

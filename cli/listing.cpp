@@ -1,0 +1,86 @@
+#include "cli/listing.hpp"
+
+#include <algorithm>
+
+#include "analysis/describe.hpp"
+
+namespace pm4::cli {
+namespace {
+
+/// A NOP's body may carry a marker or data, so full text folds it only if it is filler itself.
+bool is_foldable(const Packet& packet, Detail detail) {
+  if (packet.category() != Category::Padding || packet.damage() != Damage::None) return false;
+  const auto is_filler = [](std::uint32_t dword) { return dword == 0 || dword == Header::kOneDwordNop; };
+  return detail == Detail::Brief || std::ranges::all_of(packet.dwords().subspan(1), is_filler);
+}
+
+}  // namespace
+
+void Listing::begin_submission(std::size_t index) {
+  flush();
+  const Submission& submission = trace_.submissions()[index];
+  if (device_) out_ << '\n';
+  if (device_ != submission.device) {
+    out_ << Style::Heading << "GPU " << describe(trace_.device_of(index)) << Style::Plain << '\n';
+    device_ = submission.device;
+  }
+  out_ << Style::Heading << "Submission " << index << ": " << describe(submission) << Style::Plain << '\n';
+  for (const SyncPoint& wait : submission.waits) out_ << "  waits for " << describe(wait) << '\n';
+  for (const Dependency& other : submission.dependencies) out_ << "  waits for " << describe(other) << '\n';
+  for (const SyncPoint& signal : submission.signals) out_ << "  signals " << describe(signal) << '\n';
+}
+
+void Listing::add(const Step& step) {
+  if (step.kind == Step::Kind::Packet) {
+    add_packet(step);
+    return;
+  }
+  flush();
+  if (step.kind == Step::Kind::EnterIb) enter(*step.ib);
+}
+
+Output& Listing::begin_line(std::size_t depth) {
+  flush();
+  write_nesting(out_, depth);
+  return out_;
+}
+
+void Listing::flush() {
+  if (padding_packets_ == 0) return;
+  write_padding(out_, padding_place_, padding_, padding_packets_, detail_);
+  padding_ = {};
+  padding_packets_ = 0;
+}
+
+void Listing::enter(const Ib& ib) {
+  begin_line(ib.depth).styled(Style::Control, describe(ib));
+  if (ib.status != Ib::Status::Present)
+    out_ << " - " << Style::Warning << describe_status(ib) << Style::Plain;
+  out_ << '\n';
+  if (ib.status == Ib::Status::Foreign && detail_ == Detail::Full) {
+    write_raw_dwords(out_, ib.dwords, {Dwords{0}, ib.va, ib.depth});
+  }
+}
+
+void Listing::add_packet(const Step& step) {
+  const Packet& packet = step.packet;
+  if (step.is_unreachable && !was_unreachable_) {
+    begin_line(step.ib->depth)
+            .styled(Style::Warning, "!! the rest of this IB follows a chain, so it never runs")
+        << '\n';
+  }
+  was_unreachable_ = step.is_unreachable;
+
+  if (is_foldable(packet, detail_)) {
+    if (padding_packets_++ == 0) padding_place_ = place_of(step);
+    padding_ += Dwords{packet.size()};
+    return;
+  }
+  flush();
+  const Place place = place_of(step);
+  write_packet(out_, packet, place, detail_);
+  const bool is_last = packet.offset().count + packet.size() == step.ib->dwords.size();
+  if (packet.damage() != Damage::None && !is_last) write_recovery(out_, packet, place);
+}
+
+}  // namespace pm4::cli

@@ -1,0 +1,292 @@
+#include "codec/format.hpp"
+
+#include <algorithm>
+#include <string>
+
+#include <pm4/decode.hpp>
+#include <pm4/register_spec.hpp>
+
+#include "codec/summary.hpp"
+#include "codec/text.hpp"
+#include "codec/value_text.hpp"
+
+namespace pm4 {
+namespace {
+
+constexpr std::size_t kAddressDigits = 12;
+constexpr std::size_t kOffsetDigits = 6;
+constexpr std::size_t kDwordDigits = 8;
+constexpr std::size_t kGap = 2;
+/// Fields go on to a new line once they pass this many columns.
+constexpr std::size_t kFieldColumns = 72;
+
+std::size_t decimal_digits(std::uint64_t n) {
+  std::size_t digits = 1;
+  for (; n >= 10; n /= 10) ++digits;
+  return digits;
+}
+
+void write_margin(Output& out, const Place& place) {
+  write_nesting(out, place.depth);
+  out << Style::Dim;
+  if (place.va) out.hex_digits(place.va->value(), kAddressDigits) << ' ';
+  out.spaces(kOffsetDigits - std::min(kOffsetDigits, decimal_digits(place.offset.count)));
+  out << place.offset.count << Style::Plain << "  ";
+}
+
+/// As wide as write_margin(), and `extra` more.
+void write_blank_margin(Output& out, const Place& place, std::size_t extra = 0) {
+  write_nesting(out, place.depth);
+  const std::size_t offset_width = std::max(kOffsetDigits, decimal_digits(place.offset.count));
+  out.spaces((place.va ? kAddressDigits + 1 : 0) + offset_width + kGap + extra);
+}
+
+void write_dword(Output& out, DwordView view, std::size_t index) {
+  if (view.is_known(index)) {
+    out.hex_digits(view.dwords[index], kDwordDigits);
+  } else {
+    out << "????????";
+  }
+}
+
+void write_header_bits(Output& out, const Packet& packet, Detail detail) {
+  if ((packet.header().bits & 0xff) == 0 || !packet.opcode()) return;
+  if (packet.header().predicated()) out << " [predicated]";
+  if (detail == Detail::Brief) return;
+  if (packet.header().compute()) out << " [compute]";
+  if (packet.header().reset_filter_cam()) out << " [reset_filter_cam]";
+  if (const std::uint32_t bits = packet.reserved_bits(0)) {
+    out << Style::Warning << " [reserved bits " << Hex{bits} << ']' << Style::Plain;
+  }
+}
+
+void write_faults(Output& out, const Packet& packet, const Place& place) {
+  if (packet.damage() != Damage::None) {
+    out << Style::Error << "  !! at dword " << place.offset.count << ": ";
+    write_damage(out, packet);
+    out << Style::Plain;
+  }
+  if (is_misplaced(packet)) {
+    out << Style::Warning << "  !! ";
+    write_misplacement(out, packet);
+    out << Style::Plain;
+  }
+}
+
+/// Writes "NAME = value", and returns the register if the tables have it.
+const spec::Register* write_assignment(Output& out, Generation generation, const RegisterWrite& write) {
+  const spec::Register* known = spec::find_register(generation, write.offset);
+  out << Style::Register;
+  write_register_name(out, generation, write.offset);
+  out << Style::Plain << " = ";
+  if (write.is_known) {
+    write_register_value(out, known, write.value);
+  } else {
+    out << "unknown";
+  }
+  return known;
+}
+
+/// Writes a packet's body, a line a dword. Fields and register writes come in the order of their dwords.
+class BodyWriter {
+ public:
+  BodyWriter(Output& out, const Packet& packet, const Place& place)
+      : out_(out), packet_(packet), place_(place) {}
+
+  /// Expects the header's line to be open, and ends the last line.
+  void write() {
+    const Generation generation = packet_.target().generation;
+    packet_.for_each_field([&](const FieldValue& value) {
+      move_to(value.dword);
+      begin_field(value.field.name, value.value == 0 && value.is_known);
+      write_value(out_, value, generation);
+    });
+    packet_.for_each_register_write([&](const RegisterWrite& write) { write_register(write); });
+    if (packet_.layout().tail == spec::Tail::Data) {
+      move_to(std::min<std::size_t>(packet_.layout().tail_start, packet_.size()) - 1);
+    } else {
+      move_to(packet_.size() - 1);
+    }
+    end_line();
+    const std::size_t rest = dword_ + 1;
+    write_raw_dwords(out_, packet_.view().slice(rest, packet_.size() - rest), place_ + Dwords{rest});
+  }
+
+ private:
+  void move_to(std::size_t dword) {
+    while (dword_ < dword) {
+      end_line();
+      write_blank_margin(out_, place_);
+      out_ << Style::Dim;
+      write_dword(out_, packet_.view(), ++dword_);
+      text_start_ = out_.position();
+      may_have_reserved_bits_ = true;
+    }
+  }
+
+  void begin_item(std::size_t width) {
+    const std::uint64_t used = out_.position() - text_start_;
+    if (used == 0) {
+      out_.spaces(2 * kGap);
+    } else if (used + width > kFieldColumns) {
+      out_ << '\n';
+      write_blank_margin(out_, place_, kDwordDigits);
+      text_start_ = out_.position();
+      out_.spaces(3 * kGap);
+    } else {
+      out_.spaces(kGap);
+    }
+  }
+
+  void begin_field(std::string_view name, bool is_zero) {
+    begin_item(name.size());
+    out_ << (is_zero ? Style::Dim : Style::Plain) << name << '=';
+  }
+
+  void write_register(const RegisterWrite& write) {
+    move_to(write.dword);
+    may_have_reserved_bits_ = false;
+    begin_item(0);
+    const spec::Register* known = write_assignment(out_, packet_.target().generation, write);
+    if (known == nullptr || !write.is_known || known->fields.empty() || known->fields[0].width == 32) return;
+    std::uint32_t rest = write.value;
+    for (const spec::RegisterField& field : known->fields) {
+      begin_field(field.name, (write.value & field.mask()) == 0);
+      write_value(out_, field, write.value);
+      rest &= ~field.mask();
+    }
+    write_stray_bits("unnamed bits ", rest);
+  }
+
+  void write_stray_bits(std::string_view label, std::uint32_t bits) {
+    if (bits == 0) return;
+    begin_item(label.size());
+    out_ << Style::Warning << '[' << label << Hex{bits} << ']';
+  }
+
+  void end_line() {
+    if (may_have_reserved_bits_ && packet_.damage() == Damage::None) {
+      write_stray_bits("reserved bits ", packet_.reserved_bits(dword_));
+    }
+    out_ << Style::Plain << '\n';
+  }
+
+  Output& out_;
+  const Packet& packet_;
+  const Place& place_;
+  std::size_t dword_ = 0;
+  std::uint64_t text_start_ = 0;
+  bool may_have_reserved_bits_ = false;
+};
+
+void write_full(Output& out, const Packet& packet, const Place& place) {
+  write_margin(out, place);
+  out << Style::Dim;
+  write_dword(out, packet.view(), 0);
+  out << "  " << style_of(packet.category()) << packet.name() << Style::Plain;
+  write_header_bits(out, packet, Detail::Full);
+  write_faults(out, packet, place);
+  if (has_summary(packet)) write_summary(out << "  ", packet);
+  if (packet.damage() == Damage::Gap) {
+    out << '\n';
+    return;
+  }
+  BodyWriter{out, packet, place}.write();
+}
+
+void write_brief(Output& out, const Packet& packet, const Place& place) {
+  const auto begin_line = [&] {
+    write_margin(out, place);
+    out.styled(style_of(packet.category()), packet.name());
+    write_header_bits(out, packet, Detail::Brief);
+  };
+  bool has_line = false;
+  if (packet.category() != Category::Register || packet.damage() != Damage::None || is_misplaced(packet)) {
+    begin_line();
+    write_faults(out, packet, place);
+    if (packet.damage() == Damage::None) write_gist(out, packet);
+    out << '\n';
+    has_line = true;
+  }
+  packet.for_each_register_write([&](const RegisterWrite& write) {
+    begin_line();
+    write_assignment(out << "  ", packet.target().generation, write);
+    out << '\n';
+    has_line = true;
+  });
+  if (has_line) return;
+  begin_line();
+  write_gist(out, packet);
+  out << '\n';
+}
+
+}  // namespace
+
+void write_nesting(Output& out, std::size_t depth) {
+  for (std::size_t level = 0; level < depth; ++level) out.styled(Style::Control, "  | ");
+}
+
+void write_gist(Output& out, const Packet& packet) {
+  if (has_summary(packet)) {
+    write_summary(out << "  ", packet);
+    return;
+  }
+  packet.for_each_field([&](const FieldValue& value) {
+    if (value.is_known && value.value == 0 && packet.layout().fields.size() > 2) return;
+    write_value(out << "  " << value.field.name << '=', value, packet.target().generation);
+  });
+}
+
+void write_packet(Output& out, const Packet& packet, const Place& place, Detail detail) {
+  if (detail == Detail::Full) {
+    write_full(out, packet, place);
+  } else {
+    write_brief(out, packet, place);
+  }
+}
+
+void write_recovery(Output& out, const Packet& packet, const Place& place) {
+  if (packet.damage() == Damage::None || packet.damage() == Damage::Gap) return;
+  if (packet.damage() != Damage::BadHeader && packet.size() == packet.header().length()) return;
+  write_blank_margin(out, place);
+  out << Style::Warning << "!! decoding resumes at the next plausible packet, at dword "
+      << place.offset.count + packet.size() << Style::Plain << '\n';
+}
+
+void write_padding(Output& out, const Place& place, Dwords size, std::uint64_t packets, Detail detail) {
+  write_margin(out, place);
+  if (detail == Detail::Full) out.spaces(kDwordDigits + kGap);
+  out << Style::Dim << "padding  " << size.count << (size.count == 1 ? " dword" : " dwords");
+  if (packets != size.count) out << " in " << counted(packets, "NOP");
+  out << Style::Plain << '\n';
+}
+
+void write_raw_dwords(Output& out, DwordView dwords, const Place& place) {
+  constexpr std::size_t kPerLine = 8;
+  const auto is_same = [&](std::size_t a, std::size_t b) {
+    return dwords.is_known(a) == dwords.is_known(b) && dwords.dwords[a] == dwords.dwords[b];
+  };
+  for (std::size_t first = 0, end = 0; first < dwords.size(); first = end) {
+    write_blank_margin(out, place);
+    end = first + 1;
+    while (end < dwords.size() && is_same(first, end)) ++end;
+    if (end - first >= kPerLine) {
+      write_dword(out, dwords, first);
+      out << Style::Dim << "    " << end - first << " times" << Style::Plain << '\n';
+      continue;
+    }
+    end = std::min(first + kPerLine, dwords.size());
+    for (std::size_t i = first; i < end; ++i) {
+      write_dword(out, dwords, i);
+      out << (i + 1 < end ? ' ' : '\n');
+    }
+  }
+}
+
+std::string to_text(std::span<const std::uint32_t> stream, Target target) {
+  return render([&](Output& out) {
+    for (const Packet& packet : Decoder{stream, target}) write_full(out, packet, {packet.offset()});
+  });
+}
+
+}  // namespace pm4

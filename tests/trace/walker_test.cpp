@@ -1,0 +1,141 @@
+#include "trace/walker.hpp"
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include <gmock/gmock.h>
+
+#include <pm4/error.hpp>
+
+#include "codec/output.hpp"
+
+namespace pm4 {
+namespace {
+
+using testing::ElementsAre;
+using Words = std::vector<std::uint32_t>;
+
+const Words kEvent = {0xc0004600, 0x407};
+
+Words call(std::uint32_t va, std::uint32_t size) { return {0xc0023f00, va, 0, size}; }
+Words chain(std::uint32_t va, std::uint32_t size) { return call(va, size | 1 << 20); }
+Words branch(std::uint32_t if_true, std::uint32_t if_false, std::uint32_t size) {
+  return {0xc00c3f00, 0x302, 0x8000, 0, ~0U, ~0U, 1, 0, if_true, 0, size, if_false, 0, size};
+}
+
+Words operator+(Words a, const Words& b) {
+  a.insert(a.end(), b.begin(), b.end());
+  return a;
+}
+
+/// A submission whose root is the first IB.
+Walker walker_over(const std::map<std::uint32_t, Words>& ibs, Engine engine = Engine::Gfx) {
+  std::vector<BlockMemory::Block> blocks;
+  blocks.reserve(ibs.size());
+  for (const auto& [va, dwords] : ibs) blocks.push_back({0, Address{va}, SharedDwords::from(dwords)});
+  const Root root{.va = Address{ibs.begin()->first}, .size = Dwords{ibs.begin()->second.size()}};
+  const Contents contents{{root}, std::make_shared<BlockMemory>(blocks)};
+  return {Generation::Gfx10_3, engine, std::make_shared<Contents>(contents)};
+}
+
+/// IBs as brackets, and packets as their first letter: marked ? if conditional, and ! if unreachable.
+std::string outline(Walker walker) {
+  return render([&](Output& out) {
+    while (const Step* step = walker.next()) {
+      if (step->kind == Step::Kind::LeaveIb) {
+        out << ']';
+      } else if (step->kind == Step::Kind::Packet) {
+        out << ' ' << step->packet.name()[0] << (step->is_conditional ? "?" : "")
+            << (step->is_unreachable ? "!" : "");
+      } else {
+        out << '[' << name_of(step->ib->link);
+        if (step->ib->status != Ib::Status::Present) out << ' ' << name_of(step->ib->status);
+      }
+    }
+  });
+}
+
+TEST(Walker, ACallReturnsAndAChainDoesNot) {
+  EXPECT_EQ(outline(walker_over(
+                {{0x1000, call(0x2000, 2) + kEvent + chain(0x3000, 2)}, {0x2000, kEvent}, {0x3000, kEvent}})),
+            "[root I[call E] E I][chain E]");
+}
+
+TEST(Walker, ACalledIbMayChainAndStillReturns) {
+  EXPECT_EQ(outline(walker_over(
+                {{0x1000, call(0x2000, 4) + kEvent}, {0x2000, chain(0x3000, 2)}, {0x3000, kEvent}})),
+            "[root I[call I][chain E] E]");
+}
+
+TEST(Walker, TheSameIbMayBeCalledTwice) {
+  EXPECT_EQ(outline(walker_over({{0x1000, call(0x2000, 2) + call(0x2000, 2)}, {0x2000, kEvent}})),
+            "[root I[call E] I[call E]]");
+}
+
+TEST(Walker, SaysWhatIsMissing) {
+  EXPECT_EQ(outline(walker_over({{0x1000, call(0x9000, 2) + call(0x2000, 8)}, {0x2000, kEvent}})),
+            "[root I[call missing] I[call partial E]]");
+}
+
+TEST(Walker, ReportsACycleOnce) {
+  EXPECT_EQ(outline(walker_over({{0x1000, chain(0x2000, 4)}, {0x2000, chain(0x1000, 4)}})),
+            "[root I][chain I][chain cycle]");
+  EXPECT_EQ(outline(walker_over({{0x1000, call(0x1000, 4)}})), "[root I[call cycle]]");
+}
+
+TEST(Walker, ShowsBothBranchesAndTheirJoinOnce) {
+  const Words to_join = chain(0x4000, 2);
+  EXPECT_EQ(
+      outline(walker_over(
+          {{0x1000, branch(0x2000, 0x3000, 4)}, {0x2000, to_join}, {0x3000, to_join}, {0x4000, kEvent}})),
+      "[root C][if-true I?][chain E?][if-false I?][chain seen]");
+}
+
+TEST(Walker, WhatFollowsAChainIsDeadUnlessTheChainIsConditional) {
+  const Words skip_four = {0xc0032200, 0x8000, 0, 0, 4};
+  EXPECT_EQ(outline(walker_over({{0x1000, chain(0x2000, 2) + kEvent}, {0x2000, kEvent}})),
+            "[root I E!][chain E]");
+  EXPECT_EQ(outline(walker_over({{0x1000, skip_four + chain(0x2000, 2) + kEvent}, {0x2000, kEvent}})),
+            "[root C I? E][chain E?]");
+}
+
+TEST(Walker, NeverDecodesAnotherEnginesIb) {
+  EXPECT_EQ(outline(walker_over({{0x1000, kEvent}}, Engine::Sdma)), "[root foreign]");
+}
+
+TEST(Walker, StopsAtTheDepthLimit) {
+  std::map<std::uint32_t, Words> ibs;
+  for (std::uint32_t level = 1; level < 20; ++level) ibs[level << 12] = call((level + 1) << 12, 4);
+  EXPECT_THAT(outline(walker_over(ibs)),
+              testing::EndsWith("[call too-deep]" + std::string(kMaxCallDepth + 1, ']')));
+}
+
+TEST(Walker, RefusesIbsThatCallEachOtherManyTimesOverBeforeYieldingMuch) {
+  std::map<std::uint32_t, Words> ibs;
+  for (std::uint32_t level = 1; level <= 8; ++level) {
+    for (int i = 0; i < 64; ++i) ibs[level << 12] = ibs[level << 12] + call((level + 1) << 12, 256);
+  }
+  Walker walker = walker_over(ibs);
+  std::uint64_t steps = 0;
+  EXPECT_THROW(while (walker.next() != nullptr)++ steps, Error);
+  EXPECT_LT(steps, 1'000'000);
+}
+
+TEST(Walker, ACopyCarriesOnFromTheSamePlace) {
+  Walker walker = walker_over({{0x1000, call(0x2000, 2) + kEvent}, {0x2000, kEvent}});
+  walker.next_packet();
+  EXPECT_EQ(outline(walker), "[call E] E]");
+  EXPECT_EQ(outline(walker), "[call E] E]");
+}
+
+TEST(BlockMemory, JoinsPagesAndKeepsAddressSpacesApart) {
+  const BlockMemory memory{{{1, Address{0x1008}, SharedDwords::from({3, 4})},
+                            {1, Address{0x1000}, SharedDwords::from({1, 2, 9})},
+                            {2, Address{0x1010}, SharedDwords::from({5})}}};
+  EXPECT_THAT(memory.read(1, Address{0x1004}, Dwords{8}).dwords, ElementsAre(2, 3, 4));
+  EXPECT_THAT(memory.read(2, Address{0x1000}, Dwords{8}).dwords, ElementsAre());
+}
+
+}  // namespace
+}  // namespace pm4
