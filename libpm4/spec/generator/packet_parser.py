@@ -187,7 +187,8 @@ def add_line(spec: Spec, heading: Line, line: Line) -> None:
         enum = spec.enums.setdefault(name, Enum(name, heading.text))
         if line is not heading:
             value, label = line.words
-            enum.values.append(EnumValue(label, int(value), line.targets, line.amd_names))
+            prefixed = tuple(prefix + label.lower() for prefix in heading.amd_names)
+            enum.values.append(EnumValue(label, int(value), line.targets, line.amd_names + prefixed))
     elif keyword == "parts":
         parts = spec.parts.setdefault(name, [])
         if line is not heading:

@@ -132,8 +132,8 @@ packet ACQUIRE_MEM 0x58 sync @7+
   "Flushes or invalidates caches and waits until that is done; from GFX11 it can first wait for a RELEASE_MEM."
   length 7 @7-9
   length 8 @10+
-  1[30:0]     coher_cntl      bits parts=coher_cntl @7-10,mec "cache actions"
-  1[31]       engine_sel      SyncEngine @7-10/gfx "the engine that waits"
+  1[30:0]     coher_cntl      bits parts=coher_cntl @7-10 "cache actions"
+  1[31]       engine_sel      SyncEngine @7-10,mec "the engine that waits"
   2+3[23:0]   coher_size      bits scale=8 @7-10,mec "bytes; the largest value means everything"
   4+5[23:0]   coher_base      address:none scale=8 @7-10,mec
   6[15:0]     poll_interval   count @7-10,mec
@@ -150,4 +150,28 @@ packet ACQUIRE_MEM 0x58 sync @7+
   4+5[24:0]   gcr_base        address:none scale=7 if pws_ena=1 @11+/gfx
   6[31]       pws_ena         flag @11+/gfx "pixel wait sync: wait for a RELEASE_MEM that had pws_enable"
   7[18:0]     gcr_cntl        bits parts=acquire_gcr @10+ "cache actions"
+  differs extra engine_sel @compute "radeonsi builds the packet the same way for both queues."
   differs bits coher_size @compute "Mesa and the kernel write 24 high bits on compute queues too."
+
+packet HDP_FLUSH 0x95 sync @10+
+  "Flushes the host data path, so that what the CPU wrote to VRAM is visible."
+  unverified @9
+  length 2
+
+enum InvalidateSel "Which address space loses its translations."
+  0 INVALIDATE
+  1 USE_PASID @mec
+
+enum MmhubInvalidateSel "Whether the multimedia hub's TLB is invalidated too."
+  0 DO_NOT_INVALIDATE_MMHUB
+  1 USE_MMHUB_FLUSH_TYPE
+  2 USE_GFX_FLUSH_TYPE
+
+packet INVALIDATE_TLBS 0x98 sync @9+
+  "Invalidates cached address translations."
+  length 2
+  1[2:0]      invalidate_sel       InvalidateSel
+  1[4:3]      mmhub_invalidate_sel MmhubInvalidateSel
+  1[20:5]     pasid                count @mec
+  1[27:25]    mmhub_flush_type     count
+  1[31:29]    gfx_flush_type       count

@@ -64,7 +64,9 @@ packet COND_EXEC 0x22 control
   "Skips the dwords that follow if a dword of memory is zero."
   length 4 @6
   length 5 @7+
-  1[31:2]+2   addr            address:read
+  1[31:2]+2   addr            address:read @6-10,12
+  1[31:2]+2   addr            address:read if exec_userq_overrule_cmd=0 @11
+  1[31:2]+2   addr            address:none if exec_userq_overrule_cmd=1 @11
   3[13:0]     exec_count      count @6 "dwords to skip"
   3[26:25]    cache_policy    CachePolicy @7-11/mec
   3[26:25]    temporal        Temporal @12/mec

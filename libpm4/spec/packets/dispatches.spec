@@ -49,13 +49,15 @@ packet DISPATCH_INDIRECT_INTERLEAVED 0xa8 dispatch @12/gfx
   like DISPATCH_INDIRECT
   differs table meg "The PFP rewrites the packet; the ME's table gives a form that no driver writes."
 
-packet DISPATCH_TASK_STATE_INIT 0xa9 state @10+
+packet DISPATCH_TASK_STATE_INIT 0xa9 state @10.3+
   "Gives the address of the control buffer that task and mesh dispatches share."
+  unverified @10.0
   length 3
   1[31:8]+2   control_buf_addr   address:read_write
 
-packet DISPATCH_TASKMESH_DIRECT_ACE 0xaa dispatch @10+/mec
+packet DISPATCH_TASKMESH_DIRECT_ACE 0xaa dispatch @10.3+/mec
   "Runs a grid of task shader workgroups, which feed mesh shaders on the paired graphics queue."
+  unverified @10.0/mec
   length 6
   1           dim_x              count amd=x_dim
   2           dim_y              count amd=y_dim
@@ -63,8 +65,9 @@ packet DISPATCH_TASKMESH_DIRECT_ACE 0xaa dispatch @10+/mec
   4           dispatch_initiator bits parts=dispatch_initiator
   5[15:0]     ring_entry_loc     register:sh "receives the index of the ring entry"
 
-packet DISPATCH_TASKMESH_INDIRECT_MULTI_ACE 0xad dispatch @10+/mec
+packet DISPATCH_TASKMESH_INDIRECT_MULTI_ACE 0xad dispatch @10.3+/mec
   "Runs several grids of task shader workgroups, reading their sizes and perhaps their number from memory."
+  unverified @10.0/mec
   length 11
   1[31:2]+2   data_addr          address:read
   3[15:0]     ring_entry_loc     register:sh "receives the index of the ring entry"
@@ -78,3 +81,46 @@ packet DISPATCH_TASKMESH_INDIRECT_MULTI_ACE 0xad dispatch @10+/mec
   7[31:2]+8   count_addr         address:read if count_indirect_enable=1
   9           stride             count "bytes from one grid's size to the next"
   10          dispatch_initiator bits parts=dispatch_initiator
+
+packet DISPATCH_DRAW_PREAMBLE 0x8c state @none
+  "Sets up the rings through which a compute shader feeds indices to a draw."
+  unverified @10.0/gfx
+  length 6
+  1[9:0]      krb_size           count
+  1[19:10]    krb_free_offset    count
+  1[29:20]    krb_offset         count
+  2[5:4]      buf_type           count
+  2[9]        not_eop            flag
+  3+4         irb_addr           address:read_write "the index ring"
+  5           irb_wrap_size      count
+
+packet DISPATCH_DRAW_PREAMBLE_ACE 0x8c state @none
+  "Sets up the compute queue's side of the rings through which it feeds indices to a draw."
+  unverified @10.0/mec
+  length 2
+  1[9:0]      krb_size           count
+  1[19:10]    krb_free_offset    count
+  1[29:20]    krb_offset         count
+
+packet DISPATCH_DRAW 0x8d draw @none
+  "Draws the indices that a compute shader on the paired queue produces."
+  unverified @10.0/gfx
+  length 6
+  1           index_offset       count
+  2[20:16]    prim_type          count
+  3           index_count        count
+  4[3:0]      vrb_loc_sgpr       count
+  4[4]        use_vrb            flag
+  4[15:5]     max_index_multiple_minus_1 count
+  4[31:16]    min_poll_intervals_for_partial_draw count
+  5           draw_initiator     bits parts=draw_initiator
+
+packet DISPATCH_DRAW_ACE 0x8d dispatch @none
+  "Runs compute workgroups that produce indices for a draw on the paired graphics queue."
+  unverified @10.0/mec
+  length 6
+  1[3:0]      krb_loc_sgpr       count
+  2           dim_x              count
+  3           dim_y              count
+  4           dim_z              count
+  5           dispatch_initiator bits parts=dispatch_initiator

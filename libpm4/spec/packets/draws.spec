@@ -166,8 +166,9 @@ packet DISPATCH_MESH_DIRECT 0x4e draw @11+/gfx
   3           dim_z             count
   4           draw_initiator    bits parts=draw_initiator
 
-packet DISPATCH_MESH_INDIRECT_MULTI 0x4c draw @10+/gfx
+packet DISPATCH_MESH_INDIRECT_MULTI 0x4c draw @10.3+/gfx
   "Makes several mesh shader draws, reading their grids and perhaps their number from memory."
+  unverified @10.0/gfx
   length 9
   1           data_offset       bits "bytes from the base that SET_BASE gave"
   2[15:0]     xyz_dim_loc       register:sh "receives the grid size"
@@ -184,8 +185,9 @@ packet DISPATCH_MESH_INDIRECT_MULTI 0x4c draw @10+/gfx
   7           stride            count "bytes from one draw's arguments to the next"
   8           draw_initiator    bits parts=draw_initiator
 
-packet DISPATCH_TASKMESH_GFX 0x4d draw @10+/gfx
+packet DISPATCH_TASKMESH_GFX 0x4d draw @10.3+/gfx
   "Draws the mesh workgroups that task shaders on the paired compute queue put in the task ring."
+  unverified @10.0/gfx
   length 4
   1[15:0]     xyz_dim_loc       register:sh "receives the grid size"
   1[31:16]    ring_entry_loc    register:sh "receives the index of the ring entry"

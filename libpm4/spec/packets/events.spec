@@ -83,15 +83,15 @@ enum EventIndex "The class of an event, which tells the CP how to handle it."
   10 SAMPLE_STREAMOUTSTATS2 @11
   11 SAMPLE_STREAMOUTSTATS3 @11
 
-enum PixelPipeCounter "The counter that a later PIXEL_PIPE_STAT_DUMP writes."
-  0 OCCLUSION_COUNT_0 amd=pixel_pipe_occlusion_count_0
-  1 OCCLUSION_COUNT_1 amd=pixel_pipe_occlusion_count_1
-  2 OCCLUSION_COUNT_2 amd=pixel_pipe_occlusion_count_2
-  3 OCCLUSION_COUNT_3 amd=pixel_pipe_occlusion_count_3
-  4 SCREEN_MIN_EXTENTS_0 amd=pixel_pipe_screen_min_extents_0
-  5 SCREEN_MAX_EXTENTS_0 amd=pixel_pipe_screen_max_extents_0
-  6 SCREEN_MIN_EXTENTS_1 amd=pixel_pipe_screen_min_extents_1
-  7 SCREEN_MAX_EXTENTS_1 amd=pixel_pipe_screen_max_extents_1
+enum PixelPipeCounter amd=pixel_pipe_ "The counter that a later PIXEL_PIPE_STAT_DUMP writes."
+  0 OCCLUSION_COUNT_0
+  1 OCCLUSION_COUNT_1
+  2 OCCLUSION_COUNT_2
+  3 OCCLUSION_COUNT_3
+  4 SCREEN_MIN_EXTENTS_0
+  5 SCREEN_MAX_EXTENTS_0
+  6 SCREEN_MIN_EXTENTS_1
+  7 SCREEN_MAX_EXTENTS_1
 
 enum PipelineStatMode "How a compute queue counts invocations for pipeline statistics."
   0 LEGACY_MODE
@@ -178,7 +178,7 @@ packet RELEASE_MEM 0x49 sync @7-8/compute,9+
   2[26:24]    int_sel             IntSel
   2[28]       add_doorbell_offset flag @11+
   2[31:29]    data_sel            DataSel "what is written"
-  3[31:2]+4   address             address:none if data_sel=NONE
+  3[31:2]+4   address             address:none amd=address_lo_32b if data_sel=NONE
   3[31:2]+4   address             address:write amd=address_lo_32b
                                   if data_sel=!NONE|SEND_64_BIT_DATA|SEND_GPU_CLOCK_COUNTER|SEND_SYSTEM_CLOCK_COUNTER
   3[31:3]+4   address             address:write amd=address_lo_64b

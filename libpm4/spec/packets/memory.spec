@@ -181,3 +181,60 @@ packet CP_DMA 0x41 memory @6
   5[28]       saic             AddrIncr "whether the source address advances"
   5[29]       daic             AddrIncr "whether the destination address advances"
   5[30]       raw_wait         flag "first wait for the writes of earlier CP DMAs"
+
+packet DMA_DATA_FILL_MULTI 0x9a memory @10+
+  "Fills several evenly spaced ranges of memory with the CP's DMA engine."
+  unverified @9
+  length 7
+  1[0]        engine_sel       EngineSel @gfx "the engine that starts it"
+  1[10]       memlog_clear     flag
+  1[21:20]    dst_sel          DmaDstSel:DST_ADDR_USING_L2
+  1[26:25]    dst_cache_policy CachePolicy @9-11
+  1[26:25]    dst_temporal     Temporal @12
+  1[30:29]    src_sel          DmaSrcSel:DATA
+  1[31]       cp_sync          flag @gfx "later packets wait until it is done"
+  2           byte_stride      count
+  3           dma_count        count "ranges"
+  4+5         dst_addr         address:write
+  6[25:0]     byte_count       count "of each range"
+
+enum WriteSpace "Where COND_WRITE writes."
+  0 REGISTER
+  1 MEMORY
+  2 SCRATCH
+
+packet COND_WRITE 0x45 memory
+  "Writes a dword if a register or a dword of memory, masked, compares true with a reference."
+  length 9
+  1[2:0]      function         CompareFunction
+  1[4]        poll_space       MemSpace
+  1[9:8]      write_space      WriteSpace
+  1[20]       wr_confirm       flag @10+ "wait until the write has landed"
+  2+3         poll_address     address:read if poll_space=MEMORY
+  2           poll_reg         register:mmio if poll_space=REGISTER amd=poll_address
+  4           reference        bits
+  5           mask             bits "applied to the polled value"
+  6+7         write_address    address:write if write_space=MEMORY
+  6           write_reg        register:mmio if write_space=REGISTER amd=write_address
+  6           write_scratch    bits if write_space=SCRATCH amd=write_address
+  8           write_data       bits
+
+packet PRIME_UTCL2 0x5d memory @10+
+  "Loads the translations of some pages into the TLB before they are needed."
+  unverified @9
+  length 5
+  1[2:0]      cache_perm       bits "1 read, 2 write, 4 execute"
+  1[3]        prime_mode       flag @9-10 "wait until the translations are in"
+  1[31:30]    engine_sel       EngineSel:!ME @gfx
+  2+3         addr             address:none
+  4[13:0]     requested_pages  count
+
+packet GEN_PDEPTE 0x5b memory @none
+  "Writes a run of page-table entries, each a step on from the last."
+  unverified @10+/gfx
+  length 10 @10-11
+  1+2         dst_addr         address:write
+  3+4         mask             bits
+  5+6         init_value       bits
+  7+8         incr             bits
+  9           loop_count       count

@@ -212,3 +212,46 @@ packet CONTEXT_CONTROL 0x28 state @me
   2[16]       shadow_gfx_sh_regs       flag
   2[24]       shadow_cs_sh_regs        flag
   2[31]       update_shadow_enables    flag "the shadow bits take effect"
+
+enum ShOffsetIndex "What SET_SH_REG_OFFSET puts in the registers."
+  0 NORMAL_OPERATION
+  1 DATA_INDIRECT_2DW_256B
+  2 DATA_INDIRECT_1DW
+
+packet SET_SH_REG_OFFSET 0x77 register @10+/gfx
+  "Sets shader registers from an offset, which is added to a base that the CP holds."
+  unverified @6-9/gfx
+  length 4 @10+
+  1[15:0]     reg_offset      register:sh
+  1[31:30]    index           ShOffsetIndex
+  2           ib_offset       bits if index=NORMAL_OPERATION
+  2           data_offset     bits if index=!NORMAL_OPERATION
+  3[31:16]    driver_data     bits
+  differs table meg "The PFP rewrites the packet; the ME's table gives a form that no driver writes."
+
+packet SET_QUEUE_REG 0x78 other @none
+  "Sets a register of a compute queue's descriptor."
+  unverified @7+/mec
+  1[7:0]      queue_reg       bits "the register's place in the descriptor"
+  1[15]       defer_exec      flag
+  1[25:16]    vqid            count
+  tail 2 data min=2 @10-11
+
+enum PreambleCommand "The start or end of a stretch of state that the CP keeps."
+  0 PREAMBLE_BEGIN @6-10
+  1 PREAMBLE_END @6-10
+  2 BEGIN_OF_CLEAR_STATE_INITIALIZATION @6-11
+  3 END_OF_CLEAR_STATE_INITIALIZATION @6-11
+  4 USER_QUEUES_STATE_SAVE @11+
+  5 USER_QUEUES_STATE_RESTORE @11+
+
+packet PREAMBLE_CNTL 0x4a state @gfx
+  "Brackets a preamble, or the register writes that define what CLEAR_STATE restores."
+  length 2
+  1[31:28]    command         PreambleCommand
+
+packet UPDATE_DB_SUMMARIZER_TIMEOUTS 0xef state @12/gfx
+  "Sets the timeouts of the depth block's summarizer, which works around a HiZ hang."
+  alias UPDATE_DB_SUMMARIZER_TIMEOUT
+  length 2
+  1           reg_value       bits

@@ -70,3 +70,44 @@ packet WAIT_REG_MEM64 0x93 sync @9+
 packet PFP_SYNC_ME 0x42 sync @me
   "Stalls the prefetch parser until the micro engine has caught up with it."
   length 2
+
+packet FENCE_WAIT_MULTI 0xd1 sync @11+
+  "On a user-mode queue, stalls until each of several 64-bit fences has reached its value."
+  1[0]        engine_sel       EngineSel "the engine that waits"
+  1[1]        wait_preemptable flag
+  1[3:2]      cache_policy     CachePolicy
+  1[31:16]    poll_interval    count
+  tail 2 records stride=4
+  record 0+1  mem_poll_addr    address:read amd=mem_poll_addr0
+  record 2+3  reference        bits amd=reference0
+  differs bits mem_poll_addr "Mesa writes the whole high dword of the address."
+
+packet PROTECTED_FENCE_SIGNAL 0xd0 sync @11+
+  "On a user-mode queue, signals the fence that the kernel keeps for it once earlier work is done."
+  length 2
+
+enum SemaphoreSel "What is done to a semaphore."
+  6 SIGNAL_SEMAPHORE
+  7 WAIT_SEMAPHORE
+
+packet MEM_SEMAPHORE 0x39 sync @6-8,10
+  "Signals or waits on a semaphore in memory."
+  unverified @9,11+
+  length 3 @6-8
+  1[31:3]+2[15:0] address     address:read_write @6-8
+  2[16]       use_mailbox     flag @6-8
+  2[20]       signal_type     flag @6-8 "write 1 instead of adding 1"
+  2[25:24]    client_code     count @6-8 "0 CP, 1 CB, 2 DB"
+  2[31:29]    sem_sel         SemaphoreSel @6-8
+  length 4 @10
+  1[31:3]+2   address         address:read_write @10
+  3[16]       use_mailbox     flag @10
+  3[20]       signal_type     flag @10 "write 1 instead of adding 1"
+  3[31:29]    sem_sel         SemaphoreSel @10
+
+packet GFX_PIPE_LOCK 0x75 sync @none
+  "Locks the graphics pipeline against the other graphics pipe."
+  unverified @10+/gfx
+  length 2 @10-11
+  1[0]        sync_ssu_cntx_mgr flag
+  1[1]        sync_dma          flag

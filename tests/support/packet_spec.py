@@ -1,0 +1,16 @@
+"""Gives tests the packet spec, through the generator's own model."""
+
+import sys
+from functools import lru_cache
+
+from support.program import ROOT
+
+sys.dont_write_bytecode = True
+sys.path.insert(0, str(ROOT / "libpm4" / "spec" / "generator"))
+
+import packet_model as model  # noqa: E402
+import packet_parser as parser  # noqa: E402
+
+__all__ = ["model", "parser", "spec"]
+
+spec = lru_cache(maxsize=None)(parser.load_spec)
