@@ -26,7 +26,8 @@ TAIL_FIELDS = {
     "register_run": [("reg_data", 0, 0, 32)],
     "register_pairs": [("reg_offset", 0, 0, 16), ("reg_data", 1, 0, 32)],
     "packed_register_pairs": [
-        ("reg_offset0", 0, 0, 16), ("reg_offset1", 0, 16, 16), ("reg_data0", 1, 0, 32), ("reg_data1", 2, 0, 32),
+        ("reg_offset0", 0, 0, 16), ("reg_offset1", 0, 16, 16),
+        ("reg_data0", 1, 0, 32), ("reg_data1", 2, 0, 32),
     ],
     "records": [],
 }
@@ -100,8 +101,8 @@ def compare_fields(ours, theirs):
 
 def compare(packet, layout, target):
     """The differences between a layout, which may be None, and AMD's tables for a target."""
-    tables = {engine: amd_tables(target.generation)[engine].get(packet.name) for engine in ENGINES[target.queue]}
-    tables = {engine: table for engine, table in tables.items() if table}
+    amd = amd_tables(target.generation)
+    tables = {e: amd[e][packet.name] for e in ENGINES[target.queue] if packet.name in amd[e]}
     if not layout or not tables:
         return {("extra", "packet")} if layout else {("missing", "packet")} if tables else set()
     ours = our_fields(layout)

@@ -3,6 +3,7 @@
 import csv
 import json
 import struct
+from fnmatch import fnmatch
 
 import pytest
 from support.packet_spec import model, spec
@@ -53,7 +54,9 @@ def complaints(packet, opcodes):
             yield f"{layout.name} has no {field.name} {value}"
         for bits in field.ranges:
             left[bits.dword] &= ~bits.mask
-    yield from (f"{layout.name} dword {i} has stray bits {bits:#x}" for i, bits in enumerate(left) if i and bits)
+    for dword, bits in enumerate(left[1:], 1):
+        if bits:
+            yield f"{layout.name} dword {dword} has stray bits {bits:#x}"
 
 
 def check_stream(dwords, target):
@@ -82,7 +85,7 @@ def test_what_drivers_write_fits_the_spec(path):
 @needs_reference
 def test_what_the_kernel_writes_fits_the_spec():
     dumps = json.loads((CORPUS / "cases.json").read_text())["dumps"]
-    rings = [case for case in dumps if case["file"].startswith("dumps/ring/") and case["file"].endswith(".bin")]
+    rings = [case for case in dumps if fnmatch(case["file"], "dumps/ring/*.bin")]
     assert rings
     for case in rings:
         dwords = read_dwords(CORPUS / case["file"])[RING_HEADER_DWORDS:]
@@ -116,6 +119,7 @@ def test_events_have_the_names_of_their_generation(generation):
 def test_over_110_opcodes_have_typed_fields():
     layouts = [layout for by_target in spec().layouts.values() for layout in by_target.values()]
     typed = {each.opcode for each in layouts if each.fields or (each.tail and "register" in each.tail.kind)}
+    print(f"{len(typed)} opcodes have typed fields")
     assert len(typed) > 110
 
 

@@ -129,7 +129,7 @@ enum PwsCounter "The class of events that a pixel wait sync counts."
   2 CS_SELECT
 
 packet ACQUIRE_MEM 0x58 sync @7+
-  "Flushes or invalidates caches and waits until that is done; from GFX11 it can first wait for a RELEASE_MEM."
+  "Flushes or invalidates caches and waits for that; from GFX11 it can first wait for a RELEASE_MEM."
   length 7 @7-9
   length 8 @10+
   1[30:0]     coher_cntl      bits parts=coher_cntl @7-10 "cache actions"

@@ -34,13 +34,15 @@ packet SET_BASE 0x11 state @me,12
   2[31:2]+3   address           address:none if base_index=!GDS_PARTITION_BASES|CE_PARTITION_BASES
   2[15:0]     cs1_index         bits if base_index=GDS_PARTITION_BASES|CE_PARTITION_BASES
   3[15:0]     cs2_index         bits if base_index=GDS_PARTITION_BASES|CE_PARTITION_BASES
-  differs bits address "RADV passes the address of the indirect arguments, which Vulkan aligns to 4 bytes only."
+  differs bits address
+      "RADV passes the address of the indirect arguments, which Vulkan aligns to 4 bytes only."
 
 packet INDEX_BASE 0x26 state @gfx
   "Sets the index buffer's address for indirect and offset draws."
   length 3
   1+2         index_base        address:read
-  differs bits index_base "A buffer of 8-bit indices may start at an odd address, and RADV passes it as it is."
+  differs bits index_base
+      "A buffer of 8-bit indices may start at an odd address, and RADV passes it as it is."
 
 packet INDEX_BUFFER_SIZE 0x13 state @gfx
   "Sets the index buffer's size for indirect draws."

@@ -110,9 +110,11 @@ packet EVENT_WRITE 0x46 sync
   2[31:3]+3   address             address:write if event_type=!PIXEL_PIPE_STAT_CONTROL "where the sample goes"
   2[8:3]      counter_id          PixelPipeCounter if event_type=PIXEL_PIPE_STAT_CONTROL @me
   2[10:9]     stride              count if event_type=PIXEL_PIPE_STAT_CONTROL @me
-                                  "the render backends' results are 4 << stride bytes apart"
-  2[31:11]+3  instance_enable     bits if event_type=PIXEL_PIPE_STAT_CONTROL @me "a bit for each render backend"
-  differs bits instance_enable @gfx "Mesa and PAL continue the mask into the next dword, for over 16 backends."
+      "the render backends' results are 4 << stride bytes apart"
+  2[31:11]+3  instance_enable     bits if event_type=PIXEL_PIPE_STAT_CONTROL @me
+      "a bit for each render backend"
+  differs bits instance_enable @gfx
+      "Mesa and PAL continue the mask into the next dword, for over 16 backends."
 
 packet EVENT_WRITE_ZPASS 0xb1 sync @11+/gfx
   "Writes each render backend's count of samples that passed the depth test."
@@ -180,13 +182,13 @@ packet RELEASE_MEM 0x49 sync @7-8/compute,9+
   2[31:29]    data_sel            DataSel "what is written"
   3[31:2]+4   address             address:none amd=address_lo_32b if data_sel=NONE
   3[31:2]+4   address             address:write amd=address_lo_32b
-                                  if data_sel=!NONE|SEND_64_BIT_DATA|SEND_GPU_CLOCK_COUNTER|SEND_SYSTEM_CLOCK_COUNTER
+      if data_sel=!NONE|SEND_64_BIT_DATA|SEND_GPU_CLOCK_COUNTER|SEND_SYSTEM_CLOCK_COUNTER
   3[31:3]+4   address             address:write amd=address_lo_64b
-                                  if data_sel=SEND_64_BIT_DATA|SEND_GPU_CLOCK_COUNTER|SEND_SYSTEM_CLOCK_COUNTER
+      if data_sel=SEND_64_BIT_DATA|SEND_GPU_CLOCK_COUNTER|SEND_SYSTEM_CLOCK_COUNTER
   5           data                bits if data_sel=SEND_32_BIT_LOW|ATOMIC_ADD_32_BIT_LOW
   5+6         data                bits if data_sel=SEND_64_BIT_DATA
   5+6         cmp_data            bits
-                                  if data_sel=NONE int_sel=SEND_INT_CTXID_ON_32_BIT_COMPARE|SEND_INT_CTXID_ON_64_BIT_COMPARE
+      if data_sel=NONE int_sel=SEND_INT_CTXID_ON_32_BIT_COMPARE|SEND_INT_CTXID_ON_64_BIT_COMPARE
   5[15:0]     dw_offset           count if data_sel=STORE_GDS_DATA_TO_MEMORY "first GDS dword"
   5[31:16]    num_dwords          count if data_sel=STORE_GDS_DATA_TO_MEMORY
   7[27:0]     int_ctxid           bits @9+/gfx "passed to the interrupt handler"
@@ -203,9 +205,9 @@ packet EVENT_WRITE_EOP 0x47 sync @6-8/me
   1[28]       execute             FenceExecute @8
   2[31:2]+3[15:0] address         address:none if data_sel=NONE
   2[31:2]+3[15:0] address         address:write
-                                  if data_sel=!NONE|SEND_64_BIT_DATA|SEND_GPU_CLOCK_COUNTER|SEND_SYSTEM_CLOCK_COUNTER
+      if data_sel=!NONE|SEND_64_BIT_DATA|SEND_GPU_CLOCK_COUNTER|SEND_SYSTEM_CLOCK_COUNTER
   2[31:3]+3[15:0] address         address:write
-                                  if data_sel=SEND_64_BIT_DATA|SEND_GPU_CLOCK_COUNTER|SEND_SYSTEM_CLOCK_COUNTER
+      if data_sel=SEND_64_BIT_DATA|SEND_GPU_CLOCK_COUNTER|SEND_SYSTEM_CLOCK_COUNTER
   3[17:16]    dst_sel             ReleaseDstSel
   3[26:24]    int_sel             IntSel
   3[31:29]    data_sel            DataSel:!STORE_GDS_DATA_TO_MEMORY "what is written"

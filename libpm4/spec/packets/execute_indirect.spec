@@ -49,7 +49,8 @@ packet EXECUTE_INDIRECT_V2 0xb4 other @10.3+/gfx,12
   "Makes a draw or dispatch for each set of arguments in a buffer; the body describes how."
   1[0]            count_indirect_enable      flag "read the number of commands from count_addr"
   1[5:1]          userdata_dw_count          count
-  1[6]            command_index_enable       flag amd=command_index_enable_stage0_gs_or_cs,command_index_enable_stage0_cs
+  1[6]            command_index_enable       flag
+      amd=command_index_enable_stage0_gs_or_cs,command_index_enable_stage0_cs
   1[7]            userdata_gfx_register_enable flag @10-11
   1[9:8]          num_spill_regs             count @10-11
   1[12:10]        init_mem_copy_count        count @10-11
@@ -83,8 +84,10 @@ packet EXECUTE_INDIRECT_V2 0xb4 other @10.3+/gfx,12
   8[7:0]          userdata_gfx_register      bits @10-11
   8[9:0]          shader_stage_userdata_register bits @12/gfx
   8[31:16]        userdata_offset            bits
-  9[31:2]+10[15:0] spill_table_addr          address:none @10-11 "user data that does not fit in registers; may be 0"
-  9+10[15:0]      spill_table_addr           address:none @12 "user data that does not fit in registers; may be 0"
+  9[31:2]+10[15:0] spill_table_addr          address:none @10-11
+      "user data that does not fit in registers; may be 0"
+  9+10[15:0]      spill_table_addr           address:none @12
+      "user data that does not fit in registers; may be 0"
   11[15:0]        vb_table_size              count @gfx
   11[31:16]       spill_table_stride         count
   12[7:0]         spill_graphics_reg0        bits if operation=!DISPATCH|DISPATCH_RAYS @gfx
@@ -95,7 +98,8 @@ packet EXECUTE_INDIRECT_V2 0xb4 other @10.3+/gfx,12
   12[15:0]        spill_compute_reg0         bits @mec
   12[31:16]       spill_compute_reg1         bits @mec
   tail 13 data min=13
-  differs extra data "PAL appends the copies, descriptors and operation that AMD lists as separate structures."
+  differs extra data
+      "PAL appends the copies, descriptors and operation that AMD lists as separate structures."
 
 packet INDEX_ATTRIBUTES_INDIRECT 0x91 state @10+/gfx
   "Sets the index buffer's address, size and type from a record in memory."
@@ -116,7 +120,9 @@ packet BUILD_UNTYPED_SRD 0xaf memory @10+/gfx
   1[0]            index                      SrdIndex
   1[1]            vertex_offset_mode_enabled flag
   1[31:4]+2       src_addr                   address:read if index=USE_ADDRS
+  1[31:4]+2       src_addr                   address:none if index=ADDRS_KNOWN
   3               src_offset                 bits
   4[31:2]+5       dst_addr                   address:write if index=USE_ADDRS
+  4[31:2]+5       dst_addr                   address:none if index=ADDRS_KNOWN
   6               dst_offset                 bits
   7               dword3                     bits "the descriptor's last dword"

@@ -24,10 +24,13 @@ packet WRITE_DATA 0x37 memory
   1[26:25]    cache_policy    CachePolicy @7-11
   1[26:25]    temporal        Temporal @12
   1[31:30]    engine_sel      EngineSel "the engine that writes"
-  2[17:0]     dst_mmreg_addr  register:mmio if dst_sel=MEM_MAPPED_REGISTER|MEMORY_MAPPED_ADC_PERSISTENT_STATE @6-11
-  2+3[5:0]    dst_mmreg_addr  register:mmio if dst_sel=MEM_MAPPED_REGISTER|MEMORY_MAPPED_ADC_PERSISTENT_STATE @12
+  2[17:0]     dst_mmreg_addr  register:mmio
+      if dst_sel=MEM_MAPPED_REGISTER|MEMORY_MAPPED_ADC_PERSISTENT_STATE @6-11
+  2+3[5:0]    dst_mmreg_addr  register:mmio
+      if dst_sel=MEM_MAPPED_REGISTER|MEMORY_MAPPED_ADC_PERSISTENT_STATE @12
   2[15:0]     dst_gds_addr    bits if dst_sel=GDS
-  2[31:2]+3   dst_mem_addr    address:write if dst_sel=MEMORY|TC_L2|MEMORY_SYNC_ACROSS_GRBM|PREEMPTION_META_MEMORY
+  2[31:2]+3   dst_mem_addr    address:write
+      if dst_sel=MEMORY|TC_L2|MEMORY_SYNC_ACROSS_GRBM|PREEMPTION_META_MEMORY
   tail 4 data
   differs extra engine_sel @compute "RADV names the PFP on compute queues too."
   differs values dst_sel @11/gfx "The kernel writes its preemption metadata with selector 8, as on GFX10."
@@ -76,27 +79,28 @@ packet COPY_DATA 0x40 memory
   1[26:25]    dst_cache_policy CachePolicy @7-11
   1[26:25]    dst_temporal     Temporal @12
   1[29]       pq_exe_status    flag @8+/mec
-  1[31:30]    engine_sel       EngineSel "the engine that copies"
+  1[31:30]    engine_sel       EngineSel @me "the engine that copies"
   2[17:0]     src_reg_offset   register:mmio if src_sel=MEM_MAPPED_REGISTER|PERFCOUNTERS|EXT32PERFCNTR @6-11
   2+3[5:0]    src_reg_offset   register:mmio if src_sel=MEM_MAPPED_REGISTER|PERFCOUNTERS @12
-  2[31:2]+3   src_addr         address:read if src_sel=MEMORY|TC_L2 count_sel=BITS_32 amd=src_32b_addr,src_memtc_addr
-  2[31:3]+3   src_addr         address:read if src_sel=MEMORY|TC_L2 count_sel=BITS_64 amd=src_64b_addr,src_memtc_addr
+  2[31:2]+3   src_addr         address:read if src_sel=MEMORY|TC_L2 count_sel=BITS_32
+      amd=src_32b_addr,src_memtc_addr
+  2[31:3]+3   src_addr         address:read if src_sel=MEMORY|TC_L2 count_sel=BITS_64
+      amd=src_64b_addr,src_memtc_addr
   2[31:2]+3   src_offset       bits scale=2 if src_sel=EXEC_IND_ARG_BUF amd=src_32b_addr,src_memtc_addr
-                               "bytes into the arguments of an EXECUTE_INDIRECT"
+      "bytes into the arguments of an EXECUTE_INDIRECT"
   2[15:0]     src_gds_addr     bits if src_sel=GDS
   2           imm_data         bits if src_sel=IMMEDIATE_DATA count_sel=BITS_32
   2+3         imm_data         bits if src_sel=IMMEDIATE_DATA count_sel=BITS_64 amd=src_imm_data
   4[17:0]     dst_reg_offset   register:mmio @6-11
-                               if dst_sel=MEM_MAPPED_REGISTER|PERFCOUNTERS|MEM_MAPPED_REG_DC|EXT32PERFCNTR
+      if dst_sel=MEM_MAPPED_REGISTER|PERFCOUNTERS|MEM_MAPPED_REG_DC|EXT32PERFCNTR
   4+5[5:0]    dst_reg_offset   register:mmio if dst_sel=MEM_MAPPED_REGISTER|PERFCOUNTERS|MEM_MAPPED_REG_DC @12
   4[31:2]+5   dst_addr         address:write amd=dst_32b_addr
-                               if dst_sel=MEMORY|TC_L2|MEMORY_SYNC_ACROSS_GRBM count_sel=BITS_32
+      if dst_sel=MEMORY|TC_L2|MEMORY_SYNC_ACROSS_GRBM count_sel=BITS_32
   4[31:3]+5   dst_addr         address:write amd=dst_64b_addr
-                               if dst_sel=MEMORY|TC_L2|MEMORY_SYNC_ACROSS_GRBM count_sel=BITS_64
+      if dst_sel=MEMORY|TC_L2|MEMORY_SYNC_ACROSS_GRBM count_sel=BITS_64
   4[31:2]+5   dst_offset       bits scale=2 if dst_sel=EXEC_IND_SPILL_TABLE amd=dst_32b_addr,dst_addr
-                               "bytes into the spill table of an EXECUTE_INDIRECT"
+      "bytes into the spill table of an EXECUTE_INDIRECT"
   4[15:0]     dst_gds_addr     bits if dst_sel=GDS
-  differs extra engine_sel @compute "Mesa builds the packet the same way for both queues."
 
 enum DmaSrcSel "What a CP DMA reads."
   0 SRC_ADDR_USING_SAS
@@ -123,7 +127,7 @@ enum EndianSwap "Byte swapping."
 packet DMA_DATA 0x50 memory @7+
   "Copies, fills or prefetches memory with the CP's DMA engine, which runs on beside later packets."
   length 7
-  1[0]        engine_sel       EngineSel "the engine that starts it"
+  1[0]        engine_sel       EngineSel @gfx "the engine that starts it"
   1[1]        src_indirect     flag @10+/gfx
   1[2]        dst_indirect     flag @10+/gfx
   1[14:13]    src_cache_policy CachePolicy @7-11
@@ -136,9 +140,9 @@ packet DMA_DATA 0x50 memory @7+
   1[30:29]    src_sel          DmaSrcSel
   1[31]       cp_sync          flag "later packets wait until it is done"
   2+3         src_addr         address:read if src_sel=SRC_ADDR_USING_SAS|SRC_ADDR_USING_L2 sas=MEMORY
-                               amd=src_addr_lo_or_data
+      amd=src_addr_lo_or_data
   2           src_reg_addr     bits if src_sel=SRC_ADDR_USING_SAS|SRC_ADDR_USING_L2 sas=REGISTER
-                               amd=src_addr_lo_or_data
+      amd=src_addr_lo_or_data
   2           src_gds_addr     bits if src_sel=GDS amd=src_addr_lo_or_data
   2           data             bits if src_sel=DATA amd=src_addr_lo_or_data "the dword to fill with"
   4+5         dst_addr         address:write if dst_sel=DST_ADDR_USING_DAS|DST_ADDR_USING_L2 das=MEMORY
@@ -156,7 +160,7 @@ packet DMA_DATA 0x50 memory @7+
   6[29]       daic             AddrIncr "whether the destination address advances"
   6[30]       raw_wait         flag "first wait for the writes of earlier CP DMAs"
   6[31]       dis_wc           flag @9+ amd=disable_wr_confirm "do not wait for the writes to land"
-  differs extra engine_sel cp_sync @compute "RADV builds the packet the same way for both queues."
+  differs extra cp_sync @compute "RADV builds the packet the same way for both queues."
 
 packet CP_DMA 0x41 memory @6
   "Copies or fills memory with the CP's DMA engine, which runs on beside later packets."

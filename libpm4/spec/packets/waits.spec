@@ -30,7 +30,7 @@ packet WAIT_REG_MEM 0x3c sync
   1[2:0]      function        CompareFunction
   1[5:4]      mem_space       MemSpace
   1[7:6]      operation       WaitOperation
-  1[9:8]      engine_sel      EngineSel:!CE "the engine that waits"
+  1[9:8]      engine_sel      EngineSel:!CE @me "the engine that waits"
   1[23:22]    mes_intr_pipe   count @10+
   1[24]       mes_action      flag @10+
   1[26:25]    cache_policy    CachePolicy @7-11
@@ -38,13 +38,12 @@ packet WAIT_REG_MEM 0x3c sync
   2[31:2]+3   mem_poll_addr   address:read if mem_space=MEMORY
   2[17:0]     reg_poll_addr   register:mmio if mem_space=REGISTER operation=!WR_WAIT_WR_REG
   2[17:0]     reg_write_addr1 register:mmio if mem_space=REGISTER operation=WR_WAIT_WR_REG
-                              "is given the reference first"
+      "is given the reference first"
   3[17:0]     reg_write_addr2 register:mmio if mem_space=REGISTER operation=WR_WAIT_WR_REG "is then polled"
   4           reference       bits
   5           mask            bits "applied to the polled value"
   6[15:0]     poll_interval   count
   6[31]       optimize_ace_offload_mode flag @9+/mec
-  differs extra engine_sel @compute "Mesa builds the packet the same way for both queues."
 
 packet WAIT_REG_MEM64 0x93 sync @9+
   "Stalls until a 64-bit value, masked, compares true with a reference."
@@ -60,7 +59,7 @@ packet WAIT_REG_MEM64 0x93 sync @9+
   2[31:3]+3   mem_poll_addr   address:read if mem_space=MEMORY
   2[17:0]     reg_poll_addr   register:mmio if mem_space=REGISTER operation=!WR_WAIT_WR_REG
   2[17:0]     reg_write_addr1 register:mmio if mem_space=REGISTER operation=WR_WAIT_WR_REG
-                              "is given the reference first"
+      "is given the reference first"
   3[17:0]     reg_write_addr2 register:mmio if mem_space=REGISTER operation=WR_WAIT_WR_REG "is then polled"
   4+5         reference       bits
   6+7         mask            bits "applied to the polled value"
