@@ -5,6 +5,7 @@
 #include <bit>
 #include <charconv>
 #include <limits>
+#include <map>
 #include <set>
 #include <tuple>
 
@@ -50,8 +51,19 @@ Coverage coverage_of(Generation shown, LookUp look_up) {
   return coverage;
 }
 
+/// False for the variants of a few chips, which nobody means unless they say so.
+bool is_mainstream(Generation generation) {
+  return generation != Generation::Gfx8_1 && generation != Generation::Gfx9_4;
+}
+
+/// The newest, and a mainstream one if there is any.
+Generation preferred(const Generations& generations) {
+  return std::ranges::max(generations, {},
+                          [](Generation each) { return std::pair{is_mainstream(each), each}; });
+}
+
 Generation choose_generation(std::string_view name, const Generations& having, ExplainScope scope) {
-  if (!scope.generation) return having.back();
+  if (!scope.generation) return preferred(having);
   if (std::ranges::count(having, *scope.generation) != 0) return *scope.generation;
   throw Error{"the " + std::string{name_of(*scope.generation)} + " tables have no " + std::string{name} +
               "; it is on " + terms::list_of(having)};
@@ -87,9 +99,7 @@ template <class Accept>
 std::optional<PacketTopic> packet_topic(PacketKind kind, ExplainScope scope, Accept accept) {
   const std::vector<Target> targets = targets_of(kind);
   const auto rank = [kind](Target target) {
-    const bool is_mainstream =
-        target.generation != Generation::Gfx8_1 && target.generation != Generation::Gfx9_4;
-    return std::tuple{is_verified(target, kind), is_mainstream, target.generation,
+    return std::tuple{is_verified(target, kind), is_mainstream(target.generation), target.generation,
                       target.queue == Queue::Gfx};
   };
   std::optional<Target> best;
@@ -204,23 +214,22 @@ std::optional<Topic> explain_register(std::string_view name, ExplainScope scope,
   const Generations having =
       generations_where([name](Generation on) { return spec::find_register(on, name) != nullptr; });
   if (having.empty()) return std::nullopt;
-  Generation shown = choose_generation(name, having, scope);
-  for (const Generation generation : having) {
-    if (!scope.generation && spec::find_register(generation, name)->offset == offset) shown = generation;
-  }
-  return register_topic(name, shown);
+  Generations there = having;
+  std::erase_if(there, [&](Generation on) { return spec::find_register(on, name)->offset != offset; });
+  return register_topic(name,
+                        choose_generation(name, scope.generation || there.empty() ? having : there, scope));
 }
 
 /// Adds each register that some generation in the scope has at the offset.
 void explain_offset(Topics& topics, RegisterOffset offset, ExplainScope scope, const std::string& reading) {
-  std::vector<std::string_view> seen;
-  for (std::size_t i = kGenerationCount; i-- > 0;) {
-    const Generation generation = kAllGenerations[i];
-    const spec::Register* found = spec::find_register(generation, offset);
-    if (scope.generation.value_or(generation) != generation || found == nullptr) continue;
-    if (std::ranges::count(seen, found->name) != 0) continue;
-    seen.push_back(found->name);
-    RegisterTopic topic = register_topic(found->name, generation);
+  std::map<std::string_view, Generations> found;
+  for (const Generation generation : kAllGenerations) {
+    const spec::Register* there = spec::find_register(generation, offset);
+    if (there != nullptr && scope.generation.value_or(generation) == generation)
+      found[there->name].push_back(generation);
+  }
+  for (const auto& [name, generations] : found) {
+    RegisterTopic topic = register_topic(name, preferred(generations));
     topic.reading = reading;
     topics.emplace_back(std::move(topic));
   }
@@ -349,6 +358,12 @@ BareName undecorated(std::string_view text) {
               RegisterOffset{static_cast<std::uint32_t>(*bytes / 4)}};
     }
   }
+  // What pm4 decode prints for a register that has no name on its generation.
+  if (constexpr std::string_view kUnnamed = "REG_0X"; text.starts_with(kUnnamed)) {
+    const auto dword = parse_number(text.substr(kUnnamed.size()), 16);
+    if (dword && *dword < kRegisterSpaceBytes)
+      return {std::string{text}, RegisterOffset{static_cast<std::uint32_t>(*dword)}};
+  }
   for (const std::string_view prefix : {"PKT3_", "PACKET3_", "IT_", "MM", "REG", "IX"}) {
     if (text.starts_with(prefix)) return {std::string{text.substr(prefix.size())}};
   }
@@ -401,7 +416,7 @@ Topics explain_term(std::string_view term, ExplainScope scope) {
     if (auto topic = explain_uses(name, scope)) return {*topic};
   }
   Topics topics;
-  if (bare.offset) explain_offset(topics, *bare.offset, scope, "the byte offset in " + upper);
+  if (bare.offset) explain_offset(topics, *bare.offset, scope, "the offset in " + upper);
   if (!topics.empty()) return topics;
   throw Error{"'" + std::string{term} + "' is not a known packet, register, event, field or GPU" +
               did_you_mean(bare.name, known_names(scope))};

@@ -5,6 +5,7 @@
 #include "codec/explain.hpp"
 #include "codec/explain_terms.hpp"
 #include "codec/json.hpp"
+#include "codec/value_text.hpp"
 
 namespace pm4 {
 namespace {
@@ -62,7 +63,7 @@ void write_fields(JsonWriter& json, std::span<const spec::Field> fields) {
 void write_topic(JsonWriter& json, const PacketTopic& topic) {
   const spec::Layout& layout = *topic.layout;
   json.begin_record("packet_layout").member("name", layout.name).member("opcode", layout.opcode);
-  json.member("category", terms::category_name(layout.category)).member("meaning", or_null(layout.meaning));
+  json.member("category", name_of(layout.category)).member("meaning", or_null(layout.meaning));
   write_coverage(json, topic.coverage);
   json.member("queue", name_of(topic.queue)).member("differs_on_other_queue", topic.differs_on_other_queue);
   json.key("queues").begin_object();

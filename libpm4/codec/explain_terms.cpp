@@ -55,12 +55,6 @@ Generations generations_on(std::span<const Target> targets, Queue queue) {
   return generations;
 }
 
-std::string_view category_name(Category category) {
-  static constexpr std::array<std::string_view, 10> kNames = {
-      "padding", "register", "state", "draw", "dispatch", "sync", "memory", "control", "queue", "other"};
-  return kNames.at(static_cast<std::size_t>(category));
-}
-
 std::string_view type_name(spec::FieldType type) {
   static constexpr std::array<std::string_view, 6> kNames = {"number", "bits",    "flag",
                                                              "enum",   "address", "register"};
@@ -92,16 +86,6 @@ std::vector<unsigned> fixed_lengths(const spec::Layout& layout) {
     if (layout.allows_length(dwords)) lengths.push_back(dwords);
   }
   return lengths;
-}
-
-std::string lengths_text(const spec::Layout& layout) {
-  if (layout.tail == spec::Tail::None) {
-    std::vector<std::string> numbers;
-    for (const unsigned dwords : fixed_lengths(layout)) numbers.push_back(std::to_string(dwords));
-    return join_words(std::vector<std::string_view>{numbers.begin(), numbers.end()}, "or") + " dwords";
-  }
-  return std::to_string(layout.min_dwords) + " to " + std::to_string(layout.max_dwords) + " dwords" +
-         (layout.tail_stride > 1 ? " in steps of " + std::to_string(layout.tail_stride) : "");
 }
 
 std::vector<NamedValue> named_values(const spec::Enum* values, unsigned width) {

@@ -29,7 +29,6 @@ std::vector<std::string_view> names_of(const Generations& generations);
 std::string list_of(const Generations& generations);
 Generations generations_on(std::span<const Target> targets, Queue queue);
 
-std::string_view category_name(Category category);
 std::string_view type_name(spec::FieldType type);
 /// Empty for Access::None.
 std::string_view access_name(spec::Access access);
@@ -39,8 +38,6 @@ std::string_view tail_name(spec::Tail tail);
 std::string hex(std::uint64_t value, unsigned digits = 1);
 /// "5:0", or "7" for one bit.
 std::string bits_text(unsigned shift, unsigned width);
-/// "7 or 8 dwords".
-std::string lengths_text(const spec::Layout& layout);
 /// The valid lengths of a packet without a tail.
 std::vector<unsigned> fixed_lengths(const spec::Layout& layout);
 /// The names of the values that fit in `width` bits. `values` may be null.

@@ -8,6 +8,7 @@
 #include "codec/explain_terms.hpp"
 #include "codec/output.hpp"
 #include "codec/text.hpp"
+#include "codec/value_text.hpp"
 
 namespace pm4 {
 namespace {
@@ -150,7 +151,7 @@ std::string tail_text(const spec::Layout& layout) {
 void write_topic(Output& out, const PacketTopic& topic) {
   const spec::Layout& layout = *topic.layout;
   out.styled(style_of(layout.category), layout.name)
-      << ": " << terms::category_name(layout.category) << " packet, opcode " << Hex{layout.opcode, 2} << '\n';
+      << ": " << name_of(layout.category) << " packet, opcode " << Hex{layout.opcode, 2} << '\n';
   if (!layout.meaning.empty()) write_wrapped(out, layout.meaning, 0);
   out << '\n';
   write_coverage(out, topic.coverage,
@@ -169,7 +170,8 @@ void write_topic(Output& out, const PacketTopic& topic) {
     write_fact(out, "fields", "unknown: only the name is published");
     return;
   }
-  write_fact(out, "length", terms::lengths_text(layout) + ", counting the header");
+  const std::string lengths = render([&layout](Output& text) { write_valid_lengths(text, layout); });
+  write_fact(out, "length", lengths + ", counting the header");
 
   std::vector<Row> rows{{{"dword", "bits", "field", "type"}}};
   add_field_rows(rows, layout.fields, "");
@@ -227,7 +229,7 @@ void write_place(Output& out, const RegisterTopic& topic) {
   write_fact(out, "offset", hex(offset) + " in dwords, " + hex(std::uint64_t{offset} * 4) + " in bytes");
   write_fact(out, "space", topic.space.name);
   if (const spec::Layout* packet = topic.space.set_packet) {
-    write_fact(out, "set with",
+    write_fact(out, "addressed by",
                std::string{packet->name} + ", reg_offset " + hex(offset - packet->register_base.dword));
   }
 }

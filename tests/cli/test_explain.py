@@ -2,6 +2,7 @@
 
 import pytest
 
+from support.packet_spec import spec
 from support.program import records, run
 
 
@@ -28,6 +29,12 @@ def test_a_packet_has_its_layout_for_the_chosen_gpu():
     assert {"value": 2, "name": "SEND_64_BIT_DATA"} in data_sel["values"]
     assert fields_of(packet)["gl2_wb"]["part_of"] == "gcr_cntl"
     assert "gl2_wb" not in fields_of(explain("RELEASE_MEM", "--gpu", "vega10"))
+
+
+def test_every_packet_is_explained_in_both_formats():
+    for name in spec().layouts:
+        assert explain(name)["name"] == name
+        assert run("explain", name).stdout.startswith(name + ": ")
 
 
 def test_a_packet_is_shown_on_the_queue_that_has_it():
@@ -65,7 +72,7 @@ def test_a_register_that_moved_is_shown_where_the_macro_says():
             "COMPUTE_PGM_RSRC1",
             ["mmCOMPUTE_PGM_RSRC1", "regCOMPUTE_PGM_RSRC1", "R_00B848_COMPUTE_PGM_RSRC1", "R_00B848",
              "0x2e12", "0xB848", "S_00B848_VGPRS", "navi10.gfx1010.mmCOMPUTE_PGM_RSRC1",
-             " compute_pgm_rsrc1,\r\n"],
+             "REG_0x2e12", " compute_pgm_rsrc1,\r\n"],
         ),
         ("CS_PARTIAL_FLUSH", ["cs_partial_flush", "V_028A90_CS_PARTIAL_FLUSH"]),
     ],
@@ -113,7 +120,7 @@ def test_the_length_in_a_header_picks_the_generation():
 @pytest.mark.parametrize(
     "dword, problem",
     [("0xffff1000", None), ("0x80000000", None), ("0x40000000", "type-1"), ("0xbf800000", "probably data"),
-     ("0xc000fe00", "opcode 0xfe")],
+     ("0xc000fd00", "opcode 0xfd")],
 )
 def test_fillers_and_dwords_that_are_no_header(dword, problem):
     header = records("explain", dword)[0]

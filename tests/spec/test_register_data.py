@@ -10,6 +10,7 @@ import pytest
 
 from support.program import REFERENCE, ROOT, needs_reference, records
 
+sys.dont_write_bytecode = True
 sys.path.insert(0, str(ROOT / "libpm4/spec/generator"))
 import register_model as model  # noqa: E402
 
