@@ -7,8 +7,8 @@ enum StrmoutSource "Where a streamout buffer's new offset comes from."
   3 NONE
 
 enum StrmoutUnit "The unit of a streamout offset in memory."
-  0 DWORDS
-  1 BYTES
+  0 IN_DWORDS amd=dwords
+  1 IN_BYTES amd=bytes
 
 packet STRMOUT_BUFFER_UPDATE 0x34 state @6-11/gfx
   "Sets where a streamout buffer is written next, or saves how far it is filled."
