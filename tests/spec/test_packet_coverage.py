@@ -6,7 +6,7 @@ import struct
 from fnmatch import fnmatch
 
 import pytest
-from support.packet_spec import model, spec
+from support.packet_spec import applies, model, spec
 from support.program import REFERENCE, needs_reference
 
 CORPUS = REFERENCE / "corpus"
@@ -45,9 +45,7 @@ def complaints(packet, opcodes):
         return
     left = list(packet[:layout.tail.start] if layout.tail else packet)
     for field in layout.fields:
-        if field.low.dword >= len(packet):
-            continue
-        if not all(when.bits.extract(packet[when.bits.dword]) in when.values for when in field.when):
+        if not applies(field, packet):
             continue
         value = field.low.extract(packet[field.low.dword])
         if field.enum and value not in dict(field.values):

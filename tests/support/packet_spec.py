@@ -11,6 +11,12 @@ sys.path.insert(0, str(ROOT / "libpm4" / "spec" / "generator"))
 import packet_model as model  # noqa: E402
 import packet_parser as parser  # noqa: E402
 
-__all__ = ["model", "parser", "spec"]
+__all__ = ["applies", "model", "parser", "spec"]
 
 spec = lru_cache(maxsize=None)(parser.load_spec)
+
+
+def applies(field, packet):
+    """Whether a packet is long enough to have a field, and its selectors choose it."""
+    chosen = (when.bits.extract(packet[when.bits.dword]) in when.values for when in field.when)
+    return field.low.dword < len(packet) and all(chosen)
