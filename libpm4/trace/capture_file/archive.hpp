@@ -34,6 +34,13 @@ struct Attachment {
   BlobId blob = 0;
 };
 
+/// What extensions stored with one submission.
+struct SubmissionParts {
+  std::size_t submission = 0;  ///< Its index in the trace.
+  StreamId stream = 0;
+  std::vector<Part> parts;
+};
+
 /// The records of a capture that are unpacked only on request. Its const members may be called on any thread.
 class Archive {
  public:
@@ -42,7 +49,10 @@ class Archive {
   /// Takes a blob or a record of an extension.
   void add(const Record& record);
   void add(Attachment attachment) { attachments_.push_back(std::move(attachment)); }
+  void add(SubmissionParts parts) { submissions_.push_back(std::move(parts)); }
 
+  /// One for each submission of the trace.
+  const std::vector<SubmissionParts>& submissions() const { return submissions_; }
   /// The records of one extension type, in the order of the file.
   const std::vector<Record>& records(RecordType type) const;
   const std::vector<Attachment>& attachments() const { return attachments_; }
@@ -59,6 +69,7 @@ class Archive {
   std::unordered_map<BlobId, Record> blobs_;
   std::unordered_map<RecordType, std::vector<Record>> records_;
   std::vector<Attachment> attachments_;
+  std::vector<SubmissionParts> submissions_;
 
   mutable std::mutex cache_mutex_;
   mutable std::unordered_map<BlobId, Payload> cache_;

@@ -1,0 +1,8 @@
+# Runs a program under the capture library, for the command line and the viewer.
+add_library(pm4_launch STATIC)
+pm4_add_folder(pm4_launch)
+target_include_directories(pm4_launch PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(pm4_launch PUBLIC pm4::trace)
+add_dependencies(pm4_launch pm4_capture)
+
+target_link_libraries(pm4 PRIVATE pm4_launch)

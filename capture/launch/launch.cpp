@@ -1,0 +1,231 @@
+#include "capture/launch/launch.hpp"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+#include <cstring>
+#include <filesystem>
+
+#include <pm4/error.hpp>
+
+#include "capture/control.hpp"
+#include "capture/launch/virtual_device.hpp"
+#include "codec/text.hpp"
+#include "trace/capture_file/writer.hpp"
+#include "trace/file.hpp"
+
+namespace pm4::launch {
+namespace {
+
+/// From the program's folder, in the build tree and once installed.
+constexpr const char* kLibrary = "../lib/pm4/libpm4_capture.so";
+constexpr const char* kLayerFolder = "../lib/pm4/layer";
+constexpr const char* kLayerName = "VK_LAYER_PM4_capture";
+
+void use_layer(Environment& environment) {
+  const std::string folder = beside_program(kLayerFolder);
+  if (!exists(folder)) return;
+  // The loader ignores VK_ADD_LAYER_PATH when VK_LAYER_PATH is set.
+  environment.append(environment.get("VK_LAYER_PATH").empty() ? "VK_ADD_LAYER_PATH" : "VK_LAYER_PATH",
+                     folder);
+  // Last is nearest to the driver, so that the calls of other layers are seen too.
+  environment.append("VK_INSTANCE_LAYERS", kLayerName);
+}
+
+std::vector<char*> pointers_to(std::vector<std::string>& words) {
+  std::vector<char*> pointers;
+  pointers.reserve(words.size() + 1);
+  for (std::string& word : words) pointers.push_back(word.data());
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+void copy_path(const std::string& path, CaptureControl::Path& into) {
+  path.copy(into.data(), into.size() - 1);
+}
+
+}  // namespace
+
+Run::Run(Settings settings) : settings_(std::move(settings)) {
+  if (settings_.command.empty()) throw Error{"name a program to capture"};
+  if (settings_.frames && !settings_.uses_layer) {
+    throw Error{"frames are counted by the Vulkan layer, so they cannot be chosen without it"};
+  }
+  std::error_code ignored;
+  if (settings_.output == "-" || std::filesystem::is_fifo(settings_.output, ignored)) {
+    throw Error{"a capture cannot be written to a pipe or to standard output; name a file"};
+  }
+  share_control();
+  prepare_environment();
+  try {
+    create_output();
+  } catch (const Error& error) {
+    output_error_ = error.what();
+    control_->has_failed = true;
+  }
+}
+
+Run::~Run() {
+  if (control_->recorded == 0) unlink(control_->draft.data());
+  for (const int descriptor : descriptors_) close(descriptor);
+}
+
+/// Keeps a descriptor open, and returns a path by which the program can open the same file.
+std::string Run::hold(int descriptor) {
+  descriptors_.push_back(descriptor);
+  return "/proc/" + std::filesystem::read_symlink("/proc/self").string() + "/fd/" +
+         std::to_string(descriptor);
+}
+
+void Run::share_control() {
+  constexpr const char* kFailure = "cannot make memory to share with the program";
+  const int descriptor = memfd_create(CaptureControl::kName, MFD_CLOEXEC);
+  if (descriptor < 0) throw_system_error(kFailure);
+  control_path_ = hold(descriptor);
+  if (ftruncate(descriptor, sizeof(CaptureControl)) != 0) throw_system_error(kFailure);
+  void* const memory =
+      mmap(nullptr, sizeof(CaptureControl), PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+  if (memory == MAP_FAILED) throw_system_error(kFailure);
+  control_.reset(new (memory) CaptureControl,
+                 [](CaptureControl* control) { munmap(control, sizeof *control); });
+  control_->submissions = settings_.submissions;
+  control_->frames = settings_.frames.value_or(Range{});
+  control_->selects_frames = settings_.frames.has_value();
+  set_recording(!settings_.starts_paused);
+}
+
+void Run::create_output() {
+  const std::string failure = "cannot write " + settings_.output;
+  std::error_code error;
+  const std::filesystem::path absolute = std::filesystem::absolute(settings_.output, error);
+  const std::string output = error ? "" : std::filesystem::weakly_canonical(absolute, error).string();
+  if (error) throw Error{failure + ": " + error.message()};
+  struct stat old{};
+  const bool is_there = stat(output.c_str(), &old) == 0;
+  if (is_there && access(output.c_str(), W_OK) != 0) throw_system_error(failure);
+
+  // Renaming would replace a device such as /dev/null itself.
+  const bool is_special = is_there && !S_ISREG(old.st_mode);
+  const std::string draft = is_special ? "" : output + ".part" + std::to_string(getpid());
+  const int descriptor = is_special ? open(output.c_str(), O_WRONLY | O_CLOEXEC | O_NOCTTY)
+                                    : open(draft.c_str(), O_WRONLY | O_CLOEXEC | O_CREAT | O_EXCL, 0666);
+  if (descriptor < 0) throw_system_error(failure);
+  descriptors_.push_back(descriptor);
+  copy_path(output, control_->output);
+  copy_path(draft, control_->draft);
+  if (is_there && !is_special) fchmod(descriptor, old.st_mode & 0777);
+
+  struct stat status{};
+  if (!write_all(descriptor, pm4cap::file_header()) || fstat(descriptor, &status) != 0)
+    throw_system_error(failure);
+  control_->file_device = status.st_dev;
+  control_->file_inode = status.st_ino;
+}
+
+/// LD_PRELOAD has no way to quote a space or a colon, so such a library is named by a descriptor of ours.
+std::string Run::preloadable(const std::string& library) {
+  const int descriptor = open(library.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) throw_system_error("cannot open " + library);
+  const std::string alias = hold(descriptor);
+  const std::string path = std::filesystem::absolute(library);
+  return path.find_first_of(" :") == std::string::npos ? path : alias;
+}
+
+void Run::prepare_environment() {
+  Environment environment;
+  // The tap comes before the virtual device, which passes none of its ioctls on.
+  if (!settings_.virtual_chip.empty()) {
+    environment.prepend("LD_PRELOAD", preloadable(use_virtual_device(settings_.virtual_chip, environment)));
+  }
+  environment.prepend("LD_PRELOAD", preloadable(beside_program(kLibrary)));
+  // Otherwise a program built with AddressSanitizer refuses to start when anything is preloaded.
+  environment.prepend("ASAN_OPTIONS", "verify_asan_link_order=0");
+  environment.set(CaptureControl::kVariable, control_path_);
+  if (settings_.uses_layer) use_layer(environment);
+  environment_ = environment.entries();
+}
+
+void Run::start() {
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  sigset_t none;
+  sigemptyset(&none);
+  posix_spawnattr_setsigmask(&attributes, &none);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+  const int error = posix_spawnp(&pid_, settings_.command[0].c_str(), nullptr, &attributes,
+                                 pointers_to(settings_.command).data(), pointers_to(environment_).data());
+  posix_spawnattr_destroy(&attributes);
+  errno = error;
+  if (error != 0) throw_system_error("cannot run " + settings_.command[0]);
+}
+
+void Run::set_recording(bool is_recording) {
+  control_->is_paused = !is_recording;
+  has_resumed_ |= is_recording;
+}
+
+std::uint64_t Run::recorded() const { return control_->recorded; }
+
+std::optional<Result> Run::poll() {
+  int status = 0;
+  const pid_t ended = waitpid(pid_, &status, WNOHANG);
+  if (ended < 0) throw_system_error("cannot wait for " + settings_.command[0]);
+  if (ended == 0) return std::nullopt;
+
+  Result result{WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status), recorded()};
+  if (WIFSIGNALED(status)) {
+    result.notes.push_back(settings_.command[0] + " was ended by signal " + std::to_string(WTERMSIG(status)) +
+                           " (" + strsignal(WTERMSIG(status)) + ")");
+  }
+  const char* const draft = control_->draft.data();
+  if (result.recorded == 0) {
+    result.notes.push_back("nothing was captured: " + why_nothing());
+  } else if (exists(draft) && std::rename(draft, control_->output.data()) != 0) {
+    result.notes.push_back("cannot replace " + settings_.output + ", so the capture is in " + draft);
+  }
+  if (result.recorded > 0 && control_->has_failed)
+    result.notes.emplace_back("the capture stops early; see above");
+  if (result.recorded > 0 && control_->saw_user_queue) {
+    result.notes.emplace_back("work that went to the program's user-mode queues is not in the capture");
+  }
+  return result;
+}
+
+std::string Run::why_nothing() const {
+  const CaptureControl& control = *control_;
+  if (control.has_failed) return output_error_.empty() ? "capture failed; see above" : output_error_;
+  if (control.submitted > 0) {
+    const std::string made = "the program made " + counted(control.submitted, "submission");
+    if (!has_resumed_) return made + ", but recording was never started";
+    if (settings_.frames && !control.saw_frames)
+      return made + ", but only a Vulkan program has frames to choose";
+    return made + ", but none in the chosen range or while recording was on";
+  }
+  if (control.saw_user_queue) {
+    return "the program uses user-mode queues, which bypass the kernel's submit call. Unset AMD_USERQ, or "
+           "load "
+           "amdgpu with user_queue=0";
+  }
+  if (control.saw_device) {
+    return "the program used an amdgpu device but submitted nothing to the kernel. Work on user-mode queues, "
+           "as "
+           "with ROCm, cannot be captured";
+  }
+  if (!control.saw_process) {
+    return "the capture library was not loaded. The program may be static, setuid or 32-bit";
+  }
+  if (settings_.virtual_chip.empty() && find_files("/sys/bus/pci/drivers/amdgpu/*:*").empty()) {
+    return "this machine has no amdgpu device. Add --virtual navi21 to run the real driver on a virtual one";
+  }
+  return "the program did not use an amdgpu device. It may have chosen another GPU or a software renderer, "
+         "found "
+         "no driver for the chip, or handed its work to a sandbox or to a process that was already running";
+}
+
+}  // namespace pm4::launch

@@ -1,0 +1,113 @@
+#include <amdgpu_drm.h>
+
+#include "capture/tap/handlers.hpp"
+
+namespace pm4::tap {
+namespace {
+
+std::shared_ptr<Buffer> find_buffer(Session& session, const Card& card, std::uint32_t handle) {
+  const std::lock_guard lock{session.cards_mutex};
+  return card.find_buffer(handle);
+}
+
+void remove_buffer(Session& session, Card& card, std::uint32_t handle) {
+  const std::shared_ptr<Buffer> buffer = find_buffer(session, card, handle);
+  if (!buffer) return;
+  buffer->forget_handle();
+  for (Listener* listener : session.listeners()) listener->on_free(buffer);
+  const std::lock_guard lock{session.cards_mutex};
+  card.remove_buffer(handle);
+}
+
+std::shared_ptr<Buffer> add_buffer(const Call& call, Card& card, BufferInfo info,
+                                   std::uint64_t user_memory = 0) {
+  // A handle that is still in use shows that the program closed the device and opened it again.
+  remove_buffer(call.session, card, info.handle);
+  info.id = ++call.session.buffers_made;
+  auto buffer = std::make_shared<Buffer>(call.descriptor, info, user_memory);
+  const std::lock_guard lock{call.session.cards_mutex};
+  card.add_buffer(buffer);
+  return buffer;
+}
+
+void add_mapping(const Call& call, Card& card, const drm_amdgpu_gem_va& request) {
+  Mapping mapping{Address{request.va_address}, Bytes{request.map_size}, Bytes{request.offset_in_bo},
+                  request.flags};
+  std::shared_ptr<Buffer> buffer;
+  if (!mapping.is_sparse()) {
+    buffer = find_buffer(call.session, card, request.handle);
+    if (!buffer) buffer = add_buffer(call, card, {.handle = request.handle});  // It was imported.
+    mapping.buffer = buffer->info();
+  }
+  {
+    const std::lock_guard lock{call.session.cards_mutex};
+    card.map(mapping);
+  }
+  if (!buffer) return;
+  for (Listener* listener : call.session.listeners()) listener->on_map(buffer, mapping);
+}
+
+}  // namespace
+
+int create_buffer(const Call& call) {
+  // The answer overwrites the request.
+  const auto request = call.read<drm_amdgpu_gem_create>().in;
+  if (const int result = call.pass_on()) return result;
+  call.on_card(true, [&](const std::shared_ptr<Card>& card) {
+    const auto buffer = add_buffer(call, *card,
+                                   {.handle = call.read<drm_amdgpu_gem_create>().out.handle,
+                                    .size = Bytes{request.bo_size},
+                                    .domains = static_cast<std::uint32_t>(request.domains),
+                                    .flags = request.domain_flags});
+    for (Listener* listener : call.session.listeners()) listener->on_create(buffer);
+  });
+  return 0;
+}
+
+int wrap_user_memory(const Call& call) {
+  if (const int result = call.pass_on()) return result;
+  call.on_card(true, [&](const std::shared_ptr<Card>& card) {
+    const auto request = call.read<drm_amdgpu_gem_userptr>();
+    add_buffer(call, *card,
+               {.handle = request.handle, .size = Bytes{request.size}, .domains = AMDGPU_GEM_DOMAIN_CPU},
+               request.addr);
+  });
+  return 0;
+}
+
+int map_for_cpu(const Call& call) {
+  if (call.session.listeners().empty()) return call.pass_on();
+  const std::uint32_t handle = call.read<drm_amdgpu_gem_mmap>().in.handle;
+  if (const int result = call.pass_on()) return result;
+  call.on_card(false, [&](const std::shared_ptr<Card>& card) {
+    const std::shared_ptr<Buffer> buffer = find_buffer(call.session, *card, handle);
+    if (!buffer) return;
+    for (Listener* listener : call.session.listeners()) listener->on_cpu_map(buffer);
+  });
+  return 0;
+}
+
+int map_for_gpu(const Call& call) {
+  if (const int result = call.pass_on()) return result;
+  call.on_card(false, [&](const std::shared_ptr<Card>& card) {
+    const auto request = call.read<drm_amdgpu_gem_va>();
+    if (request.operation == AMDGPU_VA_OP_MAP || request.operation == AMDGPU_VA_OP_REPLACE) {
+      return add_mapping(call, *card, request);
+    }
+    const std::lock_guard lock{call.session.cards_mutex};
+    if (request.operation == AMDGPU_VA_OP_UNMAP) card->unmap(Address{request.va_address});
+    if (request.operation == AMDGPU_VA_OP_CLEAR)
+      card->clear(Address{request.va_address}, Bytes{request.map_size});
+  });
+  return 0;
+}
+
+int close_buffer(const Call& call) {
+  // First, since another thread may be given the same handle as soon as the kernel has it back.
+  call.on_card(false, [&](const std::shared_ptr<Card>& card) {
+    remove_buffer(call.session, *card, call.read<drm_gem_close>().handle);
+  });
+  return call.pass_on();
+}
+
+}  // namespace pm4::tap

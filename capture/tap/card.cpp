@@ -1,0 +1,80 @@
+#include "capture/tap/card.hpp"
+
+#include <unistd.h>
+
+namespace pm4::tap {
+namespace {
+
+using Kind = pm4cap::BufferChange::Kind;
+
+constexpr std::size_t kMaxLoggedChanges = 1 << 15;
+
+}  // namespace
+
+void Card::add_buffer(const std::shared_ptr<Buffer>& buffer) { handles_[buffer->info().handle] = {buffer}; }
+
+void Card::remove_buffer(std::uint32_t handle) {
+  const auto removed = handles_.extract(handle);
+  if (removed.empty()) return;
+  for (const Address va : removed.mapped().mappings) unmap(va);
+}
+
+std::shared_ptr<Buffer> Card::find_buffer(std::uint32_t handle) const {
+  const auto found = handles_.find(handle);
+  return found == handles_.end() ? nullptr : found->second.buffer;
+}
+
+void Card::map(const Mapping& mapping) {
+  if (mapping.size.count == 0) return;
+  remove_range(mapping.va, mapping.size);
+  space_.map(mapping);
+  note_mapping(mapping, true);
+  log(Kind::Map, mapping);
+}
+
+void Card::unmap(Address va) {
+  if (const Mapping* const mapping = space_.find(va)) clear(mapping->va, mapping->size);
+}
+
+void Card::clear(Address va, Bytes size) {
+  remove_range(va, size);
+  log(Kind::Unmap, {va, size});
+}
+
+void Card::remove_range(Address va, Bytes size) {
+  space_.clear(
+      va, size, [this](const Mapping& removed) { note_mapping(removed, false); },
+      [this](const Mapping& remnant) { note_mapping(remnant, true); });
+}
+
+void Card::note_mapping(const Mapping& mapping, bool is_mapped) {
+  const auto handle = handles_.find(mapping.buffer.handle);
+  if (handle == handles_.end()) return;
+  if (is_mapped) {
+    handle->second.mappings.insert(mapping.va);
+  } else {
+    handle->second.mappings.erase(mapping.va);
+  }
+}
+
+void Card::log(Kind kind, const Mapping& mapping) {
+  if (changes_ && changes_->size() == kMaxLoggedChanges) changes_.reset();
+  if (changes_) changes_->push_back({kind, mapping});
+}
+
+void Card::write_changes(pm4cap::Writer& writer) {
+  if (written_to_ != writer.stream()) {
+    identity->device.pid = getpid();
+    writer.add_device(key_, *identity);
+    if (written_to_) changes_.reset();
+    written_to_ = writer.stream();
+  }
+  if (!changes_) {
+    changes_.emplace().push_back({Kind::Unmap, {Address{0}, Bytes{Address::kMask + 1}}});
+    for (const auto& [va, mapping] : space_.mappings()) changes_->push_back({Kind::Map, mapping});
+  }
+  writer.add_buffers(key_, *changes_);
+  changes_.emplace();
+}
+
+}  // namespace pm4::tap

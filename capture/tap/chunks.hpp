@@ -1,0 +1,13 @@
+#pragma once
+
+#include <amdgpu_drm.h>
+
+#include "capture/tap/tap.hpp"
+
+namespace pm4::tap {
+
+/// Fills in the queue, the roots, and the waits and signals from the chunks of a CS ioctl. Chunks that cannot
+/// be read are left out; the kernel will refuse them.
+void read_chunks(const drm_amdgpu_cs_in& request, Submit& submit);
+
+}  // namespace pm4::tap

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "trace/capture_file/records.hpp"
+
+namespace pm4::tap {
+
+bool is_amdgpu(int descriptor);
+
+/// Asks libdrm_amdgpu what the device is. It loads a library and makes ioctls, so hold no lock.
+pm4cap::DeviceRecord identify(int descriptor);
+
+}  // namespace pm4::tap

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <vector>
+
+#include "capture/tap/card.hpp"
+#include "trace/memory.hpp"
+
+namespace pm4::tap {
+
+/// The program's GPU memory during one submission. A read copies from the live buffers, and the copy is kept.
+class LiveMemory final : public Memory {
+ public:
+  /// `mutex` guards the card.
+  LiveMemory(std::shared_ptr<const Card> card, std::mutex& mutex) : card_(std::move(card)), mutex_(mutex) {}
+
+  DwordView read(Vmid vmid, Address va, Dwords size) const override;
+  Dwords size() const override { return size_; }
+
+  /// All that has been read.
+  const std::vector<BlockMemory::Block>& blocks() const { return blocks_; }
+  /// Whether a read was refused because the submission had grown too large to store.
+  bool is_over_limit() const { return is_over_limit_; }
+
+ private:
+  bool append_piece(Address va, Dwords most, std::vector<std::uint32_t>& dwords) const;
+
+  std::shared_ptr<const Card> card_;
+  std::mutex& mutex_;
+  mutable std::vector<BlockMemory::Block> blocks_;
+  mutable std::map<Address, std::size_t> starts_;
+  mutable Dwords size_;
+  mutable bool is_over_limit_ = false;
+};
+
+}  // namespace pm4::tap

@@ -1,0 +1,138 @@
+#include "capture/tap/session.hpp"
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdlib>
+#include <utility>
+
+#include "capture/tap/identity.hpp"
+#include "capture/tap/system.hpp"
+
+namespace pm4::tap {
+namespace {
+
+thread_local bool is_inside_tap = false;
+
+/// Null if this process was not started by `pm4 capture`, or only after that had ended.
+CaptureControl* map_control() {
+  const char* const path = std::getenv(CaptureControl::kVariable);
+  if (path == nullptr) return nullptr;
+  // The path holds a process id, which by now may be a stranger's.
+  std::array<char, 64> target{};
+  if (syscall(SYS_readlinkat, AT_FDCWD, path, target.data(), target.size() - 1) < 0) return nullptr;
+  if (std::string_view{target.data()}.find(CaptureControl::kName) == std::string_view::npos) return nullptr;
+  const int descriptor = open(path, O_RDWR | O_CLOEXEC);
+  if (descriptor < 0) return nullptr;
+  void* memory = MAP_FAILED;
+  if (lseek(descriptor, 0, SEEK_END) == sizeof(CaptureControl)) {
+    memory = mmap(nullptr, sizeof(CaptureControl), PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+  }
+  close(descriptor);
+  return memory == MAP_FAILED ? nullptr : static_cast<CaptureControl*>(memory);
+}
+
+/// Connects before the program can clear its environment, give up its rights or outlive `pm4 capture`.
+[[gnu::constructor]] void connect_at_start() { Session::active(); }
+
+}  // namespace
+
+Session* Session::start() {
+  const int error = errno;
+  CaptureControl* const control = map_control();
+  errno = error;
+  if (control == nullptr) return nullptr;
+  control->saw_process = true;
+  static Session* const session = new Session{*control};
+  static constexpr auto kUnlock = [] {
+    session->cards_mutex.unlock();
+    session->writer_mutex_.unlock();
+  };
+  pthread_atfork(
+      [] {
+        session->writer_mutex_.lock();
+        session->cards_mutex.lock();
+      },
+      kUnlock,
+      [] {
+        session->writer_.reset();  // The child is a stream of its own.
+        session->has_written_ = false;
+        kUnlock();
+      });
+  return session;
+}
+
+Session* Session::active() {
+  static Session* const session = start();
+  return session != nullptr && !session->control.has_failed.load(std::memory_order_relaxed) ? session
+                                                                                            : nullptr;
+}
+
+std::shared_ptr<Card> Session::find_card(int descriptor, bool verify) {
+  const std::lock_guard lock{cards_mutex};
+  const auto known = descriptors_.find(descriptor);
+  if (!verify && known != descriptors_.end() && known->second.card) return known->second.card;
+  struct stat status{};
+  if (fstat(descriptor, &status) != 0 || !S_ISCHR(status.st_mode)) return nullptr;
+  if (known != descriptors_.end() && known->second.device == status.st_rdev) return known->second.card;
+
+  // Handles and addresses belong to the open file, which duplicates share.
+  for (const auto& [number, other] : descriptors_) {
+    const bool may_share = other.card && number != descriptor && other.device == status.st_rdev;
+    if (may_share && is_same_file(number, descriptor)) return other.card;
+  }
+  std::shared_ptr<Card> card = is_amdgpu(descriptor) ? std::make_shared<Card>(cards_made_++) : nullptr;
+  if (card) control.saw_device = true;
+  descriptors_[descriptor] = {status.st_rdev, card};
+  return card;
+}
+
+void Session::add_listener(Listener& listener) {
+  const std::lock_guard lock{cards_mutex};
+  if (std::ranges::count(listeners(), &listener) > 0) return;
+  listeners_.at(listener_count_) = &listener;
+  ++listener_count_;
+}
+
+bool Session::wants_frame(std::optional<std::uint64_t> number) const {
+  return !control.selects_frames || (number && control.frames.contains(*number));
+}
+
+void Session::write(const std::function<void(pm4cap::Writer&)>& add) {
+  const std::lock_guard lock{writer_mutex_};
+  if (control.has_failed) return;
+  if (!writer_) writer_.emplace();
+  add(*writer_);
+  if (writer_->pending_size() == 0) return;
+  file_.append(writer_->take());
+  has_written_ = true;
+}
+
+void Session::fail(std::string_view why) {
+  if (control.has_failed.exchange(true)) return;
+  // In pieces, since it may be memory that ran out.
+  for (const std::string_view piece :
+       {{"pm4: "}, why, {"; capture has stopped, and the program runs on\n"}}) {
+    write_quietly(STDERR_FILENO, piece);
+  }
+}
+
+bool Guard::is_inside() { return is_inside_tap; }
+
+Guard::Guard() : errno_(errno), was_inside_(std::exchange(is_inside_tap, true)) {
+  pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state_);
+}
+
+Guard::~Guard() {
+  pthread_setcancelstate(cancel_state_, nullptr);
+  is_inside_tap = was_inside_;
+  errno = errno_;
+}
+
+}  // namespace pm4::tap

@@ -1,0 +1,130 @@
+#include <unistd.h>
+
+#include <cerrno>
+#include <chrono>
+#include <utility>
+
+#include <pm4/error.hpp>
+
+#include "capture/tap/chunks.hpp"
+#include "capture/tap/handlers.hpp"
+#include "capture/tap/identity.hpp"
+#include "capture/tap/live_memory.hpp"
+#include "trace/walker.hpp"
+
+namespace pm4::tap {
+namespace {
+
+/// The number of a submission that the kernel asked this thread to make again.
+thread_local std::optional<std::uint64_t> number_to_retry;
+
+/// One CS ioctl that is recorded, or that a listener wants to hear of.
+class WatchedSubmit {
+ public:
+  WatchedSubmit(const Call& call, std::shared_ptr<Card> card)
+      : session_(call.session), card_(std::move(card)) {
+    learn_device(call.descriptor);
+    submit_.submission = {.device = card_->key(),
+                          .engine_origin = Origin::Input,
+                          .is_whole = true,
+                          .thread = gettid(),
+                          .frame = current_frame()};
+    read_chunks(call.read<drm_amdgpu_cs>().in, submit_);
+    for (Listener* listener : session_.listeners()) listener->on_submit(submit_);
+  }
+
+  void record() {
+    if (!session_.wants_frame(submit_.submission.frame)) return;
+    const auto memory = std::make_shared<LiveMemory>(card_, session_.cards_mutex);
+    submit_.contents.memory = memory;
+    copy_ibs();
+    for (Listener* listener : session_.listeners()) listener->on_copied(submit_);
+
+    session_.write([&](pm4cap::Writer& writer) {
+      for (Listener* listener : session_.listeners()) listener->on_record(submit_, writer);
+      if (memory->is_over_limit()) writer.add_note("a submission was too large to store all of it");
+      {
+        const std::lock_guard lock{session_.cards_mutex};
+        card_->write_changes(writer);
+      }
+      const std::chrono::nanoseconds time = std::chrono::steady_clock::now().time_since_epoch();
+      key_ = writer.add_submission({.submission = submit_.submission,
+                                    .awaits_outcome = true,
+                                    .time = static_cast<std::uint64_t>(time.count()),
+                                    .parts = submit_.parts},
+                                   submit_.contents.roots, memory->blocks());
+    });
+    if (key_) ++session_.control.recorded;
+  }
+
+  void finish(pm4cap::Outcome outcome) {
+    if (is_virtual_) outcome.sequence.reset();  // The virtual device leaves the request in its place.
+    for (Listener* listener : session_.listeners()) listener->on_outcome(submit_, outcome);
+    if (!key_) return;
+    if (outcome.is_retried()) --session_.control.recorded;
+    session_.write([&](pm4cap::Writer& writer) { writer.add_outcome(*key_, outcome); });
+  }
+
+ private:
+  void learn_device(int descriptor) {
+    std::unique_lock lock{session_.cards_mutex};
+    if (!card_->identity) {
+      lock.unlock();
+      pm4cap::DeviceRecord identity = identify(descriptor);
+      lock.lock();
+      card_->identity = std::move(identity);
+    }
+    submit_.gpu = card_->identity->device.gpu;
+    is_virtual_ = card_->identity->device.is_virtual;
+  }
+
+  /// The memory keeps whatever the walk reads.
+  void copy_ibs() const {
+    Walker walker{submit_.gpu.generation, submit_.submission.engine,
+                  std::make_shared<Contents>(submit_.contents)};
+    try {
+      while (walker.next() != nullptr) continue;
+    } catch (const Error&) {
+      return;  // The walk is too long. Whoever reads the capture is told the same.
+    }
+  }
+
+  Session& session_;
+  std::shared_ptr<Card> card_;
+  Submit submit_;
+  bool is_virtual_ = false;
+  std::optional<std::uint64_t> key_;
+};
+
+}  // namespace
+
+int submit(const Call& call) {
+  CaptureControl& control = call.session.control;
+  std::optional<std::uint64_t> number;
+  std::unique_ptr<WatchedSubmit> watched;
+  call.on_card(false, [&](const std::shared_ptr<Card>&) {
+    number = number_to_retry ? *std::exchange(number_to_retry, std::nullopt) : control.submitted++;
+    const bool is_wanted = !control.is_paused && control.submissions.contains(*number);
+    if (!is_wanted && call.session.listeners().empty()) return;
+    std::shared_ptr<Card> card = call.session.find_card(call.descriptor, true);
+    if (!card) return;
+    watched = std::make_unique<WatchedSubmit>(call, std::move(card));
+    if (is_wanted) watched->record();
+  });
+
+  const int result = call.pass_on();
+  pm4cap::Outcome outcome{.error = result == 0 ? 0 : errno};
+  if (outcome.is_retried()) number_to_retry = number;
+  if (!watched) return result;
+  if (result == 0) outcome.sequence = call.read<drm_amdgpu_cs>().out.handle;
+  Guard::run(call.session, [&] { std::exchange(watched, nullptr)->finish(outcome); });
+  return result;
+}
+
+int create_user_queue(const Call& call) {
+  if (const int result = call.pass_on()) return result;
+  call.on_card(true, [&](const std::shared_ptr<Card>&) { call.session.control.saw_user_queue = true; });
+  return 0;
+}
+
+}  // namespace pm4::tap

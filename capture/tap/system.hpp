@@ -1,0 +1,25 @@
+#pragma once
+
+// Ways to use the system that cannot disturb the program.
+
+#include <sys/uio.h>
+
+#include <span>
+#include <string_view>
+
+namespace pm4::tap {
+
+/// The ioctl that the program would have reached without the tap.
+int next_ioctl(int descriptor, unsigned long request, void* argument);
+
+/// As write_all(), but a file size limit or a closed pipe gives an error and no signal.
+bool write_quietly(int descriptor, std::string_view bytes);
+
+/// Copies each of `from` to the same element of `to`. False if a pointer of the program's is bad, which the
+/// kernel too would answer with an error rather than a crash.
+bool copy_from_program(std::span<const iovec> from, std::span<const iovec> to);
+
+/// Whether two descriptors are duplicates. False where the kernel will not say.
+bool is_same_file(int a, int b);
+
+}  // namespace pm4::tap

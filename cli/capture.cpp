@@ -1,0 +1,94 @@
+#include <unistd.h>
+
+#include <csignal>
+
+#include <pm4/error.hpp>
+
+#include "capture/launch/launch.hpp"
+#include "cli/command.hpp"
+#include "cli/console.hpp"
+#include "codec/text.hpp"
+
+namespace pm4::cli {
+namespace {
+
+/// Runs the program to its end. SIGUSR1 and SIGUSR2 start and stop recording; other signals are passed on.
+launch::Result supervise(launch::Run& run, bool is_armed) {
+  sigset_t signals;
+  sigemptyset(&signals);
+  for (const int number : {SIGCHLD, SIGUSR1, SIGUSR2, SIGINT, SIGQUIT, SIGTERM, SIGHUP})
+    sigaddset(&signals, number);
+  sigset_t blocked = signals;
+  sigaddset(&blocked, SIGPIPE);  // A closed standard error must not cost the program's status.
+  sigprocmask(SIG_BLOCK, &blocked, nullptr);
+  std::signal(SIGCHLD, SIG_DFL);  // Were it ignored, the status would be lost.
+
+  if (!run.output_error().empty()) print_note(run.output_error() + "; the program runs without capture");
+  if (is_armed) {
+    const std::string pid = std::to_string(getpid());
+    print_note("armed: 'kill -USR1 " + pid + "' starts recording, and 'kill -USR2 " + pid + "' stops it");
+  }
+  run.start();
+  for (;;) {
+    if (std::optional<launch::Result> result = run.poll()) return std::move(*result);
+    siginfo_t signal{};
+    const int number = sigwaitinfo(&signals, &signal);
+    // The terminal sends its keys to the program as well.
+    const bool is_from_key = signal.si_code == SI_KERNEL && number != SIGHUP;
+    if (number == SIGUSR1 || number == SIGUSR2) {
+      run.set_recording(number == SIGUSR1);
+      print_note(number == SIGUSR1 ? "recording" : "paused after " + counted(run.recorded(), "submission"));
+    } else if (number > 0 && number != SIGCHLD && !is_from_key) {
+      kill(run.pid(), number);
+    }
+  }
+}
+
+class CaptureCommand final : public Command {
+ public:
+  void declare(Options& options) override {
+    options.arguments("PROGRAM", command_, "After --, the program to run and its arguments");
+    options.text("-o,--output", "FILE", output_, "Where to write the capture (capture.pm4cap)");
+    options.text("--virtual", "CHIP", chip_, "Run the real driver on a virtual GPU, such as navi21");
+    options.flag("--no-layer", has_no_layer_, "Record only what reaches the kernel, and no Vulkan calls");
+    options.text("--submissions", "RANGE", submissions_, "Only these, counted from 0: 5, 5-9, 5- or -9");
+    options.text("--frames", "RANGE", frames_, "Only these frames of a Vulkan program, counted from 0");
+    options.flag("--armed", is_armed_, "Record only from SIGUSR1 to SIGUSR2, sent to pm4");
+    options.examples(
+        "  pm4 capture -o cube.pm4cap -- vkcube --c 4\n"
+        "  pm4 capture --virtual navi21 -- ./vector_add\n"
+        "  pm4 capture --frames 100-102 -- ./game");
+  }
+
+  int run() override { return capture_program(); }
+
+ private:
+  int capture_program() const {
+    if (command_.empty()) throw Error{"name a program to capture, as in: pm4 capture -- vkcube --c 4"};
+    launch::Run run{{.command = command_,
+                     .output = output_,
+                     .virtual_chip = chip_,
+                     .uses_layer = !has_no_layer_,
+                     .starts_paused = is_armed_,
+                     .submissions = submissions_.empty() ? Range{} : parse_range(submissions_),
+                     .frames = frames_.empty() ? std::nullopt : std::optional{parse_range(frames_)}}};
+    const launch::Result result = supervise(run, is_armed_);
+    if (result.recorded > 0)
+      print_note("captured " + counted(result.recorded, "submission") + " to " + output_);
+    for (const std::string& note : result.notes) print_note(note);
+    return result.status;
+  }
+
+  std::vector<std::string> command_;
+  std::string output_ = "capture.pm4cap";
+  std::string chip_;
+  std::string submissions_;
+  std::string frames_;
+  bool has_no_layer_ = false;
+  bool is_armed_ = false;
+};
+
+const Registration<CaptureCommand> registration{"capture", "Record what a program submits to the GPU"};
+
+}  // namespace
+}  // namespace pm4::cli

@@ -1,0 +1,180 @@
+#include "trace/capture_file/reader.hpp"
+
+#include <cstring>
+#include <map>
+#include <system_error>
+#include <utility>
+
+#include "codec/text.hpp"
+#include "trace/capture_file/contents.hpp"
+#include "trace/capture_file/extensions.hpp"
+#include "trace/capture_file/fields.hpp"
+#include "trace/capture_file/scanner.hpp"
+
+namespace pm4 {
+namespace pm4cap {
+namespace {
+
+constexpr std::size_t kMaxNotes = 20;
+
+/// What the loaders of a trace share.
+struct Source {
+  std::shared_ptr<const Archive> archive;
+  std::vector<ContentsHook> hooks;
+
+  std::shared_ptr<const Contents> load(std::size_t submission, std::string_view payload) const {
+    Contents contents = load_contents(*archive, decode_submission(payload));
+    for (const ContentsHook& hook : hooks) {
+      try {
+        hook(archive->submissions()[submission], contents);
+      } catch (const Error&) {
+        continue;  // The packets are worth showing without it.
+      }
+    }
+    return std::make_shared<const Contents>(std::move(contents));
+  }
+};
+
+class Reader {
+ public:
+  explicit Reader(const FileBytes& file) : file_(file), archive_(std::make_shared<Archive>(file)) {}
+
+  Capture read() && {
+    for (RecordScanner scanner{file_.bytes, [this](const std::string& text) { note(text); }};
+         const std::optional<Record> record = scanner.next();) {
+      try_to_read(*record, &Reader::index);
+    }
+    // Only now is it known which submissions the kernel turned away.
+    for (const Record& record : timeline_) {
+      try_to_read(record,
+                  record.header.type == RecordType::Buffers ? &Reader::add_buffers : &Reader::add_submission);
+    }
+    if (out_of_memory_ > 0) {
+      note("left out: " + counted(out_of_memory_, "attempt") +
+           " to submit for which the kernel had no memory");
+    }
+    if (notes_ > kMaxNotes) trace_.notes.push_back(counted(notes_ - kMaxNotes, "more note") + " left out");
+    trace_.format = "pm4cap";
+    source_->archive = archive_;
+    source_->hooks = open_extensions(archive_, trace_);
+    return {std::move(trace_), archive_};
+  }
+
+ private:
+  using Key = std::pair<StreamId, std::uint64_t>;
+
+  static Key key_of(const Record& record) { return {record.header.stream, record.header.key}; }
+
+  void note(const std::string& text) {
+    if (++notes_ <= kMaxNotes) trace_.notes.push_back(text);
+  }
+
+  void try_to_read(const Record& record, void (Reader::*step)(const Record&)) {
+    try {
+      (this->*step)(record);
+    } catch (const Error& error) {
+      note(describe(record) + " is left out: " + error.what());
+    }
+  }
+
+  void index(const Record& record) {
+    switch (record.header.type) {
+      case RecordType::Device: add_device(key_of(record), decode_device(record.stored).device); break;
+      case RecordType::Buffers:
+      case RecordType::Submission: timeline_.push_back(record); break;
+      case RecordType::Outcome: outcomes_[key_of(record)] = decode_outcome(record.stored); break;
+      case RecordType::Attachment:
+        archive_->add(Attachment{std::string{FieldReader{record.stored}.text()}, record.header.key});
+        break;
+      case RecordType::Note: note(std::string{FieldReader{record.stored}.text()}); break;
+      default: archive_->add(record);
+    }
+  }
+
+  /// The index of the device, which may have been known before.
+  std::size_t add_device(const Key& key, Device device) {
+    const auto [known, is_new] = devices_.try_emplace(key, trace_.devices.size());
+    if (is_new) {
+      trace_.devices.push_back(std::move(device));
+      buffers_.emplace_back();
+    }
+    return known->second;
+  }
+
+  void add_buffers(const Record& record) {
+    const std::vector<BufferChange> changes = decode_buffers(record.stored);
+    const std::size_t device = add_device(key_of(record), {});
+    std::shared_ptr<BufferMap>& buffers = buffers_[device];
+    if (!buffers) trace_.devices[device].buffers = buffers = std::make_shared<BufferMap>();
+    for (const auto& [kind, mapping] : changes) {
+      if (kind == BufferChange::Kind::Map) {
+        buffers->map(mapping, trace_.submissions().size());
+      } else {
+        buffers->unmap(mapping.va, mapping.size, trace_.submissions().size());
+      }
+    }
+  }
+
+  void add_submission(const Record& record) {
+    SubmissionRecord stored = decode_submission(record.stored);
+    const std::size_t index = trace_.submissions().size();
+    if (stored.awaits_outcome && !apply_outcome(record, stored.submission)) return;
+    stored.submission.device = add_device({record.header.stream, stored.submission.device}, {});
+    archive_->add(SubmissionParts{index, record.header.stream, std::move(stored.parts)});
+    trace_.add(std::move(stored.submission),
+               [source = source_, index, payload = record.stored] { return source->load(index, payload); });
+  }
+
+  /// False if the driver had to make the submission again.
+  bool apply_outcome(const Record& record, Submission& submission) {
+    const auto name = [this] { return "submission " + std::to_string(trace_.submissions().size()); };
+    const auto found = outcomes_.find(key_of(record));
+    if (found == outcomes_.end()) {
+      note("the capture does not say whether the kernel accepted " + name());
+      return true;
+    }
+    const Outcome& outcome = found->second;
+    if (outcome.error == ENOMEM) ++out_of_memory_;
+    if (outcome.is_retried()) return false;
+    if (outcome.error != 0) {
+      note(name() + " never ran: the kernel refused it (" + std::generic_category().message(outcome.error) +
+           ")");
+    }
+    submission.sequence = outcome.sequence;
+    return true;
+  }
+
+  const FileBytes& file_;
+  Trace trace_;
+  std::shared_ptr<Archive> archive_;
+  std::shared_ptr<Source> source_ = std::make_shared<Source>();
+  std::map<Key, std::size_t> devices_;
+  std::vector<std::shared_ptr<BufferMap>> buffers_;
+  std::map<Key, Outcome> outcomes_;
+  std::vector<Record> timeline_;
+  std::size_t notes_ = 0;
+  std::size_t out_of_memory_ = 0;
+};
+
+}  // namespace
+}  // namespace pm4cap
+
+bool is_capture(std::string_view bytes) { return bytes.starts_with(pm4cap::kMagic); }
+
+Capture open_capture(const FileBytes& file) {
+  if (!is_capture(file.bytes))
+    throw Error{file.name + " is not a capture: it does not start as a .pm4cap does"};
+  if (file.bytes.size() < pm4cap::kFileHeaderSize) {
+    throw Error{file.name + " is cut short at byte " + std::to_string(file.bytes.size()) +
+                ", inside its header"};
+  }
+  std::uint32_t version = 0;
+  std::memcpy(&version, file.bytes.data() + pm4cap::kMagic.size(), sizeof version);
+  if (version != pm4cap::kVersion) {
+    throw Error{file.name + " is a capture of format version " + std::to_string(version) +
+                ", and this pm4 reads version " + std::to_string(pm4cap::kVersion) + "; use a newer pm4"};
+  }
+  return pm4cap::Reader{file}.read();
+}
+
+}  // namespace pm4

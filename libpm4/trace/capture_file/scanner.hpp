@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "trace/capture_file/archive.hpp"
+
+namespace pm4::pm4cap {
+
+/// Finds the whole records of a capture, and the next one after damage. It unpacks nothing.
+class RecordScanner {
+ public:
+  using OnDamage = std::function<void(const std::string&)>;
+
+  RecordScanner(std::string_view bytes, OnDamage on_damage)
+      : bytes_(bytes), on_damage_(std::move(on_damage)) {}
+
+  /// A record whose sizes are within the limit and agree with each other, or nothing at the end. Past the
+  /// start of a large file, the checksum of a blob or an extension's record is left to Archive::unpack().
+  std::optional<Record> next();
+
+ private:
+  std::optional<RecordHeader> header_at(std::size_t position) const;
+  bool is_boundary(std::size_t position) const;
+  bool is_whole(const Record& record);
+  void skip_damage(std::size_t search_from);
+
+  std::string_view bytes_;
+  OnDamage on_damage_;
+  std::size_t position_ = 0;
+  std::size_t checked_in_vain_ = 0;
+};
+
+/// Whether a record is read when the file is opened. Those are never compressed.
+constexpr bool is_index_record(RecordType type) {
+  return type > RecordType::Blob && type <= RecordType::Note;
+}
+
+}  // namespace pm4::pm4cap
