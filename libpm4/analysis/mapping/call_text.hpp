@@ -1,0 +1,27 @@
+#pragma once
+
+// Mapped calls as text and as JSON, for every view of them.
+
+#include <cstddef>
+#include <string>
+
+#include "analysis/mapping/mapping.hpp"
+#include "trace/vulkan/print.hpp"
+
+namespace pm4 {
+
+/// `#7 vkCmdDispatch(groupCountX=4, groupCountY=1, groupCountZ=1)`, with " (inferred)" unless it is exact.
+void write_call(Output& out, const MappedCall& call, vulkan::Detail detail = vulkan::Detail::Brief);
+/// "12 packets, 48 dwords, 1 internal draw", or "no packets".
+void write_cost(Output& out, const MappedCall& call);
+/// `command buffer "shadows"`, or `secondary command buffer 0x55d0c0a1b2c0`.
+std::string describe(const MappedCommandBuffer& buffer);
+
+/// The whole record of kind "command".
+void write_command_record(JsonWriter& json, const CallMapping& mapping, const MappedCall& call,
+                          std::size_t submission);
+/// The members of a packet's record: "command", "owner" and "evidence" and, where they apply, "internal" and
+/// "caused_by".
+void write_owner_members(JsonWriter& json, const CallMapping& mapping, const PacketRun& run);
+
+}  // namespace pm4

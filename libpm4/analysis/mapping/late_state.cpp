@@ -1,0 +1,335 @@
+// Drivers keep most state aside and write it at the next draw or dispatch. This pass links such a packet back
+// to the call that set the state, by the registers that it writes. Where that is in doubt, it makes no link.
+
+#include <algorithm>
+#include <array>
+#include <bitset>
+#include <cstring>
+#include <iterator>
+#include <span>
+#include <unordered_map>
+
+#include <pm4/register_spec.hpp>
+
+#include "analysis/mapping/draft.hpp"
+#include "trace/buffer_map.hpp"
+
+namespace pm4::mapping {
+namespace {
+
+using vulkan::CallKind;
+using vulkan::Value;
+
+/// Registers and the commands that set them, each by the starts of their names. The first row that fits
+/// counts.
+struct Topic {
+  std::array<std::string_view, 8> registers;
+  std::array<std::string_view, 6> commands;
+  bool is_in_pipelines = true;  ///< Whether binding a pipeline can set it too.
+};
+
+constexpr Topic kTopics[] = {
+    {{"PA_CL_VPORT_", "PA_SC_VPORT_ZM", "PA_CL_GB_", "PA_SU_HARDWARE_SCREEN_OFFSET"}, {"SetViewport"}},
+    {{"PA_SC_VPORT_"}, {"SetScissor", "SetViewport"}},
+    {{"PA_SU_LINE_CNTL"}, {"SetLineWidth"}},
+    {{"PA_SC_LINE_STIPPLE"}, {"SetLineStipple"}},
+    {{"PA_SU_POLY_OFFSET_"}, {"SetDepthBias"}},
+    {{"CB_BLEND_"}, {"SetBlendConstants"}},
+    {{"CB_BLEND", "SX_MRT"}, {"SetColorBlend"}},
+    {{"CB_TARGET_MASK"}, {"SetColorWrite"}},
+    {{"CB_COLOR_CONTROL"}, {"SetLogicOp"}},
+    {{"DB_STENCILREFMASK", "DB_STENCIL_REF", "DB_STENCIL_READ_MASK", "DB_STENCIL_WRITE_MASK"},
+     {"SetStencilReference", "SetStencilCompareMask", "SetStencilWriteMask"}},
+    {{"DB_STENCIL_CONTROL"}, {"SetStencilOp"}},
+    {{"DB_DEPTH_BOUNDS_"}, {"SetDepthBounds"}},
+    {{"DB_DEPTH_CONTROL"},
+     {"SetDepthTest", "SetDepthWrite", "SetDepthCompare", "SetDepthBoundsTest", "SetStencilTest",
+      "SetStencilOp"}},
+    {{"PA_SU_SC_MODE_CNTL"},
+     {"SetCullMode", "SetFrontFace", "SetDepthBiasEnable", "SetPolygonMode", "SetProvokingVertex"}},
+    {{"PA_CL_CLIP_CNTL"}, {"SetRasterizerDiscard", "SetDepthClip"}},
+    {{"VGT_PRIMITIVE_TYPE", "VGT_GS_OUT_PRIM_TYPE"}, {"SetPrimitiveTopology"}},
+    {{"VGT_MULTI_PRIM_IB_RESET_EN", "GE_MULTI_PRIM_IB_RESET_EN"}, {"SetPrimitiveRestart"}},
+    {{"VGT_LS_HS_CONFIG"}, {"SetPatchControlPoints"}},
+    {{"PA_SC_AA_MASK_"}, {"SetSampleMask"}},
+    {{"PA_SC_AA_SAMPLE_LOCS_", "PA_SC_CENTROID_PRIORITY_"},
+     {"SetSampleLocations", "SetRasterizationSamples"}},
+    {{"PA_SC_AA_CONFIG", "DB_EQAA", "PA_SC_MODE_CNTL_"}, {"SetRasterizationSamples", "SetLineRasterization"}},
+    {{"DB_ALPHA_TO_MASK"}, {"SetAlphaToCoverage"}},
+    {{"PA_SC_CLIPRECT_"}, {"SetDiscardRectangle"}},
+    {{"GE_VRS_RATE", "PA_CL_VRS_CNTL"}, {"SetFragmentShadingRate"}},
+    {{"VGT_STRMOUT_BUFFER_SIZE", "VGT_STRMOUT_BUFFER_CONFIG"},
+     {"BindTransformFeedback", "BeginTransformFeedback"},
+     false},
+    {{"DB_COUNT_CONTROL"}, {"BeginQuery", "EndQuery"}, false},
+    {{"CB_COLOR", "CB_MRT", "CB_DCC_CONTROL", "CB_FDCC_CONTROL", "PA_SC_WINDOW_SCISSOR"},
+     {"BeginRender", "NextSubpass"},
+     false},
+    {{"DB_Z_", "DB_STENCIL_", "DB_DEPTH_", "DB_HTILE_", "DB_RENDER_CONTROL"},
+     {"BeginRender", "NextSubpass"},
+     false},
+    {{"VGT_INDEX_TYPE", "VGT_MULTI_PRIM_IB_RESET_INDX"}, {"BindIndexBuffer"}, false},
+    // Pointers in user data, in the order in which RADV writes them.
+    {{}, {"BindVertexBuffers", "SetVertexInput"}, false},
+    {{}, {"BindDescriptor", "PushDescriptorSet", "SetDescriptorBufferOffsets"}, false},
+    {{}, {"PushConstants"}, false},
+    // These follow from the draw or dispatch itself.
+    {{"COMPUTE_START_", "IA_MULTI_VGT_PARAM", "VGT_STRMOUT_DRAW_OPAQUE", "SQ_THREAD_TRACE"}, {}, false},
+    // All other registers.
+    {{""}, {}},
+};
+constexpr std::size_t kTopicCount = std::size(kTopics);
+constexpr std::size_t kPipeline = kTopicCount - 1;
+constexpr std::size_t kPushConstants = kTopicCount - 3;
+constexpr std::size_t kDescriptors = kTopicCount - 4;
+constexpr std::size_t kVertexBuffers = kTopicCount - 5;
+constexpr std::size_t kIndexBuffer = kTopicCount - 6;
+constexpr std::size_t kUserData = kTopicCount;
+constexpr std::size_t kNoTopic = kTopicCount + 1;
+
+bool starts_with_any(std::string_view name, std::span<const std::string_view> starts) {
+  return std::ranges::any_of(
+      starts, [name](std::string_view start) { return !start.empty() && name.starts_with(start); });
+}
+
+std::size_t topic_of(const spec::Register* found) {
+  if (found == nullptr) return kNoTopic;
+  if (found->name.find("USER_DATA_") != std::string_view::npos) return kUserData;
+  const auto* topic = std::ranges::find_if(
+      kTopics, [found](const Topic& t) { return starts_with_any(found->name, t.registers); });
+  return topic == std::end(kTopics) ? kPipeline : static_cast<std::size_t>(topic - kTopics);
+}
+
+/// What has been set for draws, or for dispatches, since the last one that wrote packets.
+using Pending = std::array<CallIndex, kTopicCount>;
+
+class Linker {
+ public:
+  Linker(Draft& draft, const Trace& trace, std::size_t submission)
+      : draft_(draft),
+        generation_(trace.device_of(submission).gpu.generation),
+        buffers_(trace.device_of(submission).buffers.get()),
+        submission_(submission) {
+    forget();
+  }
+
+  void take(const Step& step) {
+    PacketNote& note = draft_.packets[step.id.index];
+    if (note.owner != Owner::Call || note.is_on_other_engine || note.call + 1 < next_call_) return;
+    while (next_call_ <= note.call) pass(next_call_++, note.call);
+    if (drawing_ == nullptr) return;
+    const std::size_t topic = topic_of_packet(step.packet);
+    if (topic == kUserData) {
+      user_data_.push_back({&note, step.packet});
+    } else if (topic != kNoTopic) {
+      const CallIndex own = (*drawing_)[topic];
+      note.cause = own == kNoCall && kTopics[topic].is_in_pipelines ? (*drawing_)[kPipeline] : own;
+    }
+  }
+
+  /// Ends the current draw or dispatch.
+  void finish_work() {
+    if (drawing_ == nullptr) return;
+    link_user_data();
+    user_data_.clear();
+    drawing_->fill(kNoCall);
+    drawing_ = nullptr;
+  }
+
+ private:
+  struct UserData {
+    PacketNote* note;
+    Packet packet;
+  };
+  static constexpr std::size_t kMaxPushDwords = 64;
+
+  void forget() {
+    graphics_.fill(kNoCall);
+    compute_.fill(kNoCall);
+    pushed_by_.fill(kNoCall);
+  }
+
+  void pass(CallIndex index, CallIndex writer) {
+    finish_work();
+    const vulkan::Call& call = draft_.calls[index].call;
+    switch (call.kind()) {
+      case CallKind::Begin:
+      case CallKind::End: return forget();
+      case CallKind::Draw:
+      case CallKind::Dispatch:
+        if (index == writer) drawing_ = call.kind() == CallKind::Draw ? &graphics_ : &compute_;
+        return;
+      default: break;
+    }
+    const std::bitset<kTopicCount>& topics = topics_of(call.command());
+    if (topics.none()) return;
+    const Value args = call.args();
+    if (topics[kPushConstants]) remember_push(index, args);
+    const Value bind_point = args["pipelineBindPoint"];
+    const bool is_graphics = !bind_point || bind_point.number() == 0;
+    for (std::size_t topic = 0; topic < kTopicCount; ++topic) {
+      if (!topics[topic]) continue;
+      // A scissor is written again with each viewport, but comes from its own call if there was one.
+      const bool yields =
+          topic == 1 && topics[0] && graphics_[topic] != kNoCall && graphics_[topic] != viewport_;
+      if (is_graphics && !yields) graphics_[topic] = index;
+      if (!is_graphics || topic == kPushConstants) compute_[topic] = index;
+    }
+    if (topics[0]) viewport_ = index;
+  }
+
+  void remember_push(CallIndex index, const Value& args) {
+    const std::string_view bytes = args["pValues"].text();
+    const std::uint64_t first = args["offset"].number() / 4;
+    for (std::size_t i = 0; i < bytes.size() / 4 && first + i < kMaxPushDwords; ++i) {
+      std::memcpy(&pushed_[first + i], bytes.data() + 4 * i, 4);
+      pushed_by_[first + i] = index;
+    }
+  }
+
+  const std::bitset<kTopicCount>& topics_of(const vulkan::Command& command) {
+    const auto [place, is_new] = command_topics_.try_emplace(&command);
+    if (is_new && command.core_name.starts_with("vkCmd")) {
+      for (std::size_t topic = 0; topic < kTopicCount; ++topic) {
+        place->second[topic] = starts_with_any(command.core_name.substr(5), kTopics[topic].commands);
+      }
+      place->second[kPipeline] =
+          command.kind == CallKind::BindPipeline || command.core_name == "vkCmdBindShadersEXT";
+    }
+    return place->second;
+  }
+
+  /// A packet that mixes topics has none.
+  std::size_t topic_of_packet(const Packet& packet) {
+    const PacketKind kind = packet.kind();
+    if (kind == PacketKind::IndexType || kind == PacketKind::IndexBase ||
+        kind == PacketKind::IndexBufferSize) {
+      return kIndexBuffer;
+    }
+    if (packet.category() != Category::Register) return kNoTopic;
+    std::optional<std::size_t> shared;
+    packet.for_each_register_write([&](const RegisterWrite& write) {
+      const auto [place, is_new] = register_topics_.try_emplace(write.offset.dword);
+      if (is_new) place->second = topic_of(spec::find_register(generation_, write.offset));
+      if (place->second != kNoTopic)
+        shared = shared.value_or(place->second) == place->second ? place->second : kNoTopic;
+    });
+    return shared.value_or(kNoTopic);
+  }
+
+  static std::span<const std::uint32_t> values_of(const Packet& packet) {
+    const bool is_run =
+        packet.layout().tail == spec::Tail::RegisterRun && packet.size() > packet.layout().tail_start;
+    return is_run ? packet.dwords().subspan(packet.layout().tail_start) : std::span<const std::uint32_t>{};
+  }
+
+  /// The base vertex and first instance, or the size of the grid.
+  bool holds_own_arguments(std::span<const std::uint32_t> values) const {
+    std::vector<std::uint32_t> own{0};
+    draft_.calls[next_call_of_work()].call.args().for_each_member(
+        [&own](auto /*name*/, const Value& argument) {
+          own.push_back(static_cast<std::uint32_t>(argument.number()));
+        });
+    const auto is_own = [&own](std::uint32_t value) { return std::ranges::find(own, value) != own.end(); };
+    return values.size() <= 3 && std::ranges::all_of(values, is_own);
+  }
+
+  CallIndex next_call_of_work() const { return user_data_.front().note->call; }
+
+  /// The latest push that gave these values, which a shader may take with gaps.
+  CallIndex push_of(std::span<const std::uint32_t> values) const {
+    CallIndex latest = 0;
+    std::size_t matched = 0;
+    for (std::size_t i = 0; i < kMaxPushDwords && matched < values.size(); ++i) {
+      if (pushed_by_[i] == kNoCall || pushed_[i] != values[matched]) continue;
+      latest = std::max(latest, pushed_by_[i]);
+      ++matched;
+    }
+    return matched == values.size() && matched > 0 ? latest : kNoCall;
+  }
+
+  /// RADV keeps descriptors and uploads in one 4 GiB range, and passes only the low half of their addresses.
+  bool holds_pointers(std::span<const std::uint32_t> values) const {
+    constexpr std::uint64_t kRange = 0x8000'0000'0000;
+    return !values.empty() && std::ranges::all_of(values, [this](std::uint32_t value) {
+      if (value == 0 || value % 4 != 0 || buffers_ == nullptr) return false;
+      const BufferMap::Entry* entry = buffers_->find(Address{kRange + value}, submission_);
+      return entry != nullptr && entry->is_writable() && !entry->is_freed_at(submission_);
+    });
+  }
+
+  void link_user_data() {
+    const Pending& pending = *drawing_;
+    if (user_data_.empty() || std::ranges::all_of(pending, [](CallIndex call) { return call == kNoCall; }))
+      return;
+    std::vector<PacketNote*> pointers;
+    bool has_inline_push = false;
+    for (const UserData& data : user_data_) {
+      const std::span<const std::uint32_t> values = values_of(data.packet);
+      const bool is_draws_own = drawing_ == &graphics_ && &data == &user_data_.back() && values.size() > 0;
+      const CallIndex push = push_of(values);
+      if ((is_draws_own || push == kNoCall) && holds_own_arguments(values)) continue;
+      if (push != kNoCall && (pending[kPushConstants] != kNoCall || pending[kPipeline] != kNoCall)) {
+        data.note->cause = push;
+        has_inline_push = true;
+      } else if (holds_pointers(values)) {
+        pointers.push_back(data.note);
+      }
+    }
+    std::vector<CallIndex> causes;
+    for (const std::size_t topic : {kVertexBuffers, kDescriptors, kPushConstants}) {
+      if (pending[topic] != kNoCall && (topic != kPushConstants || !has_inline_push))
+        causes.push_back(pending[topic]);
+    }
+    link_pointers(pointers, causes);
+  }
+
+  /// Each stage gets the same pointer, and different pointers come in the order of `causes`.
+  void link_pointers(const std::vector<PacketNote*>& pointers, const std::vector<CallIndex>& causes) {
+    std::vector<std::uint32_t> distinct;
+    std::vector<std::size_t> ranks;
+    for (const UserData& data : user_data_) {
+      if (ranks.size() == pointers.size() || data.note != pointers[ranks.size()]) continue;
+      const std::uint32_t value = values_of(data.packet)[0];
+      ranks.push_back(static_cast<std::size_t>(std::ranges::find(distinct, value) - distinct.begin()));
+      if (ranks.back() == distinct.size()) distinct.push_back(value);
+      if (distinct.size() > kMaxPushDwords) return;
+    }
+    const CallIndex pipeline = (*drawing_)[kPipeline];
+    for (std::size_t i = 0; i < pointers.size(); ++i) {
+      if (causes.size() == distinct.size()) {
+        pointers[i]->cause = causes[ranks[i]];
+      } else if (causes.size() == 1 && pipeline == kNoCall) {
+        pointers[i]->cause = causes[0];
+      } else if (causes.empty()) {
+        pointers[i]->cause = pipeline;
+      }
+    }
+  }
+
+  Draft& draft_;
+  Generation generation_;
+  const BufferMap* buffers_;
+  std::size_t submission_;
+  std::unordered_map<const vulkan::Command*, std::bitset<kTopicCount>> command_topics_;
+  std::unordered_map<std::uint32_t, std::size_t> register_topics_;
+
+  CallIndex next_call_ = 0;
+  Pending graphics_{};
+  Pending compute_{};
+  CallIndex viewport_ = kNoCall;
+  Pending* drawing_ = nullptr;  ///< Set within the packets of a draw or dispatch.
+  std::vector<UserData> user_data_;
+  std::array<std::uint32_t, kMaxPushDwords> pushed_{};
+  std::array<CallIndex, kMaxPushDwords> pushed_by_{};
+};
+
+}  // namespace
+
+void link_late_state(Draft& draft, Walker walker, const Trace& trace, std::size_t submission) {
+  Linker linker{draft, trace, submission};
+  while (const Step* step = walker.next_packet()) linker.take(*step);
+  linker.finish_work();
+}
+
+}  // namespace pm4::mapping

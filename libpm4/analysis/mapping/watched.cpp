@@ -1,0 +1,180 @@
+// The exact pass: lays the ranges that the layer measured over the packets of the walk.
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "analysis/mapping/draft.hpp"
+
+namespace pm4::mapping {
+namespace {
+
+using vulkan::CommandBuffer;
+
+/// RADV's hang mode marks its progress with NOPs, which belong to the call that wrote them.
+bool is_padding(const Packet& packet) {
+  return packet.category() == Category::Padding && (packet.size() != 2 || packet.dwords()[1] >> 16 != 0xcafe);
+}
+
+class Placer {
+ public:
+  Placer(Draft& draft, Generation generation, Engine engine)
+      : draft_(draft), landmarks_(generation), engine_(engine) {
+    for (std::uint32_t index = 0; index < draft.command_buffers.size(); ++index) {
+      const MappedCommandBuffer& buffer = draft.command_buffers[index];
+      for (const CommandBuffer::WrittenIb& ib : buffer.recorded->ibs) {
+        expected_.emplace(std::pair{buffer.executed_by, ib.va}, Expected{index, &ib});
+      }
+      if (buffer.executed_by == kNoCall && buffer.recorded->ibs.empty()) knows_all_ibs_ = false;
+    }
+  }
+
+  void take(const Step& step) {
+    if (step.kind == Step::Kind::EnterIb) enter(*step.ib);
+    if (step.kind == Step::Kind::Packet) note(step);
+  }
+
+  void finish() {
+    const auto is_call = [](const PacketNote& note) { return note.owner == Owner::Call; };
+    if (std::ranges::none_of(draft_.packets, is_call)) return;
+    for (auto note = draft_.packets.rbegin(); !is_call(*note); ++note) {
+      if (note->owner == Owner::Preamble) note->owner = Owner::Postamble;
+    }
+  }
+
+ private:
+  struct Expected {
+    std::uint32_t command_buffer = 0;
+    const CommandBuffer::WrittenIb* ib = nullptr;
+  };
+
+  /// The current IB of one level of the walk.
+  struct Level {
+    CallIndex caller = kNoCall;  ///< The call that wrote the jump into this level.
+    Expected watched;
+    std::size_t extent = 0;
+    std::uint64_t extent_end = 0;
+    PacketNote otherwise;  ///< For an IB that was not watched.
+    PacketNote latest;     ///< Its last packet so far, before any padding or chain was labelled.
+  };
+
+  void enter(const Ib& ib) {
+    levels_.resize(ib.depth + 1);
+    Level& level = levels_.back();
+    if (ib.link == Ib::Link::Root) {
+      ++roots_;
+      level = {.otherwise = outside_command_buffers(ib)};
+    } else if (ib.link == Ib::Link::Call) {
+      const PacketNote& jump = levels_[ib.depth - 1].latest;
+      level = {.caller = jump.call, .otherwise = {.call = jump.call, .owner = jump.owner}};
+      if (jump.owner != Owner::Call) level.otherwise.evidence = jump.evidence;
+    } else if (level.watched.ib != nullptr) {
+      // With every IB known, a chain to another leads to commands that the GPU generates.
+      level.otherwise =
+          knows_all_ibs_ ? PacketNote{.call = level.latest.call, .owner = level.latest.owner} : PacketNote{};
+      if (ib.depth > 0) level.otherwise = {.call = level.caller, .owner = Owner::Call};
+    }
+    level.watched = {};
+    const auto key = std::pair{level.caller, ib.va.value_or(Address{})};
+    const auto found = expected_.lower_bound(key);
+    if (found == expected_.end() || found->first != key) return;
+    start_watched(level, found->second, ib);
+    expected_.erase(found);
+  }
+
+  PacketNote outside_command_buffers(const Ib& root) const {
+    if (draft_.submit.primaries.empty())
+      return {.owner = Owner::Housekeeping, .evidence = draft_.submit.evidence};
+    if (root.root->is_preamble) return {.owner = Owner::Preamble, .evidence = Evidence::Exact};
+    if (knows_all_ibs_) return {.owner = Owner::Preamble, .evidence = draft_.submit.evidence};
+    return {};
+  }
+
+  void start_watched(Level& level, const Expected& expected, const Ib& ib) {
+    level.watched = expected;
+    level.extent = 0;
+    level.extent_end = expected.ib->extents.empty() ? 0 : expected.ib->extents[0].dwords;
+    const std::vector<CallIndex>& places = draft_.places[expected.command_buffer];
+    if (!draft_.is_located[expected.command_buffer]) {
+      draft_.is_located[expected.command_buffer] = true;
+      for (const CallIndex place : places) draft_.calls[place].evidence = draft_.submit.evidence;
+    }
+    std::uint64_t written = 0;
+    for (const CommandBuffer::Extent& extent : expected.ib->extents) written += extent.dwords;
+    if (written == ib.size.count) return;
+    for (const CommandBuffer::Extent& extent : expected.ib->extents) doubt(level, extent);
+  }
+
+  CallIndex place_of(const Level& level, const CommandBuffer::Extent& extent) const {
+    return extent.call == CommandBuffer::kBeforeBegin
+               ? kNoCall
+               : draft_.places[level.watched.command_buffer][extent.call];
+  }
+
+  void doubt(const Level& level, const CommandBuffer::Extent& extent) {
+    if (const CallIndex place = place_of(level, extent); place != kNoCall) {
+      draft_.calls[place].evidence = Evidence::Inferred;
+    }
+  }
+
+  PacketNote in_watched_ib(Level& level, const Packet& packet) {
+    const std::vector<CommandBuffer::Extent>& extents = level.watched.ib->extents;
+    if (level.extent >= extents.size()) return {};
+    const CallIndex place = place_of(level, extents[level.extent]);
+    const std::uint64_t end = packet.offset().count + packet.size();
+    while (level.extent < extents.size() && level.extent_end <= end) {
+      // A range that ends inside a packet was measured wrongly, and so was the next.
+      const bool is_torn = level.extent_end < end;
+      if (is_torn) doubt(level, extents[level.extent]);
+      if (++level.extent == extents.size()) break;
+      if (is_torn) doubt(level, extents[level.extent]);
+      level.extent_end += extents[level.extent].dwords;
+    }
+    return {.call = place,
+            .owner = place == kNoCall ? Owner::Preamble : Owner::Call,
+            .evidence = Evidence::Exact};
+  }
+
+  void note(const Step& step) {
+    Level& level = levels_[step.ib->depth];
+    const Packet& packet = step.packet;
+    PacketNote note = level.watched.ib != nullptr ? in_watched_ib(level, packet) : level.otherwise;
+    level.latest = note;
+    if (is_padding(packet)) {
+      note = {.owner = Owner::Padding, .evidence = Evidence::Exact};
+    } else if (packet.category() == Category::Control && packet.is_set(FieldId::Chain)) {
+      note = {.owner = Owner::Chaining, .evidence = Evidence::Exact};
+    } else {
+      landmarks_.note(packet, note);
+    }
+    note.dwords = static_cast<std::uint32_t>(packet.size());
+    note.is_in_first_root = roots_ == 1;
+    note.is_on_other_engine = step.ib->engine != engine_;
+    draft_.packets.push_back(note);
+  }
+
+  Draft& draft_;
+  LandmarkFinder landmarks_;
+  Engine engine_;
+  /// By the call that executes it and its address. Equal keys stay in execution order.
+  std::multimap<std::pair<CallIndex, Address>, Expected> expected_;
+  bool knows_all_ibs_ = true;
+  std::vector<Level> levels_;
+  std::size_t roots_ = 0;
+};
+
+}  // namespace
+
+void place_watched_calls(Draft& draft, Walker walker, Generation generation, Engine engine) {
+  constexpr std::size_t kMaxPackets = std::size_t{1} << 25;
+  Placer placer{draft, generation, engine};
+  while (const Step* step = walker.next()) {
+    placer.take(*step);
+    if (draft.packets.size() > kMaxPackets) {
+      throw Error{"a submission has too many packets to map to Vulkan calls; the limit is 33 million"};
+    }
+  }
+  placer.finish();
+}
+
+}  // namespace pm4::mapping

@@ -1,0 +1,86 @@
+#include "trace/vulkan/sync.hpp"
+
+namespace pm4::vulkan {
+namespace {
+
+/// Vulkan ignores the value that is given for a binary semaphore.
+SemaphoreUse use_of(const Value& semaphore, const Value& value, const Value& stages) {
+  const Object* object = semaphore.object();
+  const bool is_timeline =
+      object != nullptr && object->info.extension("VkSemaphoreTypeCreateInfo")["semaphoreType"].number() != 0;
+  return {semaphore, is_timeline && value ? std::optional{value.number()} : std::nullopt, stages};
+}
+
+std::vector<SemaphoreUse> uses_of_arrays(const Value& semaphores, const Value& values,
+                                         const Value& stages = {}) {
+  std::vector<Value> each_value = values.elements();
+  std::vector<Value> each_stages = stages.elements();
+  each_value.resize(semaphores.size());
+  each_stages.resize(semaphores.size());
+  std::vector<SemaphoreUse> uses;
+  semaphores.for_each_element([&](const Value& semaphore) {
+    uses.push_back(use_of(semaphore, each_value[uses.size()], each_stages[uses.size()]));
+  });
+  return uses;
+}
+
+std::vector<SemaphoreUse> uses_of_infos(const Value& infos) {
+  std::vector<SemaphoreUse> uses;
+  infos.for_each_element([&uses](const Value& info) {
+    uses.push_back(use_of(info["semaphore"], info["value"], info["stageMask"]));
+  });
+  return uses;
+}
+
+Batch batch_of(const Value& info) {
+  if (info.type_name() == "VkSubmitInfo2") {
+    Batch batch{uses_of_infos(info["pWaitSemaphoreInfos"]), {}, uses_of_infos(info["pSignalSemaphoreInfos"])};
+    info["pCommandBufferInfos"].for_each_element(
+        [&batch](const Value& buffer) { batch.command_buffers.push_back(buffer["commandBuffer"]); });
+    return batch;
+  }
+  const Value timeline = info.extension("VkTimelineSemaphoreSubmitInfo");
+  return {
+      uses_of_arrays(info["pWaitSemaphores"], timeline["pWaitSemaphoreValues"], info["pWaitDstStageMask"]),
+      info["pCommandBuffers"].elements(),
+      uses_of_arrays(info["pSignalSemaphores"], timeline["pSignalSemaphoreValues"])};
+}
+
+Value unless_null_handle(const Value& handle) { return handle.number() == 0 ? Value{} : handle; }
+
+}  // namespace
+
+QueueSync sync_of(const Call& call) {
+  const Value args = call.args();
+  QueueSync sync;
+  switch (call.kind()) {
+    case CallKind::Submit:
+      (args["pSubmits"] ? args["pSubmits"] : args["pBindInfo"]).for_each_element([&sync](const Value& info) {
+        sync.batches.push_back(batch_of(info));
+      });
+      sync.signalled_fence = unless_null_handle(args["fence"]);
+      break;
+    case CallKind::Present: sync.batches.push_back(batch_of(args["pPresentInfo"])); break;
+    case CallKind::Acquire: {
+      const Value info = args["pAcquireInfo"] ? args["pAcquireInfo"] : args;
+      if (info["semaphore"].number() != 0) sync.batches.push_back({.signals = {{info["semaphore"]}}});
+      sync.signalled_fence = unless_null_handle(info["fence"]);
+      break;
+    }
+    case CallKind::HostWait:
+      if (const Value info = args["pWaitInfo"]) {
+        sync.batches.push_back({uses_of_arrays(info["pSemaphores"], info["pValues"])});
+      }
+      sync.awaited_fences = args["pFences"].elements();
+      break;
+    case CallKind::HostSignal: {
+      const Value info = args["pSignalInfo"];
+      sync.batches.push_back({.signals = {use_of(info["semaphore"], info["value"], {})}});
+      break;
+    }
+    default: break;
+  }
+  return sync;
+}
+
+}  // namespace pm4::vulkan

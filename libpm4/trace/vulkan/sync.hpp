@@ -1,0 +1,35 @@
+#pragma once
+
+// The semaphores and fences of a call outside command buffers, whichever form the call has.
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "trace/vulkan/value.hpp"
+
+namespace pm4::vulkan {
+
+struct SemaphoreUse {
+  Value semaphore;
+  std::optional<std::uint64_t> value;  ///< Set for a timeline.
+  Value stages;                        ///< Null where the call names none.
+};
+
+/// One VkSubmitInfo, or its like.
+struct Batch {
+  std::vector<SemaphoreUse> waits;
+  std::vector<Value> command_buffers;
+  std::vector<SemaphoreUse> signals;
+};
+
+struct QueueSync {
+  /// A present, an acquire, vkWaitSemaphores and vkSignalSemaphore each count as one batch.
+  std::vector<Batch> batches;
+  Value signalled_fence;  ///< Null without one.
+  std::vector<Value> awaited_fences;
+};
+
+QueueSync sync_of(const Call& call);
+
+}  // namespace pm4::vulkan
