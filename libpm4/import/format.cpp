@@ -12,6 +12,7 @@
 #include "import/gzip.hpp"
 #include "import/lines.hpp"
 #include "import/streams.hpp"
+#include "trace/hang_evidence.hpp"
 
 namespace pm4 {
 namespace {
@@ -61,30 +62,37 @@ std::vector<const Format*> claims_on_text(const FileBytes& input) {
     });
     if (found == formats().end() || std::ranges::count(claims, &*found) > 0) continue;
     claims.push_back(&*found);
-    has_packets = has_packets || !found->is_log;
+    has_packets = has_packets || !found->is_log();
   }
-  std::ranges::sort(claims, {}, [](const Format* format) { return std::pair{format->is_log, format}; });
+  std::ranges::sort(claims, {}, [](const Format* format) { return std::pair{format->is_log(), format}; });
   return claims;
 }
 
-const Format& recognise(const FileBytes& input, std::vector<std::string>& notes) {
+/// The format to read the input as, and then any others that it has lines of.
+std::vector<const Format*> recognise(const FileBytes& input) {
   if (input.bytes.empty()) throw Error{input.name + " is empty"};
   for (const Format& format : formats()) {
-    if (format.claims_bytes != nullptr && format.claims_bytes(input.bytes)) return format;
+    if (format.claims_bytes != nullptr && format.claims_bytes(input.bytes)) return {&format};
   }
   refuse_other_containers(input);
-  if (!is_text(input.bytes)) return format_named(kRawFormat);
+  if (!is_text(input.bytes)) return {&format_named(kRawFormat)};
+  std::vector<const Format*> claims = claims_on_text(input);
+  if (claims.empty()) claims.push_back(&format_named(kHexFormat));
+  return claims;
+}
 
-  const std::vector<const Format*> claims = claims_on_text(input);
-  if (claims.empty()) return format_named(kHexFormat);
-  for (const Format* other : std::span{claims}.subspan(1)) {
-    // Most formats have lines that would pass as hex.
-    if (other->name == kHexFormat) continue;
-    notes.push_back(input.name + " was read as " + std::string{claims[0]->description} + ", but also holds " +
-                    std::string{other->description} + "; for that, give --input-format " +
-                    std::string{other->name});
+/// People paste several things into one file. Logs add to what was read; a second dump is pointed out.
+void add_other(Trace& trace, const FileBytes& input, const Format& other) {
+  if (other.add_evidence != nullptr) {
+    auto evidence =
+        trace.hang ? std::make_shared<HangEvidence>(*trace.hang) : std::make_shared<HangEvidence>();
+    other.add_evidence(input, *evidence);
+    trace.hang = std::move(evidence);
+  } else if (other.name != kHexFormat) {  // Most formats have lines that would pass as hex.
+    trace.notes.push_back(input.name + " also holds " + std::string{other.description} +
+                          ", which was left out; to read that, give --input-format " +
+                          std::string{other.name});
   }
-  return *claims[0];
 }
 
 }  // namespace
@@ -92,10 +100,12 @@ const Format& recognise(const FileBytes& input, std::vector<std::string>& notes)
 Trace import_bytes(const FileBytes& input, const OpenOptions& options) {
   std::vector<std::string> notes;
   const FileBytes plain = is_gzip(input.bytes) ? gunzip(input, notes) : input;
-  const Format& format = options.format.empty() ? recognise(plain, notes) : format_named(options.format);
-  Trace trace = format.read(plain, options);
-  if (trace.format.empty()) trace.format = format.name;
+  const std::vector<const Format*> found =
+      options.format.empty() ? recognise(plain) : std::vector{&format_named(options.format)};
+  Trace trace = found[0]->read(plain, options);
+  if (trace.format.empty()) trace.format = found[0]->name;
   trace.notes.insert(trace.notes.begin(), notes.begin(), notes.end());
+  for (const Format* other : std::span{found}.subspan(1)) add_other(trace, plain, *other);
   return trace;
 }
 

@@ -21,8 +21,10 @@ struct Format {
   /// Throws Error. What the input does not say about the GPU or a queue stays Origin::Unknown, and
   /// open_trace() settles it. An importer looks at `options` only if it needs them to parse.
   Trace (*read)(const FileBytes& input, const OpenOptions& options) = nullptr;
-  /// Set for a format that holds no packets, as a log. It yields to one that does.
-  bool is_log = false;
+  /// Set for a log, which holds no packets. In a text that also has a dump, it adds to what that gives.
+  void (*add_evidence)(const FileBytes& input, HangEvidence& evidence) = nullptr;
+
+  bool is_log() const { return add_evidence != nullptr; }
 };
 
 /// Every format. Where several claim an input, the first wins.

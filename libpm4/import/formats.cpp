@@ -1,6 +1,9 @@
 #include "import/kernel/formats.hpp"
 #include "import/format.hpp"
+#include "import/mesa/mesa.hpp"
+#include "import/pal.hpp"
 #include "import/streams.hpp"
+#include "import/umr/listing.hpp"
 #include "trace/capture_file/reader.hpp"
 
 namespace pm4 {
@@ -15,7 +18,13 @@ std::span<const Format> formats() {
           .description = "a capture",
           .claims_bytes = is_capture,
           .read = [](const FileBytes& input, const OpenOptions&) { return read_capture(input); }}});
+    add(pal_formats());
     add(kernel_formats());
+    add({{.name = "mesa", .description = "a Mesa dump", .claims_line = is_mesa_line, .read = read_mesa_text},
+         {.name = "umr",
+          .description = "a umr listing",
+          .claims_line = is_umr_listing_line,
+          .read = read_umr_listing}});
     // Bare dwords have no mark of their own, so they come last.
     add(stream_formats());
     return list;

@@ -42,12 +42,12 @@ std::vector<Format> kernel_formats() {
        .description = "amdgpu_fence_info",
        .claims_line = is_fence_info_line,
        .read = read_log<read_fence_info>,
-       .is_log = true},
+       .add_evidence = read_fence_info},
       {.name = "dmesg",
        .description = "a kernel log",
        .claims_line = is_kernel_log_line,
        .read = read_log<read_kernel_log>,
-       .is_log = true},
+       .add_evidence = read_kernel_log},
   };
 }
 

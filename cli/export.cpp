@@ -1,0 +1,49 @@
+#include <pm4/error.hpp>
+
+#include "cli/command.hpp"
+#include "cli/console.hpp"
+#include "cli/input.hpp"
+#include "codec/text.hpp"
+#include "import/umr/export.hpp"
+
+namespace pm4::cli {
+namespace {
+
+class ExportCommand final : public Command {
+ public:
+  void declare(Options& options) override {
+    input_.declare(options);
+    options.text("-o,--output", "FILE", output_,
+                 "Text, a dword a line; raw dwords if the path has .bin; a ring file if it has .ring");
+    submissions_.declare(options);
+    options.text("--ib", "ADDRESS", ib_, "Only the IB at this GPU address, in hex");
+    options.examples(
+        "  pm4 export devcoredump.txt -o ring.txt && umr --dump-ib-file ring.txt\n"
+        "  pm4 export cube.pm4cap --submissions 2 --ib 0x800100016000 -o ib.bin");
+  }
+
+  int run() override {
+    std::optional<Address> ib;
+    if (!ib_.empty()) {
+      const std::optional<std::uint64_t> va = parse_number(ib_, 16);
+      if (!va) throw Error{"--ib takes an address in hex, such as 0x800100016000, not '" + ib_ + "'"};
+      ib = Address{*va};
+    }
+    const Trace trace = input_.open();
+    const Export selection = select_for_export(trace, submissions_.in(trace), ib);
+    for (const std::string& note : selection.notes) print_note(note);
+    write_file(output_, umr_ib_file(selection.dwords, output_));
+    return kDone;
+  }
+
+ private:
+  Input input_;
+  SubmissionRange submissions_;
+  std::string output_ = "-";
+  std::string ib_;
+};
+
+const Registration<ExportCommand> kExport{"export", "Write a ring or an IB for `umr --dump-ib-file`"};
+
+}  // namespace
+}  // namespace pm4::cli

@@ -1,0 +1,257 @@
+#include "import/hex/rows.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "codec/text.hpp"
+#include "import/plausible.hpp"
+#include "import/scanner.hpp"
+
+namespace pm4::hex {
+namespace {
+
+constexpr auto kNowhere = std::string_view::npos;
+
+constexpr bool is_opener(char c) { return c == '[' || c == '{' || c == '('; }
+constexpr bool is_closer(char c) { return c == ']' || c == '}' || c == ')'; }
+constexpr bool is_separator(char c) {
+  return is_blank(c) || c == ',' || c == ';' || c == '|' || c == '"' || c == '\'' || c == '`' ||
+         is_opener(c) || is_closer(c);
+}
+
+/// Calls visit(word) for each run of letters and digits.
+template <class Visit>
+void for_each_name(std::string_view text, Visit visit) {
+  for (Scanner scan{text}; !scan.at_end();) {
+    scan.take_while([](char c) { return !is_name_character(c); });
+    visit(scan.name());
+  }
+}
+
+bool has_header(std::string_view words) {
+  bool found = false;
+  for_each_name(words,
+                [&](std::string_view word) { found |= number_in(word) && number_in(word)->is_header(); });
+  return found;
+}
+
+/// Whether `text` shows the numbers' bytes as xxd does. Their order differs with its options.
+bool shows_bytes_of(std::string_view text, const std::vector<Number>& numbers) {
+  constexpr std::size_t kWidestRow = 256;
+  if (numbers.empty() || numbers.size() > kWidestRow ||
+      text.size() > numbers.size() * numbers[0].digits.size() / 2) {
+    return false;
+  }
+  std::string expected;
+  for (const Number& number : numbers) {
+    for (std::size_t i = 0; i + 1 < number.digits.size(); i += 2) {
+      const std::uint64_t byte = parse_number(number.digits.substr(i, 2), 16).value_or(0);
+      if (byte != ' ') expected += byte > ' ' && byte <= '~' ? static_cast<char>(byte) : '.';
+    }
+  }
+  std::string found{text};
+  std::erase(found, ' ');
+  std::ranges::sort(expected);
+  std::ranges::sort(found);
+  return found == expected;
+}
+
+/// The column of `hexdump -C` or `od -z`.
+bool is_fenced_characters(std::string_view text) {
+  return text.size() > 2 &&
+         ((text.front() == '|' && text.back() == '|') || (text.front() == '>' && text.back() == '<'));
+}
+
+/// Takes "0010:", gdb's "0x7ff0 <ib+16>:", "[4]", "[4]:" or "[4] =".
+std::optional<Number> take_offset(std::string_view& rest) {
+  Scanner scan{rest};
+  const bool is_index = scan.take("[");
+  scan.take("+");
+  const std::optional<Number> offset = number_in(scan.name());
+  if (!offset) return std::nullopt;
+  if (is_index) {
+    if (!scan.take("]")) return std::nullopt;
+    if (!scan.take(":")) scan.take_while([](char c) { return c == '='; });
+    if (!number_in(Scanner{scan}.name())) return std::nullopt;
+  } else if (scan.take("<") ? !scan.skip_past(">:") : !scan.take(":")) {
+    return std::nullopt;
+  }
+  rest = scan.rest();
+  return offset;
+}
+
+/// A semicolon between numbers separates them, as in a spreadsheet. Any other starts a comment.
+bool starts_with_number(std::string_view text) {
+  Scanner scan{text};
+  scan.take_while(is_separator);
+  const std::string_view word = scan.name();
+  return is_mistyped_number(word) || (number_in(word) && (is_digit(word.front()) || word.size() == 8));
+}
+
+/// The part of a line before any comment.
+std::string_view code_of(std::string_view line) {
+  return line.substr(0, std::min({line.find('#'), line.find("//"), line.find("/*")}));
+}
+
+}  // namespace
+
+std::optional<std::uint64_t> Number::in_base(int base) const { return parse_number(digits, base); }
+
+bool Number::is_header() const {
+  if (is_dword()) return looks_like_header(in_base(16).value_or(0));
+  return !has_prefix && digits.size() == 10 && looks_like_header(in_base(10).value_or(0));
+}
+
+std::optional<Number> number_in(std::string_view word) {
+  Number number{word, word, word.starts_with("0x") || word.starts_with("0X")};
+  if (number.has_prefix) number.digits.remove_prefix(2);
+  const std::size_t size = std::ranges::find_if_not(number.digits, is_hex_digit) - number.digits.begin();
+  const std::string_view suffix = number.digits.substr(size);
+  number.digits = number.digits.substr(0, size);
+  if (size == 0) return std::nullopt;
+  if (suffix.empty()) return number;
+  // A lone l is more often a mistyped 1.
+  const bool has_suffix =
+      std::ranges::any_of(std::array{"u", "ul", "ull", "u32", "_u32"},
+                          [&](const char* known) { return equal_ignoring_case(suffix, known); });
+  return has_suffix && is_digit(word.front()) ? std::optional{number} : std::nullopt;
+}
+
+std::string_view first_word(std::string_view words) {
+  const std::string_view word = Scanner{words}.take_while([](char c) { return !is_separator(c); });
+  return word.empty() ? words.substr(0, 1) : word;
+}
+
+bool is_mistyped_number(std::string_view word) {
+  if (number_in(word)) return false;
+  if (word.starts_with("0x") || word.starts_with("0X")) return true;
+  const auto digits = static_cast<std::size_t>(std::ranges::count_if(word, is_hex_digit));
+  return word.size() >= 7 && word.size() <= 9 && digits + 2 >= word.size() &&
+         std::ranges::any_of(word, is_digit) && word.find_first_of("-/:.") == kNowhere;
+}
+
+std::size_t count_dwords(std::string_view words) {
+  std::size_t count = 0;
+  for_each_name(words,
+                [&](std::string_view word) { count += number_in(word) && number_in(word)->is_dword(); });
+  return count;
+}
+
+bool RowReader::next() {
+  while (lines_.next()) {
+    row_.offset.reset();
+    row_.numbers.clear();
+    row_.words = {};
+    row_.has_comma = row_.has_characters = false;
+    row_.is_repeat = !is_in_comment_ && trim(lines_.text()) == "*";
+    row_.is_in_list = open_brackets_ > 0;
+    if (!row_.is_repeat) split(trim(lines_.text()));
+    if (!row_.is_repeat && !row_.offset && row_.numbers.empty() && row_.words.empty()) continue;
+    has_started_ = has_started_ || starts_data();
+    if (has_started_) return true;
+  }
+  return false;
+}
+
+/// Tells the first row of data from a title. A row that is data gone wrong counts, so that it is reported.
+bool RowReader::starts_data() const {
+  constexpr std::size_t kFewestBytes = 4;
+  if (row_.is_in_list || (has_header(row_.words) && count_dwords(row_.words) > 1)) return true;
+  if (row_.numbers.empty()) {
+    const std::string_view word = first_word(row_.words);
+    return is_mistyped_number(word) && (word == row_.words || count_dwords(row_.words) > 0);
+  }
+  if (std::ranges::any_of(row_.numbers, &Number::is_header)) return true;
+  if (!row_.words.empty())
+    return row_.numbers.size() >= kFewestBytes || (row_.numbers.size() > 1 && row_.numbers[1].is_dword());
+  return row_.numbers.size() > 1 || row_.numbers[0].digits.size() >= 8 || row_.numbers[0].has_prefix;
+}
+
+/// Steps over what introduces numbers: a declaration, the name before an index, or a label.
+std::string_view RowReader::after_lead_in(std::string_view rest) {
+  if (number_in(Scanner{rest}.name())) return rest;
+  const std::string_view code = code_of(rest);
+  const std::size_t equals = code.find('=');
+  std::size_t opener = code.find('{');
+  if (opener == kNowhere && equals != kNowhere) opener = code.find('[', equals);
+  if (opener == kNowhere && equals != kNowhere && Scanner{code.substr(equals)}.take("= ("))
+    opener = code.find('(', equals);
+  if (opener != kNowhere && (opener < code.find(',') || equals < opener || code.find('<') < opener))
+    return rest.substr(opener);
+
+  if (const std::size_t index = code.rfind('['); index != kNowhere) {
+    std::string_view from_index = rest.substr(index);
+    if (take_offset(from_index)) return rest.substr(index);
+  }
+  const std::size_t label_end = code.find_last_of(":=]");
+  if (label_end == kNowhere || code.starts_with('{')) return rest;
+  const std::string_view after = code.substr(label_end + 1);
+  const std::optional<Number> first = number_in(Scanner{after}.name());
+  const bool is_label = first && count_dwords(after) > 1 && (has_started_ || first->is_header());
+  return is_label ? rest.substr(label_end + 1) : rest;
+}
+
+/// True if `rest` started with a comment, or with the end of one.
+bool RowReader::skip_comment(std::string_view& rest) {
+  if (!is_in_comment_ && rest.starts_with("/*")) {
+    is_in_comment_ = true;
+    rest.remove_prefix(2);
+  }
+  if (is_in_comment_) {
+    const std::size_t end = rest.find("*/");
+    is_in_comment_ = end == kNowhere;
+    rest.remove_prefix(is_in_comment_ ? rest.size() : end + 2);
+    return true;
+  }
+  if (rest.starts_with('#') || rest.starts_with("//")) rest = {};
+  return rest.empty();
+}
+
+void RowReader::take_words(std::string_view rest) {
+  row_.words = trim(code_of(rest));
+  const std::string_view comment = rest.substr(code_of(rest).size());
+  is_in_comment_ = comment.starts_with("/*") && !contains(comment, "*/");
+  // Brackets that a title opens mean nothing.
+  if (!row_.is_in_list) open_brackets_ = 0;
+}
+
+void RowReader::split(std::string_view rest) {
+  if (!is_in_comment_ && rest.starts_with(';')) return;
+  const bool is_table = rest.starts_with('|');
+  while (!rest.empty() && skip_comment(rest)) rest = trim(rest);
+  if (open_brackets_ == 0) rest = trim(after_lead_in(rest));
+  row_.offset = take_offset(rest);
+
+  bool has_closed = false;
+  for (bool follows_blank = true; !rest.empty();) {
+    const char c = rest.front();
+    if (follows_blank && !is_blank(c) && !row_.numbers.empty() &&
+        ((!is_table && is_fenced_characters(rest)) || (row_.offset && shows_bytes_of(rest, row_.numbers)))) {
+      row_.has_characters = true;
+      return;
+    }
+    if (skip_comment(rest)) continue;
+    if (is_separator(c)) {
+      if (c == ';' && (follows_blank || !starts_with_number(rest))) return;
+      open_brackets_ = std::max(0, open_brackets_ + (is_opener(c) ? 1 : 0) - (is_closer(c) ? 1 : 0));
+      has_closed |= is_closer(c) && open_brackets_ == 0 && (row_.is_in_list || row_.has_comma);
+      row_.has_comma |= c == ',';
+      follows_blank = is_blank(c);
+      rest.remove_prefix(1);
+      continue;
+    }
+    const std::string_view word =
+        Scanner{rest}.take_while([](char next) { return !is_separator(next) && next != '#' && next != '/'; });
+    const std::optional<Number> number = number_in(word);
+    if (!number) {
+      // What follows a list, such as a type, is not data.
+      if (!has_closed || count_dwords(code_of(rest)) > 0) take_words(rest);
+      return;
+    }
+    row_.numbers.push_back(*number);
+    rest.remove_prefix(word.size());
+    follows_blank = false;
+  }
+}
+
+}  // namespace pm4::hex
