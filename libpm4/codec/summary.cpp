@@ -236,13 +236,8 @@ void write_dma(Output& out, const Packet& packet) {
   const std::optional<SyncEffect> effect = sync_effect(packet);
   if (bytes.count == 0 && effect) return write_effect(out, *effect, packet.target());
 
-  const auto source = packet.field<Address>(FieldId::SrcAddr);
-  // Before GFX9 there is no writing nowhere, and drivers prefetch by copying memory onto itself.
-  const bool is_prefetch = packet.field<DmaDstSel>(FieldId::DstSel) == DmaDstSel::DstNowhere ||
-                           (packet.field<DmaSrcSel>(FieldId::SrcSel) == DmaSrcSel::SrcAddrUsingL2 &&
-                            source == packet.field<Address>(FieldId::DstAddr));
-  if (source && is_prefetch) {
-    out << "prefetches " << bytes << " at " << *source << " into L2";
+  if (is_prefetch(packet)) {
+    out << "prefetches " << bytes << " at " << address(packet, FieldId::SrcAddr) << " into L2";
   } else if (const auto value = packet.field(FieldId::Data)) {
     write_place_or_selector(out << "fills " << bytes << " at ", packet, kDestination, FieldId::DstSel);
     out << " with " << Hex{*value};

@@ -323,6 +323,15 @@ bool is_understood(const Packet& packet) {
   });
 }
 
+bool is_prefetch(const Packet& packet) {
+  const auto source = packet.field<Address>(FieldId::SrcAddr);
+  if (packet.kind() != PacketKind::DmaData || !source) return false;
+  // Before GFX9 there is no writing nowhere, and drivers prefetch by copying memory onto itself.
+  return packet.field<DmaDstSel>(FieldId::DstSel) == DmaDstSel::DstNowhere ||
+         (packet.field<DmaSrcSel>(FieldId::SrcSel) == DmaSrcSel::SrcAddrUsingL2 &&
+          source == packet.field<Address>(FieldId::DstAddr));
+}
+
 std::optional<SyncEffect> sync_effect(const Packet& packet) {
   std::optional<SyncEffect> effect = effect_by_kind(packet);
   if (!effect) return effect;

@@ -159,6 +159,9 @@ struct SyncEffect {
 /// it does have a meaning there. Nothing should be claimed about any other.
 bool is_understood(const Packet& packet);
 
+/// Whether the packet is a CP DMA that only brings memory into L2.
+bool is_prefetch(const Packet& packet);
+
 /// Empty unless the packet is understood, and waits, acts on a cache or marks the end of some work. Counter
 /// samples have no effect here, nor do plain writes to memory. A CP DMA has one if later packets wait for it.
 std::optional<SyncEffect> sync_effect(const Packet& packet);

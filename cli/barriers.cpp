@@ -1,0 +1,63 @@
+#include "cli/barriers.hpp"
+
+#include "cli/command.hpp"
+#include "cli/console.hpp"
+#include "cli/input.hpp"
+
+namespace pm4::cli {
+namespace {
+
+bool is_in(const std::optional<QueueParty>& party, Range range) {
+  return party && party->submission && range.contains(*party->submission);
+}
+
+void print(BarrierPrinter& printer, const Trace& trace, Range range) {
+  // Earlier submissions are read too, since they may hold the signal that a wait is for.
+  SyncAnalyser analyser{trace};
+  const std::size_t count = trace.submissions().size();
+  for (std::size_t index = 0; index < count && index <= range.last; ++index) {
+    const SubmissionSync sync = analyser.analyse(index);
+    if (range.contains(index)) printer.submission(index, sync);
+  }
+  const bool shows_all = range.first == 0 && (count == 0 || range.contains(count - 1));
+  for (const QueueLink& link : queue_links(trace)) {
+    if (shows_all || is_in(link.signaller, range) || is_in(link.waiter, range)) printer.link(link);
+  }
+  printer.finish();
+}
+
+class Barriers final : public Command {
+ public:
+  void declare(Options& options) override {
+    input_.declare(options);
+    options.flag("--brief", is_brief_, "Leave the packets out of the text");
+    submissions_.declare(options);
+    console_.declare(options);
+    options.examples(
+        "  pm4 barriers cube.pm4cap --submissions 2\n"
+        "  pm4 barriers ib.bin --gpu navi21 --brief");
+  }
+
+  int run() override {
+    const Trace trace = input_.open();
+    const Range range = submissions_.in(trace);
+    console_.write([&](Output& out) {
+      print(*(console_.is_json() ? json_barrier_printer(out, trace)
+                                 : text_barrier_printer(out, trace, !is_brief_)),
+            trace, range);
+    });
+    return kDone;
+  }
+
+ private:
+  Input input_;
+  SubmissionRange submissions_;
+  Console console_;
+  bool is_brief_ = false;
+};
+
+const Registration<Barriers> kBarriers{"barriers",
+                                       "Explain what each barrier waits for and does to the caches"};
+
+}  // namespace
+}  // namespace pm4::cli

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "analysis/sync/sync.hpp"
+
+namespace pm4 {
+
+/// Finds the barriers among the mapped calls, and the packets that serve each. The spans are those of a Scan.
+void attribute_barriers(SubmissionSync& sync, std::span<const std::uint64_t> work,
+                        std::span<const std::uint64_t> blind_spots);
+
+}  // namespace pm4

@@ -1,0 +1,96 @@
+// What Vulkan's stages and accesses can make a driver do on AMD hardware. The tables are generous: they serve
+// to rule out packets that cannot be for a barrier, and a name that they lack rules out nothing.
+
+#include <algorithm>
+
+#include "analysis/sync/request.hpp"
+
+namespace pm4 {
+namespace {
+
+constexpr WorkSet kVertex{Work::VertexShaders};
+constexpr WorkSet kCompute{Work::ComputeShaders};
+constexpr WorkSet kAnyWork = kDrawWork | kCompute | WorkSet{Work::CpDma};
+
+constexpr CacheSet kColour{Cache::Colour, Cache::ColourMetadata};
+constexpr CacheSet kDepth{Cache::Depth, Cache::DepthMetadata};
+constexpr CacheSet kL2{Cache::L2, Cache::L2Metadata};
+constexpr CacheSet kReads = kL2 | CacheSet{Cache::Scalar, Cache::Vector, Cache::Gl1};
+constexpr CacheSet kAnyData = kColour | kDepth | kReads;
+
+/// Applies to every name that starts with `prefix`. The first that fits counts.
+template <class Set>
+struct Rule {
+  std::string_view prefix;
+  Set set;
+};
+
+constexpr Rule<WorkSet> kSourceStages[] = {
+    {"TOP_OF_PIPE", {}},
+    {"HOST", {}},
+    {"COMPUTE_SHADER", kCompute},
+    {"RAY_TRACING", kCompute},
+    {"ACCELERATION_STRUCTURE", kCompute},
+    {"DRAW_INDIRECT", kVertex},
+    {"INDEX_INPUT", kVertex},
+    {"VERTEX", kVertex},
+    {"TESSELLATION", kVertex},
+    {"GEOMETRY", kVertex},
+    {"MESH", kVertex},
+    {"PRE_RASTERIZATION", kVertex},
+    {"TRANSFORM_FEEDBACK", kVertex},
+    {"TASK", kVertex | kCompute},
+    {"FRAGMENT", kDrawWork},
+    {"EARLY_FRAGMENT", kDrawWork},
+    {"LATE_FRAGMENT", kDrawWork},
+    {"COLOR_ATTACHMENT", kDrawWork},
+    {"ALL_GRAPHICS", kDrawWork},
+};
+
+constexpr Rule<CacheSet> kSourceAccesses[] = {
+    {"HOST", {}},    {"COLOR_ATTACHMENT", kColour | kL2}, {"DEPTH_STENCIL", kDepth | kL2},
+    {"SHADER", kL2}, {"TRANSFORM_FEEDBACK", kL2},         {"ACCELERATION_STRUCTURE", kL2},
+};
+
+constexpr Rule<CacheSet> kDestinationAccesses[] = {
+    {"HOST", {}},         {"COLOR_ATTACHMENT", kColour}, {"DEPTH_STENCIL", kDepth},
+    {"INDEX", kL2},       {"INDIRECT", kReads},          {"VERTEX", kReads},
+    {"UNIFORM", kReads},  {"INPUT_ATTACHMENT", kReads},  {"SHADER", kReads},
+    {"TRANSFER", kReads},
+};
+
+template <class Set, std::size_t N>
+Set look_up(const Rule<Set> (&rules)[N], std::string_view name, Set otherwise) {
+  const auto* rule =
+      std::ranges::find_if(rules, [&](const Rule<Set>& one) { return name.starts_with(one.prefix); });
+  return rule == std::end(rules) ? otherwise : rule->set;
+}
+
+/// Nothing runs in BOTTOM_OF_PIPE, so holding only that stage back needs no wait.
+bool holds_nothing_back(const SyncDependency& dependency) {
+  const std::vector<std::string_view>& stages = dependency.destination.stages;
+  return dependency.kind != SyncDependency::Kind::Image && stages.size() == 1 &&
+         stages[0] == "BOTTOM_OF_PIPE";
+}
+
+}  // namespace
+
+SyncReach reach_of(const SyncRequest& request) {
+  SyncReach reach;
+  for (const SyncDependency& dependency : request.dependencies) {
+    for (const std::string_view stage : dependency.source.stages)
+      reach.work |= look_up(kSourceStages, stage, kAnyWork);
+    for (const std::string_view access : dependency.source.accesses) {
+      // A read leaves nothing in a cache to make available.
+      if (access.find("_READ") == std::string_view::npos)
+        reach.caches |= look_up(kSourceAccesses, access, kAnyData);
+    }
+    for (const std::string_view access : dependency.destination.accesses) {
+      reach.caches |= look_up(kDestinationAccesses, access, kAnyData);
+    }
+  }
+  if (std::ranges::all_of(request.dependencies, holds_nothing_back)) reach.work = {};
+  return reach;
+}
+
+}  // namespace pm4

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "analysis/mapping/mapping.hpp"
+#include "analysis/sync/hardware.hpp"
+#include "analysis/sync/signals.hpp"
+
+namespace pm4 {
+
+/// What one walk of a submission finds.
+struct Scan {
+  HardwareSync sync;
+  // These hold packet indices, in order, and are filled only if there is a mapping.
+  std::vector<std::uint64_t> work;  ///< Draws, dispatches and CP DMAs, before which a driver must flush.
+  std::vector<std::uint64_t> blind_spots;  ///< Damage, missing IBs and sync packets of an unknown writer.
+};
+
+/// Finds the sync packets of a submission, groups them, and pairs its waits with the signals in `history`,
+/// to which it adds its own. Throws Error as a walk does.
+Scan scan_sync(const Trace& trace, std::size_t submission, std::shared_ptr<const Contents> contents,
+               const CallMapping& mapping, SignalHistory& history);
+
+}  // namespace pm4

@@ -1,0 +1,67 @@
+#include "analysis/sync/sync.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "analysis/sync/attribution.hpp"
+#include "analysis/sync/scan.hpp"
+
+namespace pm4 {
+
+std::string_view name_of(Barrier::Result result) {
+  constexpr std::array kNames{"served", "nothing", "unknown"};
+  return kNames[static_cast<std::size_t>(result)];
+}
+
+std::span<const vulkan::CallId> SubmissionSync::served_by(std::uint64_t packet) const {
+  const auto found = std::ranges::equal_range(serving_packets, packet);
+  return {served_calls.begin() + (found.begin() - serving_packets.begin()), found.size()};
+}
+
+const Barrier* SubmissionSync::find_barrier(vulkan::CallId call) const {
+  const auto id_of = [this](const Barrier& barrier) { return mapping.call(barrier.call)->id; };
+  const auto found = std::ranges::lower_bound(barriers, call, {}, id_of);
+  return found != barriers.end() && id_of(*found) == call ? &*found : nullptr;
+}
+
+const SyncGroup* SubmissionSync::find_group(std::uint64_t packet) const {
+  const auto found =
+      std::ranges::lower_bound(packets, packet, {}, [](const SyncPacket& p) { return p.place.id.index; });
+  if (found == packets.end() || found->place.id.index != packet) return nullptr;
+  return &*std::ranges::upper_bound(groups, static_cast<SyncIndex>(found - packets.begin()), {},
+                                    &SyncGroup::end);
+}
+
+std::vector<vulkan::CallId> SubmissionSync::merged_with(const Barrier& barrier, std::size_t limit) const {
+  std::vector<vulkan::CallId> others;
+  for (const SyncIndex group : barrier.groups) {
+    for (const SyncIndex other : groups[group].barriers) {
+      if (others.size() == limit) return others;
+      if (barriers[other].call != barrier.call) others.push_back(mapping.call(barriers[other].call)->id);
+    }
+  }
+  return others;
+}
+
+std::vector<SyncIndex> SubmissionSync::unasked(const SyncGroup& group) const {
+  std::vector<SyncIndex> found;
+  for (SyncIndex index = group.first; index < group.end; ++index) {
+    if (served_by(packets[index].place.id.index).empty()) found.push_back(index);
+  }
+  return found;
+}
+
+SubmissionSync SyncAnalyser::analyse(std::size_t submission) {
+  const std::shared_ptr<const Contents> contents = trace_.contents(submission);
+  return analyse(submission, contents, CallMapping{trace_, submission, contents});
+}
+
+SubmissionSync SyncAnalyser::analyse(std::size_t submission, std::shared_ptr<const Contents> contents,
+                                     CallMapping mapping) {
+  Scan scan = scan_sync(trace_, submission, contents, mapping, history_);
+  SubmissionSync sync{std::move(scan.sync), std::move(contents), std::move(mapping)};
+  if (sync.mapping) attribute_barriers(sync, scan.work, scan.blind_spots);
+  return sync;
+}
+
+}  // namespace pm4

@@ -1,0 +1,79 @@
+#pragma once
+
+// The barriers and other synchronisation of a submission: what was asked, and what the hardware does.
+//
+//     SyncAnalyser analyser{trace};
+//     for (std::size_t i = 0; i < trace.submissions().size(); ++i) show(analyser.analyse(i));
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "analysis/mapping/mapping.hpp"
+#include "analysis/sync/hardware.hpp"
+#include "analysis/sync/request.hpp"
+#include "analysis/sync/signals.hpp"
+
+namespace pm4 {
+
+/// A pipeline barrier, an event's set, reset or wait, or a step of a render pass. That a packet serves it is
+/// always inferred, from what was pending when the packet was written and from what the packet does.
+struct Barrier {
+  enum class Result : std::uint8_t {
+    Served,
+    Nothing,  ///< It led to no wait and no cache action.
+    Unknown,  ///< No packet was found for it, but some that could be its are missing or damaged.
+  };
+
+  CallIndex call = kNoCall;  ///< Into CallMapping::calls().
+  SyncRequest request;
+  Result result = Result::Nothing;
+  std::vector<SyncIndex> packets;  ///< Those that serve it, in order.
+  std::vector<SyncIndex> groups;   ///< The groups that they are in.
+  Outcome outcome;                 ///< Of those packets, with whatever they also do for others.
+};
+std::string_view name_of(Barrier::Result result);
+
+/// It keeps the submission's contents alive.
+struct SubmissionSync : HardwareSync {
+  std::shared_ptr<const Contents> contents;
+  CallMapping mapping;
+  std::vector<Barrier> barriers;  ///< In execution order. Empty without Vulkan data.
+
+  /// The ids of the calls that a packet serves, by binary search. `packet` is a PacketId::index.
+  std::span<const vulkan::CallId> served_by(std::uint64_t packet) const;
+  /// The barrier that a call is, or null.
+  const Barrier* find_barrier(vulkan::CallId call) const;
+  /// The group that holds a packet, or null. `packet` is a PacketId::index.
+  const SyncGroup* find_group(std::uint64_t packet) const;
+  /// The calls of the other barriers that share a group with this one, up to `limit` of them.
+  std::vector<vulkan::CallId> merged_with(const Barrier& barrier, std::size_t limit) const;
+  /// The packets of a group that serve no barrier, as indices into `packets`.
+  std::vector<SyncIndex> unasked(const SyncGroup& group) const;
+
+  // Parallel lists, sorted by packet.
+  std::vector<std::uint64_t> serving_packets;
+  std::vector<vulkan::CallId> served_calls;
+};
+
+/// It remembers the signals of the submissions that it has seen, so give them in order to have waits paired
+/// across them. Nothing else depends on that: a new analyser may be given any one submission.
+class SyncAnalyser {
+ public:
+  /// The trace outlives the analyser and its results.
+  explicit SyncAnalyser(const Trace& trace) : trace_(trace) {}
+
+  /// Throws Error as a walk does.
+  SubmissionSync analyse(std::size_t submission);
+  /// For a caller that already has these. It costs one walk.
+  SubmissionSync analyse(std::size_t submission, std::shared_ptr<const Contents> contents,
+                         CallMapping mapping);
+
+ private:
+  const Trace& trace_;
+  SignalHistory history_;
+};
+
+}  // namespace pm4
