@@ -1,0 +1,159 @@
+#include "analysis/state/point.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include <pm4/error.hpp>
+
+#include "analysis/mapping/mapping.hpp"
+#include "analysis/state/tracker.hpp"
+#include "codec/suggest.hpp"
+#include "codec/text.hpp"
+#include "trace/vulkan/recording.hpp"
+
+namespace pm4 {
+namespace {
+
+using Kind = Point::Kind;
+
+/// In the order of Point::Kind.
+constexpr std::array<std::string_view, 8> kWords = {"end",        "draw", "dispatch", "packet",
+                                                    "submission", "call", "offset",   "address"};
+
+[[noreturn]] void fail(const Point& point, const std::string& reason) {
+  throw Error{"there is no " + point.text + ": " + reason};
+}
+
+std::string having(std::uint64_t count, std::string_view noun, std::string_view plural = {}) {
+  return " has " + counted(count, noun, plural) + (count == 0 ? "" : ", counted from 0");
+}
+
+std::size_t checked_submission(const Trace& trace, const Point& point, std::uint64_t submission) {
+  const std::size_t count = trace.submissions().size();
+  if (submission >= count) fail(point, "the input" + having(count, "submission"));
+  return submission;
+}
+
+std::uint64_t count_packets(const Trace& trace, std::size_t submission) {
+  std::uint64_t count = 0;
+  for (Walker walker{trace, submission}; walker.next_packet() != nullptr;) ++count;
+  return count;
+}
+
+PacketId locate_end(const Trace& trace) {
+  for (std::size_t submission = trace.submissions().size(); submission-- > 0;) {
+    if (const std::uint64_t count = count_packets(trace, submission)) return {submission, count - 1};
+  }
+  throw Error{"the input has no packets"};
+}
+
+PacketId locate_packet(const Trace& trace, const Point& point, std::uint64_t submission,
+                       std::optional<std::uint64_t> index) {
+  const std::uint64_t count = count_packets(trace, checked_submission(trace, point, submission));
+  if (index.value_or(0) >= count) fail(point, "submission " + std::to_string(submission) + having(count, "packet"));
+  return {submission, index.value_or(count - 1)};
+}
+
+PacketId locate_work(const Trace& trace, const Point& point) {
+  const bool is_draw = point.kind == Kind::Draw;
+  std::uint64_t count = 0;
+  PacketId last;
+  for (std::size_t submission = 0; submission < trace.submissions().size(); ++submission) {
+    for (Walker walker{trace, submission}; const Step* step = walker.next_packet();) {
+      if (!is_work(*step) || (step->packet.category() == Category::Draw) != is_draw) continue;
+      if (count++ == point.number) return step->id;
+      last = step->id;
+    }
+  }
+  if (!point.number && count > 0) return last;
+  fail(point, "the input" + (is_draw ? having(count, "draw") : having(count, "dispatch", "dispatches")));
+}
+
+PacketId locate_place(const Trace& trace, const Point& point) {
+  const std::uint64_t place = point.number.value_or(0);
+  const auto covers = [&](const Step& step) {
+    if (point.kind == Kind::Offset) return place - step.offset().count < step.packet.size();
+    return step.va() && Address{place} - *step.va() < to_bytes(Dwords{step.packet.size()});
+  };
+  const std::size_t first = point.submission ? checked_submission(trace, point, *point.submission) : 0;
+  const std::size_t end = point.submission ? first + 1 : trace.submissions().size();
+  for (std::size_t submission = first; submission < end; ++submission) {
+    for (Walker walker{trace, submission}; const Step* step = walker.next_packet();) {
+      if (covers(*step)) return step->id;
+    }
+  }
+  throw Error{"no packet lies at " + point.text +
+              (point.kind == Kind::Address ? "; for the packets that use an address, see pm4 find" : "")};
+}
+
+PacketId locate_call(const Trace& trace, const Point& point) {
+  if (!trace.vulkan) fail(point, "the input has no Vulkan calls");
+  const vulkan::CallId id = point.number.value_or(0);
+  const std::optional<std::size_t> submission = trace.vulkan->submission_of(id);
+  const CallMapping mapping = submission ? CallMapping{trace, *submission} : CallMapping{};
+  const MappedCall* call = mapping.find(id);
+  if (!submission || call == nullptr) fail(point, "pm4 commands lists the calls and their ids");
+  PacketId found{*submission, std::max<std::uint64_t>(call->end_packet, 1) - 1};
+  for (Walker walker{trace, *submission}; const Step* step = walker.next_packet();) {
+    if (step->id.index >= call->end_packet) break;
+    if (step->id.index >= call->first_packet && is_work(*step)) found = step->id;
+  }
+  return found;
+}
+
+}  // namespace
+
+Point parse_point(std::string_view text) {
+  Point point{.text = std::string{trim(text)}};
+  const std::string lower = to_lower(point.text);
+  const auto refuse = [&](const std::string& hint) {
+    return Error{"'" + point.text + "' does not name a point" + hint + "\nWrite " + kPointForms + "."};
+  };
+  if (lower == "end") return point;
+
+  std::string_view rest = lower;
+  const std::size_t colon = rest.find_first_of(":= ");
+  if (rest.starts_with("0x") && colon == std::string_view::npos) {
+    point.kind = Kind::Address;
+  } else {
+    const std::string_view word = rest.substr(0, colon);
+    const auto* const found = std::ranges::find(kWords, word);
+    if (found == kWords.end()) throw refuse(did_you_mean(word, kWords));
+    if (colon == std::string_view::npos || found == kWords.begin()) throw refuse("");
+    point.kind = static_cast<Kind>(found - kWords.begin());
+    rest = trim(rest.substr(colon + 1));
+  }
+
+  const bool is_place = point.kind == Kind::Offset || point.kind == Kind::Address;
+  const std::size_t second = rest.find(':');
+  if (second != std::string_view::npos && (is_place || point.kind == Kind::Packet)) {
+    point.submission = parse_number(rest.substr(0, second));
+    if (!point.submission) throw refuse("");
+    rest.remove_prefix(second + 1);
+  }
+  if (rest == "last" && !is_place && point.kind != Kind::Call) return point;
+  point.number = parse_number(rest, point.kind == Kind::Address ? 16 : 10);
+  if (!point.number) throw refuse("");
+  return point;
+}
+
+PacketId locate(const Trace& trace, const Point& point) {
+  switch (point.kind) {
+    case Kind::End: return locate_end(trace);
+    case Kind::Draw:
+    case Kind::Dispatch: return locate_work(trace, point);
+    case Kind::Packet:
+      if (!point.submission && trace.submissions().size() > 1) {
+        throw Error{point.text + " does not say which submission; write packet:SUBMISSION:N"};
+      }
+      return locate_packet(trace, point, point.submission.value_or(0), point.number);
+    case Kind::Submission:
+      return point.number ? locate_packet(trace, point, *point.number, std::nullopt) : locate_end(trace);
+    case Kind::Call: return locate_call(trace, point);
+    default: return locate_place(trace, point);
+  }
+}
+
+std::string to_string(PacketId id) { return std::to_string(id.submission) + ':' + std::to_string(id.index); }
+
+}  // namespace pm4

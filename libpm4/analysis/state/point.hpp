@@ -1,0 +1,47 @@
+#pragma once
+
+// The one way to name a point of a trace, on the command line and in the viewer.
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "trace/trace.hpp"
+
+namespace pm4 {
+
+/// For the help of an option that takes a point.
+inline constexpr const char* kPointForms =
+    "draw:N, dispatch:N, packet:SUBMISSION:N, call:ID, submission:N, offset:N, an address, or end";
+
+struct Point {
+  enum class Kind : std::uint8_t {
+    End,         ///< The last packet of the trace.
+    Draw,        ///< Draws and dispatches are each numbered from 0 through the trace; see is_work().
+    Dispatch,
+    Packet,      ///< By PacketId.
+    Submission,  ///< Its last packet.
+    Call,        ///< Its last draw or dispatch; without one, the last packet up to its end.
+    Offset,      ///< The first packet of a submission that covers this dword of its IB.
+    Address,     ///< The first packet that covers it.
+  };
+
+  Kind kind = Kind::End;
+  std::optional<std::uint64_t> number;  ///< Empty for "last".
+  std::optional<std::size_t> submission;
+  std::string text;  ///< As the user wrote it.
+};
+
+/// Reads "draw:5", "dispatch:last", "packet:2:140", "packet:140", "call:17", "submission:2", "offset:0x1c",
+/// "0x800100016040" or "end". Throws Error.
+Point parse_point(std::string_view text);
+
+/// Throws Error, which says what the trace does have, if there is no such point.
+PacketId locate(const Trace& trace, const Point& point);
+
+/// "2:140", as `packet:` takes it.
+std::string to_string(PacketId id);
+
+}  // namespace pm4

@@ -1,0 +1,279 @@
+#include "analysis/state/tracker.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <string>
+
+#include <pm4/error.hpp>
+#include <pm4/register_spec.hpp>
+
+namespace pm4 {
+namespace {
+
+using Source = RegisterValue::Source;
+
+constexpr Dwords kEndOfIb{std::numeric_limits<std::uint64_t>::max()};
+constexpr Dwords kRestOfIb = kEndOfIb - Dwords{1};
+constexpr RegisterOffset kNoRegister{0xffffffff};
+
+RegisterOffset offset_of(Generation generation, std::string_view name) {
+  const spec::Register* found = spec::find_register(generation, name);
+  return found != nullptr ? found->offset : kNoRegister;
+}
+
+/// What is known of a register that holds `taken` if some packets ran and `skipped` if they did not.
+RegisterValue either(RegisterValue taken, const RegisterValue& skipped) {
+  const std::uint32_t known = taken.known & skipped.known & ~(taken.value ^ skipped.value);
+  if (known == RegisterValue::kAllBits || taken.source == Source::Missing) return taken;
+  taken.is_likely = taken.evidence().has_value();
+  taken.known = known;
+  taken.source = Source::Conditional;
+  if (!taken.is_likely) taken.value &= known;
+  return taken;
+}
+
+bool selects_instance(const RegisterValue& grbm_gfx_index) {
+  constexpr std::uint32_t kBroadcast = 0xe0000000;  // To every shader engine, array and instance.
+  return grbm_gfx_index.is_known() && (grbm_gfx_index.value & kBroadcast) != kBroadcast;
+}
+
+/// Whether dwords that could write any register are hidden in, or by, a damaged packet.
+bool hides_writes(const Packet& packet) {
+  if (packet.damage() != Damage::None) {
+    return packet.damage() != Damage::Truncated || packet.category() != Category::Padding;
+  }
+  const DwordView view = packet.view();
+  if (view.unknown == nullptr || packet.category() != Category::Register) return false;
+  const spec::Layout& layout = packet.layout();
+  for (std::size_t at = 1; at < view.size(); ++at) {
+    if (view.is_known(at)) continue;
+    if (at < layout.tail_start || layout.tail == spec::Tail::None || layout.tail == spec::Tail::Records) {
+      return true;
+    }
+    if (layout.tail != spec::Tail::RegisterRun && (at - layout.tail_start) % layout.tail_stride == 0) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+void StateTracker::begin_submission(std::size_t submission, const Contents& contents) {
+  memory_ = contents.memory.get();
+  at_ = {submission, 0};
+  loaded_ = 0;
+  changes_.clear();
+  const Generation generation = trace_->device_of(submission).gpu.generation;
+  grbm_gfx_index_ = offset_of(generation, "GRBM_GFX_INDEX");
+  index_type_ = offset_of(generation, "VGT_INDEX_TYPE");
+  num_instances_ = offset_of(generation, "VGT_NUM_INSTANCES");
+}
+
+void StateTracker::visit(const Step& step) {
+  changes_.clear();
+  if (step.kind == Step::Kind::EnterIb) {
+    enter(*step.ib);
+    return;
+  }
+  if (step.kind == Step::Kind::LeaveIb) {
+    const Ib& ib = *step.ib;
+    const bool is_lacking = ib.status != Ib::Status::Present && ib.status != Ib::Status::Foreign;
+    if (is_lacking && !ib.root->is_constant_engine) doubt_all(Source::Missing);
+    if (!conditions_.empty()) close_conditions(ib.ordinal, kEndOfIb);
+    return;
+  }
+
+  at_.index = step.id.index;
+  const Packet& packet = step.packet;
+  if (step.is_unreachable) return;
+  if (step.is_conditional || !conditions_.empty() || packet.category() == Category::Control) {
+    follow_conditions(step);
+  }
+  const bool is_plain = packet.damage() == Damage::None && packet.view().unknown == nullptr;
+  if (!is_plain && hides_writes(packet)) {
+    if (!step.ib->root->is_constant_engine) doubt_all(Source::Missing);
+    return;
+  }
+  const spec::Tail tail = packet.layout().tail;
+  if (tail == spec::Tail::RegisterRun || tail == spec::Tail::RegisterPairs ||
+      tail == spec::Tail::PackedRegisterPairs) {
+    set_all(packet);
+  } else if (packet.category() != Category::Padding) {
+    apply(step);
+  }
+}
+
+void StateTracker::enter(const Ib& ib) {
+  if (ib.link == Ib::Link::Root) switch_queue(ib.engine);
+  const std::uint32_t level = 1U << ib.depth;
+  if (ib.link == Ib::Link::Root || ib.link == Ib::Link::Call) {
+    branched_levels_ &= ~level;
+  } else if ((branched_levels_ & level) != 0) {
+    // Paths that fork may join again in any later IB, so each one's writes are certain only within it.
+    open_condition(ib.ordinal, kEndOfIb);
+  }
+}
+
+void StateTracker::switch_queue(Engine engine) {
+  const Submission& submission = trace_->submissions()[at_.submission];
+  const QueueKey key{submission.device, engine, submission.context, submission.queue_index, submission.ring};
+  ParkedQueue& queue = queues_.try_emplace(key, ParkedQueue{.number = queues_.size()}).first->second;
+  if (key_ != key) {
+    if (key_) queues_[*key_].state = std::make_shared<const RegisterState>(std::move(state_));
+    state_ = queue.state ? *queue.state : RegisterState{};
+    key_ = key;
+    queue_ = queue.number;
+  }
+  if (queue.submission != at_.submission) {
+    // All contexts share the graphics ring, so a job of another one has replaced what this one left.
+    const bool was_replaced = engine == Engine::Gfx && submission.ring.empty() && last_gfx_queue_ != queue_;
+    doubt_all(Source::EarlierSubmission, !was_replaced);
+    state_.unwritten_ = state_.unwritten_context_ = {
+        .source = submission.is_whole ? Source::NeverSet : Source::BeforeInput};
+    queue.submission = at_.submission;
+    pushed_.reset();
+    disabled_loads_ = 0;
+  }
+  selects_instance_ = selects_instance(state_[grbm_gfx_index_]);
+  if (engine == Engine::Gfx) last_gfx_queue_ = queue_;
+}
+
+void StateTracker::follow_conditions(const Step& step) {
+  const Packet& packet = step.packet;
+  const std::size_t ib = step.ib->ordinal;
+  const Dwords end = packet.offset() + Dwords{packet.size()};
+  const bool is_predicated = packet.header().predicated() && packet.opcode().has_value();
+  // Predicated packets in a row share their predicate.
+  const bool extends = is_predicated && !conditions_.empty() && conditions_.back().ib == ib &&
+                       conditions_.back().end == packet.offset() && conditions_.back().id == last_predicate_;
+  if (extends) conditions_.back().end = end;
+  close_conditions(ib, packet.offset());
+  if (is_predicated && (!extends || conditions_.empty() || conditions_.back().end != end)) {
+    open_condition(ib, end);
+    last_predicate_ = last_condition_;
+  }
+  if (packet.category() != Category::Control || packet.damage() != Damage::None) return;
+
+  if (const auto count = packet.field<Dwords>(FieldId::ExecCount)) {
+    open_condition(ib, end + *count);
+    return;
+  }
+  const bool may_be_skipped = !conditions_.empty() && conditions_.back().ib == ib;
+  if (packet.find(FieldId::IbBase1) != nullptr || (may_be_skipped && packet.is_set(FieldId::Chain))) {
+    branched_levels_ |= 1U << step.ib->depth;
+    // The walk goes on with the rest of this IB, which runs only if the jump is not taken.
+    const auto is_rest = [ib](const Condition& open) { return open.ib == ib && open.end == kRestOfIb; };
+    if (std::ranges::none_of(conditions_, is_rest)) open_condition(ib, kRestOfIb);
+  }
+}
+
+void StateTracker::open_condition(std::size_t ib, Dwords end) {
+  if (conditions_.size() == kMaxConditionDepth) {
+    throw Error{"submission " + std::to_string(at_.submission) + ", packet " + std::to_string(at_.index) +
+                ": conditions are nested more than " + std::to_string(kMaxConditionDepth) +
+                " deep, which is the limit for following registers"};
+  }
+  conditions_.push_back({ib, end, ++last_condition_, state_.unwritten_context_});
+}
+
+/// Ends the conditions of an IB that do not reach past `position`. Those that began inside one and outlast
+/// it are ended too, and begun again.
+void StateTracker::close_conditions(std::size_t ib, Dwords position) {
+  const auto has_ended = [&](const Condition& open) { return open.ib == ib && open.end <= position; };
+  const auto first = std::ranges::find_if(conditions_, has_ended);
+  const auto kept = static_cast<std::size_t>(first - conditions_.begin());
+  std::vector<Dwords> outlasting;
+  while (conditions_.size() > kept) {
+    if (!has_ended(conditions_.back())) outlasting.insert(outlasting.begin(), conditions_.back().end);
+    close_condition();
+  }
+  for (const Dwords end : outlasting) open_condition(ib, end);
+}
+
+void StateTracker::close_condition() {
+  const Condition closed = std::move(conditions_.back());
+  conditions_.pop_back();
+  for (const SavedValue& before : closed.before) {
+    const RegisterValue merged = either(state_[before.offset], before.value);
+    // With the earlier value put back, an outer condition saves that one.
+    RegisterState::Slot& slot = state_.slot(before.offset);
+    slot.value = before.value;
+    slot.condition = before.condition;
+    slot.is_written = true;
+    write(before.offset, merged);
+  }
+  RegisterValue& unwritten = state_.unwritten_context_;
+  if (unwritten.source != closed.unwritten_context.source) unwritten = either(unwritten, closed.unwritten_context);
+}
+
+/// Every change to a register starts here.
+inline RegisterState::Slot& StateTracker::touch(RegisterOffset offset) {
+  RegisterState::Slot& slot = state_.slot(offset);
+  if (!conditions_.empty() && slot.condition != conditions_.back().id) {
+    conditions_.back().before.push_back({offset, slot.condition, state_[offset]});
+    slot.condition = conditions_.back().id;
+  }
+  return slot;
+}
+
+void StateTracker::list(RegisterOffset offset, RegisterState::Slot& slot) {
+  slot.is_written = true;
+  if (!std::exchange(slot.is_listed, true)) state_.written_.push_back(offset);
+  if (!std::exchange(slot.is_fresh, true)) state_.fresh_.push_back(offset);
+  if (space_of(offset) == RegisterSpace::Context && !std::exchange(slot.is_in_context, true)) {
+    state_.context_.push_back(offset);
+  }
+}
+
+void StateTracker::write(RegisterOffset offset, const RegisterValue& value) {
+  if (offset.dword >= RegisterState::kOffsetLimit) return;
+  RegisterState::Slot& slot = touch(offset);
+  changes_.push_back({offset, false});
+  slot.value = value;
+  list(offset, slot);
+}
+
+void StateTracker::set_all(const Packet& packet) {
+  packet.for_each_register_write([this](const RegisterWrite& set) {
+    if (set.offset.dword >= RegisterState::kOffsetLimit) return;
+    RegisterState::Slot& slot = touch(set.offset);
+    const bool was_same = slot.is_written && slot.value.is_known() && slot.value.value == set.value;
+    changes_.push_back({set.offset, was_same && set.is_known && !selects_instance_});
+    slot.value = set.is_known ? certain(set.value) : unknown(Source::Missing);
+    if (!slot.is_fresh || !slot.is_written) list(set.offset, slot);
+
+    if (set.offset == grbm_gfx_index_) {
+      selects_instance_ = selects_instance(slot.value);
+    } else if (selects_instance_ && set.is_known) {
+      slot.value = {set.value, 0, Source::PerInstance, true, true, at_};
+    }
+  });
+}
+
+void StateTracker::doubt_all(Source source, bool keeps_guess) {
+  for (const RegisterOffset offset : keeps_guess ? state_.fresh_ : state_.written_) {
+    RegisterState::Slot& slot = state_.slot(offset);
+    if (source == Source::Missing) slot.is_fresh = false;
+    if (!slot.is_written) continue;
+    RegisterValue& value = slot.value;
+    value.is_likely = keeps_guess && value.evidence().has_value();
+    value.known = 0;
+    value.source = source;
+    if (!value.is_likely) value.value = 0;
+    changes_.push_back({offset, false});
+  }
+  if (source == Source::Missing) state_.fresh_.clear();
+  state_.unwritten_ = state_.unwritten_context_ = {.source = source};
+  pushed_.reset();
+}
+
+void StateTracker::reset_context(const RegisterValue& value) {
+  for (const RegisterOffset offset : state_.context_) {
+    RegisterState::Slot& slot = touch(offset);
+    slot.is_written = slot.is_in_context = false;
+    changes_.push_back({offset, false});
+  }
+  state_.context_.clear();
+  state_.unwritten_context_ = value;
+}
+
+}  // namespace pm4

@@ -1,0 +1,162 @@
+#pragma once
+
+// Follows the registers through a walk. docs/state.md gives the rules and the facts behind them.
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "analysis/state/registers.hpp"
+#include "trace/walker.hpp"
+
+namespace pm4 {
+
+inline constexpr std::size_t kMaxConditionDepth = 64;
+
+/// Whether a step is a draw or a dispatch that can run. These are the ones that get a number.
+inline bool is_work(const Step& step) {
+  if (step.kind != Step::Kind::Packet) return false;
+  const Category category = step.packet.category();
+  return (category == Category::Draw || category == Category::Dispatch) && !step.is_unreachable &&
+         step.packet.damage() == Damage::None;
+}
+
+/// A copy carries on from the same place, so with a copy of the walker it is a checkpoint.
+///
+///     StateTracker tracker{trace};
+///     for (std::size_t i = 0; i < trace.submissions().size(); ++i) {
+///       Walker walker{trace, i};
+///       tracker.begin_submission(i, walker.contents());
+///       while (const Step* step = walker.next()) {
+///         tracker.visit(*step);
+///         if (is_work(*step)) use(tracker.state()[offset]);
+///
+/// Submissions may be left out: only the inferred values of Source::EarlierSubmission depend on them.
+class StateTracker {
+ public:
+  struct Change {
+    RegisterOffset offset;
+    bool is_redundant;  ///< A write of the value that the register is known to hold.
+  };
+
+  /// The trace outlives the tracker.
+  explicit StateTracker(const Trace& trace) : trace_(&trace) {}
+
+  /// The contents outlive the visits to their steps.
+  void begin_submission(std::size_t submission, const Contents& contents);
+  /// Takes every step, those that enter and leave IBs included. Throws Error past kMaxConditionDepth, or if
+  /// a few packets load millions of registers.
+  void visit(const Step& step);
+
+  /// After the last step, on the queue that ran it: each member of a gang has its own. At a conditional
+  /// packet, it is the state if that packet runs.
+  const RegisterState& state() const { return state_; }
+  /// The registers that the last step wrote, reset or put in doubt, in order. Of those that no packet has
+  /// written, none is listed.
+  std::span<const Change> changes() const { return changes_; }
+  /// Numbers the queues of the trace from 0, as they are met. This is the one that state() belongs to.
+  std::size_t queue() const { return queue_; }
+
+ private:
+  using Source = RegisterValue::Source;
+  /// Device, engine, context, queue of the context, and ring.
+  using QueueKey =
+      std::tuple<std::size_t, Engine, std::optional<std::uint32_t>, std::uint32_t, std::string_view>;
+
+  struct ParkedQueue {
+    std::size_t number = 0;
+    std::optional<std::size_t> submission;  ///< The last that ran on it.
+    std::shared_ptr<const RegisterState> state;
+  };
+  struct SavedValue {
+    RegisterOffset offset;
+    std::uint32_t condition;
+    RegisterValue value;
+  };
+  /// A stretch of one IB, with all that it calls, that runs as a whole or not at all.
+  struct Condition {
+    std::size_t ib;
+    Dwords end;
+    std::uint32_t id;
+    RegisterValue unwritten_context;
+    std::vector<SavedValue> before;
+  };
+  struct PushedContext {
+    RegisterValue unwritten;
+    std::vector<SavedValue> values;
+  };
+
+  // tracker.cpp: queues, conditions and the bookkeeping of a write.
+  void enter(const Ib& ib);
+  void switch_queue(Engine engine);
+  void follow_conditions(const Step& step);
+  void open_condition(std::size_t ib, Dwords end);
+  void close_conditions(std::size_t ib, Dwords position);
+  void close_condition();
+  void write(RegisterOffset offset, const RegisterValue& value);
+  RegisterState::Slot& touch(RegisterOffset offset);
+  void list(RegisterOffset offset, RegisterState::Slot& slot);
+  void set_all(const Packet& packet);
+  void doubt_all(Source source, bool keeps_guess = true);
+  void reset_context(const RegisterValue& value);
+  RegisterValue certain(std::uint32_t value) const {
+    return {value, RegisterValue::kAllBits, Source::Set, false, true, at_};
+  }
+  RegisterValue unknown(Source source) const { return {0, 0, source, false, true, at_}; }
+
+  // tracker_packets.cpp: the packets that do more than set registers.
+  void apply(const Step& step);
+  void apply_work(const Packet& packet);
+  void apply_memory_packet(const Step& step);
+  void clear_state(const Packet& packet);
+  void modify(const Packet& packet);
+  void load_shadow(const Step& step);
+  void load_index(const Step& step);
+  void load(const Step& step, RegisterOffset first, std::uint64_t count, std::optional<Address> from);
+  void charge_for_load(const Packet& packet, std::uint64_t count);
+  DwordView read(const Step& step, std::optional<Address> va, std::uint64_t count) const;
+
+  const Trace* trace_;
+  const Memory* memory_ = nullptr;
+  PacketId at_;
+  RegisterState state_;
+  std::vector<Change> changes_;
+
+  std::map<QueueKey, ParkedQueue> queues_;
+  std::optional<QueueKey> key_;
+  std::size_t queue_ = 0;
+  std::optional<std::size_t> last_gfx_queue_;
+
+  std::vector<Condition> conditions_;
+  std::uint32_t last_condition_ = 0;
+  std::uint32_t last_predicate_ = 0;
+  std::uint32_t branched_levels_ = 0;  ///< A bit for each depth of call at which the walk has forked.
+
+  std::optional<PushedContext> pushed_;
+  std::uint32_t disabled_loads_ = 0;  ///< A bit for each RegisterSpace.
+  std::uint64_t loaded_ = 0;
+  bool selects_instance_ = false;
+  RegisterOffset grbm_gfx_index_;
+  RegisterOffset index_type_;
+  RegisterOffset num_instances_;
+};
+
+/// Calls visit(const Step&, const StateTracker&) after each step of a submission.
+template <class Visit>
+void track_submission(const Trace& trace, std::size_t submission, StateTracker& tracker, Visit&& visit) {
+  Walker walker{trace, submission};
+  tracker.begin_submission(submission, walker.contents());
+  while (const Step* step = walker.next()) {
+    tracker.visit(*step);
+    visit(*step, std::as_const(tracker));
+  }
+}
+
+}  // namespace pm4
