@@ -10,6 +10,7 @@
 #include <pm4/register_spec.hpp>
 
 #include "codec/text.hpp"
+#include "trace/fence.hpp"
 #include "trace/walker.hpp"
 
 namespace pm4 {
@@ -24,6 +25,7 @@ constexpr std::array<Generation, kGenerationCount> kPreference = {
 
 // What it counts against a target. Drivers do set reserved bits, and write registers that the tables lack.
 constexpr unsigned kImpossiblePacket = 12;
+constexpr unsigned kBrokenHabit = 6;
 constexpr unsigned kUnknownRegister = 4;
 constexpr unsigned kReservedBits = 1;
 /// Targets whose misfit differs by no more than this fit equally.
@@ -109,6 +111,45 @@ class Misfit {
   unsigned total_ = 0;
 };
 
+/// What amdgpu itself writes to a ring. A ring has few kinds of packet and hardly a register, so these habits
+/// are most of what tells its generation and queue.
+class KernelHabits {
+ public:
+  explicit KernelHabits(const Sample& sample) {
+    for (const Sample::Entry& entry : sample.packets) {
+      const Packet packet = Decoder{entry.dwords, Target{Gfx10}}.at(Dwords{0});
+      if (packet.kind() == PacketKind::IndirectBuffer && packet.is_set(FieldId::Vmid)) {
+        is_ring_ = true;
+        sets_valid_ |= packet.is_set(FieldId::Valid);
+      } else if (packet.kind() == PacketKind::ReleaseMem && kernel_fence_of(packet) &&
+                 packet.view().is_known(1)) {
+        // The bit that orders the cache actions from GFX10 on, and was unused before.
+        constexpr std::uint32_t kGcrSeq = 1 << 22;
+        ++((packet.dwords()[1] & kGcrSeq) != 0 ? new_fences_ : old_fences_);
+      }
+      switches_buffer_ |= packet.kind() == PacketKind::SwitchBuffer;
+      has_frames_ |= packet.kind() == PacketKind::FrameControl;
+    }
+  }
+
+  unsigned against(Target target) const {
+    if (!is_ring_) return 0;
+    unsigned broken = sets_valid_ && target.queue == Queue::Gfx ? 1 : 0;
+    broken += (target.generation < Gfx10 ? new_fences_ > old_fences_ : old_fences_ > new_fences_) ? 1 : 0;
+    // While there is a constant engine, each job of a graphics ring ends in SWITCH_BUFFER.
+    broken += target.generation < Gfx11 && has_frames_ && new_fences_ > 1 && !switches_buffer_ ? 1 : 0;
+    return broken * kBrokenHabit;
+  }
+
+ private:
+  std::size_t old_fences_ = 0;
+  std::size_t new_fences_ = 0;
+  bool is_ring_ = false;
+  bool sets_valid_ = false;
+  bool switches_buffer_ = false;
+  bool has_frames_ = false;
+};
+
 struct Fit {
   Target target;
   unsigned misfit;
@@ -117,6 +158,7 @@ struct Fit {
 /// Every target that is still open, the best first.
 std::vector<Fit> rank(const Sample& sample, std::span<const Generation> generations,
                       std::span<const Queue> queues) {
+  const KernelHabits habits{sample};
   std::vector<Fit> fits;
   for (const Generation generation : generations) {
     for (const Queue queue : queues) {
@@ -124,10 +166,16 @@ std::vector<Fit> rank(const Sample& sample, std::span<const Generation> generati
       for (const Sample::Entry& entry : sample.packets) {
         misfit.add(Decoder{entry.dwords, Target{generation, entry.queue.value_or(queue)}}.at(Dwords{0}));
       }
-      fits.push_back({{generation, queue}, misfit.total()});
+      fits.push_back({{generation, queue}, misfit.total() + habits.against({generation, queue})});
     }
   }
   std::ranges::stable_sort(fits, {}, &Fit::misfit);
+  // GFX8.1 is one chip and GFX9.4 is the accelerators, so they have to win clearly.
+  const auto common = std::ranges::find_if(fits, [](const Fit& fit) {
+    return fit.target.generation != Gfx8_1 && fit.target.generation != Gfx9_4;
+  });
+  if (common != fits.end() && common->misfit <= fits[0].misfit + kMargin)
+    std::rotate(fits.begin(), common, common + 1);
   return fits;
 }
 
@@ -150,17 +198,17 @@ std::string describe_guess(std::span<const Fit> fits, bool of_gpu, bool of_queue
   if (other_queue_fits)
     others.emplace_back(best.target.queue == Queue::Gfx ? "the compute queue" : "the gfx queue");
 
-  const std::string queue = fmt::format("the {} queue", name_of(best.target.queue));
-  const std::string gpu{name_of(best.target.generation)};
-  const auto pick = [&](const std::string& both, const std::string& gpu_only, const std::string& queue_only) {
-    return of_gpu && of_queue ? both : of_gpu ? gpu_only : queue_only;
-  };
-  const std::string doubt = others.empty() ? ""
-                                           : fmt::format("; {} {} as well", join_words(others),
-                                                         others.size() == 1 ? "fits" : "fit");
-  return fmt::format("inferred {} from the packets{}. Give {} to be sure.",
-                     pick(gpu + " and " + queue, gpu, queue), doubt,
-                     pick("--gpu and --queue", "--gpu", "--queue"));
+  std::vector<std::string> taken;
+  std::vector<std::string_view> flags;
+  if (of_gpu) taken.emplace_back(name_of(best.target.generation));
+  if (of_queue) taken.push_back(fmt::format("the {} queue", name_of(best.target.queue)));
+  if (of_gpu) flags.emplace_back("--gpu");
+  if (other_queue_fits) flags.emplace_back("--queue");
+
+  std::string text = fmt::format("inferred {} from the packets", fmt::join(taken, " and "));
+  if (!others.empty())
+    text += fmt::format("; {} {} equally well", join_words(others), others.size() == 1 ? "fits" : "fit");
+  return flags.empty() ? text : fmt::format("{}. Give {} to be sure.", text, join_words(flags));
 }
 
 void infer(Trace& trace, std::size_t device_index, std::span<const std::size_t> submissions,

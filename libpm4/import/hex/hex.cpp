@@ -102,6 +102,11 @@ class Reader {
       omission_ = lines().place();
       return false;
     }
+    if (word == "<repeats") {
+      lines().fail(word,
+                   "gdb folded repeated values here. Print them again after `set print repeats unlimited`, "
+                   "or with x/wx.");
+    }
     const std::string_view line = trim(lines().text());
     const bool is_prose = contains(row.words, " ") || line.ends_with(':') ||
                           std::ranges::none_of(word, is_name_character) || line.starts_with("(gdb)");

@@ -231,7 +231,8 @@ void RowReader::split(std::string_view rest) {
       return;
     }
     if (skip_comment(rest)) continue;
-    if (is_separator(c)) {
+    // In source code, a bar is an operator.
+    if (is_separator(c) && (c != '|' || is_table || (open_brackets_ == 0 && !row_.has_comma))) {
       if (c == ';' && (follows_blank || !starts_with_number(rest))) return;
       open_brackets_ = std::max(0, open_brackets_ + (is_opener(c) ? 1 : 0) - (is_closer(c) ? 1 : 0));
       has_closed |= is_closer(c) && open_brackets_ == 0 && (row_.is_in_list || row_.has_comma);
