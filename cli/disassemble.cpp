@@ -1,0 +1,84 @@
+#include "cli/disassemble.hpp"
+
+#include <optional>
+#include <set>
+#include <tuple>
+
+#include "codec/assembly/disassembler.hpp"
+#include "codec/text.hpp"
+#include "trace/walker.hpp"
+
+namespace pm4::cli {
+namespace {
+
+class AssemblyListing {
+ public:
+  AssemblyListing(Output& out, const Trace& trace) : out_(out), trace_(trace) {}
+
+  void add(std::size_t submission) {
+    std::set<std::tuple<Vmid, std::optional<Address>, Dwords>> written;
+    for (Walker walker{trace_, submission}; const Step* step = walker.next();) {
+      if (step->kind != Step::Kind::EnterIb) continue;
+      const Ib& ib = *step->ib;
+      const bool is_new = written.emplace(ib.vmid, ib.va, ib.size).second;
+      if (is_new || ib.link == Ib::Link::Root) write_ib(submission, ib);
+    }
+  }
+
+  void finish() {
+    if (!has_target_ && !trace_.devices.empty())
+      write_assembly_target(out_, trace_.devices[0].gpu, Queue::Gfx);
+  }
+
+ private:
+  void write_ib(std::size_t submission, const Ib& ib) {
+    const Gpu gpu = trace_.device_of(submission).gpu;
+    const Queue queue = queue_of(ib.engine);
+    const bool has_packets = speaks_pm4(ib.engine) && ib.dwords.size() != 0;
+    if (has_packets && (!has_target_ || gpu != gpu_ || queue != queue_)) {
+      write_assembly_target(has_target_ ? out_ << '\n' : out_, gpu, queue);
+      has_target_ = true;
+      gpu_ = gpu;
+      queue_ = queue;
+    }
+    out_ << '\n';
+    const bool is_all_there_is = trace_.submissions().size() == 1 && ib.ordinal == 0 && !ib.va;
+    if (!is_all_there_is || !has_packets) write_heading(submission, ib, has_packets);
+    if (has_packets) write_statements(out_, ib.dwords, {gpu.generation, queue});
+  }
+
+  void write_heading(std::size_t submission, const Ib& ib, bool has_packets) {
+    out_ << Style::Dim << "# Submission " << submission << ", " << name_of(ib.link) << ", "
+         << counted(ib.size.count, "dword");
+    if (!has_packets && ib.va) out_ << " at " << *ib.va;
+    if (!speaks_pm4(ib.engine)) {
+      out_ << ": left out, as " << name_of(ib.engine) << " is not PM4";
+    } else if (ib.status != Ib::Status::Present) {
+      out_ << ": " << name_of(ib.status);
+    }
+    out_ << Style::Plain << '\n';
+    if (!has_packets) return;
+    out_ << Style::Heading << ".ib";
+    if (ib.va && ib.kind() != Root::Kind::Ring) out_ << ' ' << *ib.va;
+    out_ << Style::Plain << '\n';
+  }
+
+  Output& out_;
+  const Trace& trace_;
+  /// What the text last named.
+  bool has_target_ = false;
+  Gpu gpu_ = Generation::Gfx6;
+  Queue queue_ = Queue::Gfx;
+};
+
+}  // namespace
+
+void write_assembly(Output& out, const Trace& trace, Range submissions) {
+  write_assembly_version(out);
+  AssemblyListing listing{out, trace};
+  for (std::size_t i = submissions.first; i < trace.submissions().size() && submissions.contains(i); ++i)
+    listing.add(i);
+  listing.finish();
+}
+
+}  // namespace pm4::cli

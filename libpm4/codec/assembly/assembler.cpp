@@ -1,0 +1,195 @@
+#include "codec/assembly/assembler.hpp"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include <pm4/assembly.hpp>
+#include <pm4/chips.hpp>
+
+#include "codec/assembly/packet_statement.hpp"
+#include "codec/build/sequences.hpp"
+#include "codec/suggest.hpp"
+#include "codec/text.hpp"
+
+namespace pm4 {
+namespace {
+
+using assembly::Lexer;
+using assembly::Token;
+
+constexpr std::array<std::string_view, 8> kDirectives = {".pm4s", ".gpu", ".queue", ".ib",
+                                                         ".set",  ".pad", ".raw",   ".unchecked"};
+
+class Assembler {
+ public:
+  Assembler(std::string_view text, const AssemblyOptions& options)
+      : options_(options),
+        lexer_(text, options.name),
+        values_(lexer_),
+        gpu_(options.gpu),
+        queue_(options.queue) {}
+
+  Assembly run() {
+    while (lexer_.peek().kind != Token::Kind::End) {
+      const Token first = lexer_.peek();
+      if (first.is_word() && first.text.starts_with('.')) {
+        read_directive(lexer_.take());
+      } else if (first.is_word()) {
+        assembly::read_packet(lexer_, values_, target(first), true, result_.dwords);
+      } else {
+        lexer_.fail(first, "expected a packet or a directive, found " + first.quoted());
+      }
+    }
+    end_section();
+    return std::move(result_);
+  }
+
+ private:
+  Target target(const Token& at) const {
+    if (!gpu_) lexer_.fail(at, "no GPU is named yet; start the text with a line such as '.gpu gfx10.3'");
+    return {gpu_->generation, queue_.value_or(Queue::Gfx)};
+  }
+
+  void end_section() {
+    const std::size_t size = result_.dwords.size() - section_start_;
+    if (size == 0) return;
+    result_.sections.push_back({*gpu_, queue_, std::exchange(va_, std::nullopt), section_start_, size});
+    section_start_ += size;
+  }
+
+  void read_directive(const Token& word) {
+    const std::string name = to_lower(word.text);
+    const bool takes_argument = name != ".ib" && name != ".pad" && name != ".set";
+    if (std::ranges::count(kDirectives, name) == 0) {
+      lexer_.fail(word, "there is no directive " + word.quoted() + did_you_mean(name, kDirectives));
+    }
+    if (takes_argument && lexer_.at_line_end())
+      lexer_.fail(word, name + " needs something after it on its line");
+
+    if (name == ".pm4s") read_version();
+    if (name == ".gpu") read_gpu();
+    if (name == ".queue") read_queue();
+    if (name == ".ib") read_ib();
+    if (name == ".set") read_set(word);
+    if (name == ".pad") pad(word);
+    if (name == ".raw") read_raw(word);
+    if (name == ".unchecked") assembly::read_packet(lexer_, values_, target(word), false, result_.dwords);
+    if (!lexer_.at_line_end())
+      lexer_.fail(lexer_.peek(), "expected the end of the line, found " + lexer_.peek().quoted());
+  }
+
+  void read_version() {
+    const Token at = lexer_.peek();
+    const std::uint64_t version = values_.number("the version", 32);
+    if (version == 0 || version > kAssemblyVersion) {
+      lexer_.fail(at, fmt::format("this text is version {} of the format, but this pm4 reads version {}",
+                                  version, kAssemblyVersion));
+    }
+  }
+
+  void read_gpu() {
+    const Token word = lexer_.take_word("a GPU");
+    const std::optional<Gpu> named = find_gpu(word.text);
+    if (options_.gpu && !options_.must_agree) return end_section();
+    if (!named) {
+      std::vector<std::string_view> names;
+      for (std::size_t i = 0; i < kGenerationCount; ++i) names.push_back(name_of(static_cast<Generation>(i)));
+      for (const Chip& chip : chips()) names.insert(names.end(), {chip.name, chip.llvm_name});
+      lexer_.fail(word, "there is no GPU " + word.quoted() + did_you_mean(word.text, names));
+    }
+    if (options_.gpu && named->generation != options_.gpu->generation)
+      fail_for_target(word, name_of(*options_.gpu));
+    end_section();
+    gpu_ = named;
+  }
+
+  void read_queue() {
+    const Token word = lexer_.take_word("gfx or compute");
+    const Queue named = equal_ignoring_case(word.text, "compute") ? Queue::Compute : Queue::Gfx;
+    if (!equal_ignoring_case(word.text, name_of(named)))
+      lexer_.fail(word, "the queue is gfx or compute, not " + word.quoted());
+    if (options_.must_agree && options_.queue && named != options_.queue)
+      fail_for_target(word, name_of(*options_.queue));
+    end_section();
+    queue_ = options_.queue.value_or(named);
+  }
+
+  [[noreturn]] void fail_for_target(const Token& word, std::string_view wanted) const {
+    lexer_.fail(word, fmt::format("the text names {}, but is being assembled for {}", word.quoted(), wanted));
+  }
+
+  void read_ib() {
+    end_section();
+    va_ =
+        lexer_.at_line_end() ? std::nullopt : std::optional{Address{values_.number("the IB's address", 64)}};
+  }
+
+  void read_set(const Token& directive) {
+    const Target here = target(directive);
+    std::vector<RegisterValue> writes;
+    while (lexer_.peek().is_word() && lexer_.peek_second().is('=')) {
+      const Token name = lexer_.take();
+      lexer_.take();
+      const std::optional<RegisterOffset> offset = assembly::register_of(here.generation, name.text);
+      if (!offset) {
+        lexer_.fail(name, fmt::format("{} has no register {}{}", name_of(here.generation), name.quoted(),
+                                      did_you_mean(name.text,
+                                                   assembly::register_names(here.generation, {0}, {~0U}))));
+      }
+      values_.register_values(here.generation, *offset, writes);
+    }
+    if (writes.empty()) lexer_.fail(directive, ".set needs at least one REGISTER=VALUE");
+    try {
+      build_detail::append_set_packets(here, writes, result_.dwords);
+    } catch (const Error& error) {
+      lexer_.fail(directive, error.what());
+    }
+  }
+
+  void pad(const Token& directive) {
+    std::vector<std::uint32_t>& dwords = result_.dwords;
+    const std::size_t padding = build_detail::padding_after(dwords.size() - section_start_);
+    dwords.resize(dwords.size() + padding);
+    build_detail::write_padding(target(directive).generation, std::span{dwords}.last(padding));
+  }
+
+  void read_raw(const Token& directive) {
+    target(directive);
+    while (!lexer_.at_line_end()) values_.dword_run(result_.dwords);
+  }
+
+  const AssemblyOptions& options_;
+  Lexer lexer_;
+  assembly::ValueReader values_;
+  Assembly result_;
+  std::optional<Gpu> gpu_;
+  std::optional<Queue> queue_;
+  std::optional<Address> va_;
+  std::size_t section_start_ = 0;
+};
+
+}  // namespace
+
+Assembly assemble_sections(std::string_view text, const AssemblyOptions& options) {
+  return Assembler{text, options}.run();
+}
+
+bool looks_like_assembly(std::string_view text) {
+  Lexer lexer{text, {}};
+  const Token first = lexer.take();
+  if (!first.is_word() || first.text.size() > 100) return false;
+  if (std::ranges::count(kDirectives, to_lower(first.text)) != 0) return true;
+  return assembly::packet_named(first.text) && (lexer.peek().is('[') || lexer.peek_second().is('='));
+}
+
+std::vector<std::uint32_t> assemble(std::string_view text) { return assemble_sections(text, {}).dwords; }
+
+std::vector<std::uint32_t> assemble(std::string_view text, Target target) {
+  return assemble_sections(text, {.gpu = target.generation, .queue = target.queue, .must_agree = true})
+      .dwords;
+}
+
+}  // namespace pm4

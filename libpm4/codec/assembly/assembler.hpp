@@ -1,0 +1,47 @@
+#pragma once
+
+// The whole assembler. <pm4/assembly.hpp> is its public face.
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include <pm4/gpu.hpp>
+#include <pm4/units.hpp>
+
+namespace pm4 {
+
+/// What `.pm4s` says. A text without that line is version 1.
+inline constexpr unsigned kAssemblyVersion = 1;
+
+struct AssemblyOptions {
+  std::string_view name;  ///< The file, for messages.
+  /// These override what the text says or, with `must_agree`, make it an error to say otherwise.
+  std::optional<Gpu> gpu;
+  std::optional<Queue> queue;
+  bool must_agree = false;
+};
+
+struct Assembly {
+  /// Dwords for one GPU and queue. `.ib`, `.gpu` and `.queue` each start a new one. None is empty.
+  struct Section {
+    Gpu gpu;
+    std::optional<Queue> queue;  ///< Empty if nobody named one; it was then assembled for graphics.
+    std::optional<Address> va;
+    std::size_t first = 0;
+    std::size_t size = 0;
+  };
+
+  std::vector<std::uint32_t> dwords;
+  std::vector<Section> sections;
+};
+
+/// Throws Error with the line and column.
+Assembly assemble_sections(std::string_view text, const AssemblyOptions& options);
+
+/// Whether text starts, after any comments, with a directive or with a packet that has a named value.
+bool looks_like_assembly(std::string_view text);
+
+}  // namespace pm4

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <pm4/packet.hpp>
+
+#include "codec/output.hpp"
+
+namespace pm4 {
+
+/// The `.pm4s` line that starts a text.
+void write_assembly_version(Output& out);
+/// The `.gpu` and `.queue` lines.
+void write_assembly_target(Output& out, Gpu gpu, Queue queue);
+/// Statements that assemble to the dwords. One that is not known is written as `?`, which does not assemble.
+void write_statements(Output& out, DwordView dwords, Target target);
+
+}  // namespace pm4

@@ -1,0 +1,245 @@
+#include "codec/assembly/packet_statement.hpp"
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "codec/build/encoder.hpp"
+#include "codec/build/faults.hpp"
+#include "codec/suggest.hpp"
+#include "codec/text.hpp"
+
+namespace pm4::assembly {
+namespace {
+
+using build_detail::Assignments;
+using spec::Tail;
+
+constexpr std::array<std::string_view, 6> kAttributes = {"predicate", "shader_type", "reset_filter_cam",
+                                                         "dwords",    "repeat",      "body"};
+constexpr std::string_view kReserved = "reserved";
+
+const std::map<std::string_view, PacketKind>& packets_by_name() {
+  static const auto kByName = [] {
+    std::map<std::string_view, PacketKind> names{{"TYPE0", PacketKind::Type0}, {"TYPE2", PacketKind::Type2}};
+    for (const spec::Layout& layout : spec::layouts()) names.emplace(layout.name, layout.kind);
+    return names;
+  }();
+  return kByName;
+}
+
+const spec::Field* field_named(std::span<const spec::Field> fields, std::string_view name) {
+  const auto found =
+      std::ranges::find_if(fields, [name](const auto& each) { return equal_ignoring_case(each.name, name); });
+  return found == fields.end() ? nullptr : &*found;
+}
+
+class PacketReader {
+ public:
+  PacketReader(Lexer& lexer, ValueReader& values, Target target, const spec::Layout& layout)
+      : lexer_(lexer), values_(values), target_(target), layout_(layout) {
+    draft_.kind = layout.kind;
+  }
+
+  void read(const Token& name, bool is_checked, std::vector<std::uint32_t>& out) {
+    extras_.is_checked = is_checked;
+    // A packet that the target lacks is the first thing to say, before any field of it.
+    if (is_checked && build_detail::layout_on(target_, layout_.kind) == nullptr) encode(name, out);
+    while (read_item()) {
+    }
+    settle_tail(name);
+    const std::size_t start = out.size();
+    encode(name, out);
+    const std::size_t size = out.size() - start;
+    // Zeros that `dwords=` adds are as cheap to write as repeats are.
+    values_.account_for_repeat(name, (repeat_ - 1 + (extras_.length ? 1 : 0)) * size);
+    for (std::size_t i = 0; i < (repeat_ - 1) * size; ++i) out.push_back(out[start + i]);
+  }
+
+ private:
+  bool sets_registers() const {
+    return layout_.tail == Tail::RegisterRun || layout_.tail == Tail::RegisterPairs ||
+           layout_.tail == Tail::PackedRegisterPairs;
+  }
+
+  void encode(const Token& name, std::vector<std::uint32_t>& out) {
+    const auto refusal = build_detail::try_encode(target_, layout_, draft_, extras_, out);
+    if (!refusal) return;
+    const auto blamed = std::ranges::find(draft_.fields, refusal->field, &build_detail::Assignment::id);
+    const auto index = static_cast<std::size_t>(blamed - draft_.fields.begin());
+    lexer_.fail(index < field_tokens_.size() ? field_tokens_[index] : name, refusal->message);
+  }
+
+  bool read_item() {
+    const Token first = lexer_.peek();
+    if (lexer_.take_if('[')) {
+      if (layout_.tail == Tail::None)
+        lexer_.fail(first, fmt::format("{} takes no list of data", layout_.name));
+      values_.list(first, draft_.data);
+    } else if (lexer_.take_if('{')) {
+      read_record(first);
+    } else if (first.is_word() && lexer_.peek_second().is('=')) {
+      lexer_.take();
+      lexer_.take();
+      read_assignment(first);
+    } else if (lexer_.at_line_end()) {
+      return false;
+    } else {
+      const bool has_data = layout_.tail != Tail::None;
+      lexer_.fail(first, fmt::format("expected NAME=VALUE{} or a new line, found {}",
+                                     has_data ? ", data in [ ]" : "", first.quoted()));
+    }
+    return true;
+  }
+
+  void read_record(const Token& opening) {
+    if (layout_.tail != Tail::Records) lexer_.fail(opening, fmt::format("{} takes no records", layout_.name));
+    Assignments& record = draft_.records.emplace_back();
+    while (!lexer_.take_if('}')) {
+      const Token name = lexer_.take_word("a field or '}'");
+      const spec::Field* field = field_named(layout_.record_fields, name.text);
+      if (field == nullptr) fail_for_name(name, layout_.record_fields, {});
+      if (!lexer_.take_if('='))
+        lexer_.fail(name, fmt::format("expected '=' and a value after {}", field->name));
+      read_field(name, *field, record);
+    }
+  }
+
+  void read_field(const Token& name, const spec::Field& field, Assignments& into) {
+    if (build_detail::find_assignment(into, field.id) != nullptr)
+      lexer_.fail(name, fmt::format("{} is given twice", field.name));
+    into.push_back({field.id, values_.field(target_.generation, field)});
+  }
+
+  void read_assignment(const Token& name) {
+    if (const spec::Field* field = field_named(layout_.fields, name.text)) {
+      field_tokens_.push_back(name);
+      return read_field(name, *field, draft_.fields);
+    }
+    if (const auto offset = sets_registers() ? register_of(target_.generation, name.text) : std::nullopt) {
+      return values_.register_values(target_.generation, *offset, draft_.registers);
+    }
+    if (read_attribute(name)) return;
+    std::vector<std::string_view> others;
+    if (sets_registers()) {
+      others = register_names(target_.generation, layout_.register_base,
+                              build_detail::end_of_space(layout_.register_base));
+    }
+    others.insert(others.end(), kAttributes.begin(), kAttributes.end());
+    fail_for_name(name, layout_.fields, std::move(others));
+  }
+
+  [[noreturn]] void fail_for_name(const Token& name, std::span<const spec::Field> fields,
+                                  std::vector<std::string_view> names) const {
+    for (const spec::Field& field : fields) names.push_back(field.name);
+    lexer_.fail(name, fmt::format("{} has no field {}{} on {}{}", layout_.name,
+                                  sets_registers() ? "or register " : "", name.quoted(),
+                                  build_detail::place_name(target_), did_you_mean(name.text, names)));
+  }
+
+  bool read_attribute(const Token& name) {
+    const std::string key = to_lower(name.text);
+    const auto dword = key.starts_with(kReserved)
+                           ? parse_number(std::string_view{key}.substr(kReserved.size()))
+                           : std::nullopt;
+    if (dword) {
+      extras_.reserved.push_back({*dword, static_cast<std::uint32_t>(values_.number(key, 32))});
+      return true;
+    }
+    const auto* const known = std::ranges::find(kAttributes, key);
+    if (known == kAttributes.end()) return false;
+    if (std::exchange(is_given_[static_cast<std::size_t>(known - kAttributes.begin())], true)) {
+      lexer_.fail(name, key + " is given twice");
+    }
+    if (key == "predicate") extras_.header.predicate = values_.number(key, 1) != 0;
+    if (key == "reset_filter_cam") extras_.header.reset_filter_cam = values_.number(key, 1) != 0;
+    if (key == "shader_type") read_shader_type();
+    if (key == "dwords") {
+      if (layout_.tail != Tail::None)
+        lexer_.fail(name, fmt::format("the length of {} follows from its data", layout_.name));
+      extras_.length = values_.number(key, 32);
+    }
+    if (key == "repeat") {
+      repeat_ = values_.number(key, 32);
+      if (repeat_ == 0) lexer_.fail(name, "repeat is at least 1");
+    }
+    if (key == "body") {
+      const Token opening = lexer_.take();
+      if (!opening.is('[')) lexer_.fail(opening, "expected '[' after body=, found " + opening.quoted());
+      extras_.is_whole_body = true;
+      values_.list(opening, body_);
+    }
+    return true;
+  }
+
+  void read_shader_type() {
+    static constexpr std::array<std::string_view, 2> kNames = {"graphics", "compute"};
+    static constexpr spec::Enum kValues{kNames};
+    const Token at = lexer_.peek();
+    const std::uint64_t value =
+        values_.field(target_.generation, {.name = "shader_type", .values = &kValues});
+    if (value > 1) lexer_.fail(at, "shader_type is graphics or compute");
+    extras_.header.compute = value != 0;
+  }
+
+  void settle_tail(const Token& name) {
+    const bool has_list = !draft_.data.empty();
+    const bool has_items = !draft_.registers.empty() || !draft_.records.empty();
+    if (extras_.is_whole_body) {
+      if (has_list || has_items || !draft_.fields.empty() || extras_.length) {
+        lexer_.fail(name, "body= gives all that follows the header, so it goes with no field or data");
+      }
+      draft_.data = std::move(body_);
+    }
+    if (has_list && has_items) lexer_.fail(name, "give a list of data or named items, but not both");
+    if (layout_.tail != Tail::RegisterRun || layout_.kind == PacketKind::Type0 || draft_.registers.empty())
+      return;
+    if (build_detail::find_assignment(draft_.fields, FieldId::RegOffset) != nullptr) {
+      lexer_.fail(name, "reg_offset follows from the first register, so give one or the other");
+    }
+    draft_.fields.push_back({FieldId::RegOffset, draft_.registers[0].offset.dword});
+  }
+
+  Lexer& lexer_;
+  ValueReader& values_;
+  Target target_;
+  const spec::Layout& layout_;
+  build_detail::Draft draft_;
+  build_detail::Extras extras_;
+  std::vector<Token> field_tokens_;  ///< The name of each of the draft's fields.
+  std::array<bool, kAttributes.size()> is_given_{};
+  std::vector<std::uint32_t> body_;
+  std::uint64_t repeat_ = 1;
+};
+
+}  // namespace
+
+std::optional<PacketKind> packet_named(std::string_view name) {
+  const auto found = packets_by_name().find(to_upper(name));
+  return found == packets_by_name().end() ? std::nullopt : std::optional{found->second};
+}
+
+void read_packet(Lexer& lexer, ValueReader& values, Target target, bool is_checked,
+                 std::vector<std::uint32_t>& out) {
+  const Token name = lexer.take_word("the name of a packet");
+  const std::optional<PacketKind> kind = packet_named(name.text);
+  if (!kind) {
+    std::vector<std::string_view> names;
+    for (const auto& [each, each_kind] : packets_by_name()) {
+      if (build_detail::layout_on(target, each_kind) != nullptr) names.push_back(each);
+    }
+    std::string hint = did_you_mean(name.text, names);
+    if (hint.empty()) hint = "; a comment starts with #";
+    if (number_of(name.text)) hint = "; bare dwords go after .raw";
+    if (register_of(target.generation, name.text) && lexer.peek().is('='))
+      hint = "; a register goes after .set";
+    lexer.fail(name, "there is no packet " + name.quoted() + hint);
+  }
+  PacketReader{lexer, values, target, build_detail::nearest_layout(target, *kind)}.read(name, is_checked,
+                                                                                        out);
+}
+
+}  // namespace pm4::assembly

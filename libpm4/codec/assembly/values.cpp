@@ -1,0 +1,178 @@
+#include "codec/assembly/values.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <charconv>
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include "codec/build/faults.hpp"
+#include "codec/suggest.hpp"
+#include "codec/text.hpp"
+
+namespace pm4::assembly {
+namespace {
+
+std::optional<std::uint32_t> float_bits(std::string_view word) {
+  float value = 0;
+  const char* const end = word.data() + word.size();
+  const auto [stop, error] = std::from_chars(word.data(), end, value);
+  if (error != std::errc{} || stop != end || !std::isfinite(value)) return std::nullopt;
+  return std::bit_cast<std::uint32_t>(value);
+}
+
+}  // namespace
+
+std::optional<std::uint64_t> number_of(std::string_view word) {
+  return word.starts_with("0b") || word.starts_with("0B") ? parse_number(word.substr(2), 2)
+                                                          : parse_number(word);
+}
+
+std::optional<RegisterOffset> register_of(Generation generation, std::string_view word) {
+  if (const std::optional<std::uint64_t> number = number_of(word)) {
+    return *number >> 32 == 0 ? std::optional{RegisterOffset{static_cast<std::uint32_t>(*number)}}
+                              : std::nullopt;
+  }
+  const spec::Register* found = spec::find_register(generation, word);
+  if (found == nullptr) found = spec::find_register(generation, to_upper(word));
+  return found != nullptr && found->kind == spec::RegisterKind::Mmio ? std::optional{found->offset}
+                                                                     : std::nullopt;
+}
+
+std::vector<std::string_view> register_names(Generation generation, RegisterOffset first,
+                                             RegisterOffset end) {
+  std::vector<std::string_view> names;
+  for (const spec::Register* each : spec::registers(generation)) {
+    if (each->kind == spec::RegisterKind::Mmio && each->offset >= first && each->offset < end)
+      names.push_back(each->name);
+  }
+  return names;
+}
+
+std::uint64_t ValueReader::number(std::string_view what, unsigned bits) {
+  const Token at = lexer_.peek();
+  const std::uint64_t value = named_or_number(what, nullptr);
+  if (bits < 64 && value >> bits != 0) lexer_.fail(at, build_detail::too_wide_message(what, value, bits));
+  return value;
+}
+
+std::uint64_t ValueReader::named_or_number(std::string_view what, const spec::Enum* values) {
+  const Token word = lexer_.take();
+  if (word.is_word()) {
+    if (const std::optional<std::uint64_t> value = number_of(word.text)) return *value;
+    for (std::size_t value = 0; values != nullptr && value < values->names.size(); ++value) {
+      if (equal_ignoring_case(values->names[value], word.text)) return value;
+    }
+    if (equal_ignoring_case(word.text, "true")) return 1;
+    if (equal_ignoring_case(word.text, "false")) return 0;
+  }
+  if (values == nullptr || !word.is_word()) {
+    lexer_.fail(word,
+                fmt::format("expected a number such as 12 or 0xc for {}, found {}", what, word.quoted()));
+  }
+  constexpr std::size_t kMostListed = 12;
+  std::vector<std::string_view> names{values->names.begin(), values->names.end()};
+  std::erase(names, std::string_view{});
+  std::string hint = did_you_mean(word.text, names);
+  if (hint.empty() && names.size() <= kMostListed) hint = "; it takes " + join_words(names, "or");
+  lexer_.fail(word, fmt::format("{} has no value {} on this GPU and queue{}", what, word.quoted(), hint));
+}
+
+/// A float register takes plain decimals as floats too.
+std::uint32_t ValueReader::dword(bool is_float) {
+  const Token word = lexer_.peek();
+  if (word.is('?')) {
+    lexer_.fail(word, "'?' stands for a dword that the input left out; put in its value, or remove it");
+  }
+  if (word.is_word() && (is_float || word.text.find('.') != std::string_view::npos)) {
+    if (const std::optional<std::uint32_t> bits = float_bits(word.text)) return lexer_.take(), *bits;
+  }
+  if (word.is_word() && word.text.starts_with('-')) {
+    const std::optional<std::uint64_t> size = number_of(word.text.substr(1));
+    if (size && *size <= 0x80000000) return lexer_.take(), static_cast<std::uint32_t>(0 - *size);
+  }
+  return static_cast<std::uint32_t>(number("a dword", 32));
+}
+
+void ValueReader::account_for_repeat(const Token& at, std::uint64_t dwords) {
+  repeated_ += dwords;
+  if (repeated_ > kMostRepeated) {
+    lexer_.fail(at, fmt::format("the repeats of one text may add {} dwords at most", kMostRepeated));
+  }
+}
+
+void ValueReader::dword_run(std::vector<std::uint32_t>& out) {
+  const std::uint32_t value = dword(false);
+  if (!lexer_.take_if('*')) return out.push_back(value);
+  const Token at = lexer_.peek();
+  const std::uint64_t count = number("a count of repeats", 32);
+  account_for_repeat(at, count);
+  out.insert(out.end(), count, value);
+}
+
+void ValueReader::list(const Token& opening, std::vector<std::uint32_t>& out) {
+  while (!lexer_.take_if(']')) {
+    if (lexer_.peek().kind == Token::Kind::End) lexer_.fail(opening, "this '[' has no ']'");
+    dword_run(out);
+  }
+}
+
+std::uint64_t ValueReader::field(Generation generation, const spec::Field& field) {
+  const Token word = lexer_.peek();
+  if (field.type != spec::FieldType::Register || !word.is_word())
+    return named_or_number(field.name, field.values);
+  if (number_of(word.text)) return field.register_base.dword + number(field.name, 63);
+  if (const std::optional<RegisterOffset> offset = register_of(generation, word.text))
+    return lexer_.take(), offset->dword;
+  lexer_.fail(word, fmt::format("{} has no register {}{}", name_of(generation), word.quoted(),
+                                did_you_mean(word.text, register_names(generation, {0}, {~0U}))));
+}
+
+void ValueReader::register_values(Generation generation, RegisterOffset offset,
+                                  std::vector<RegisterValue>& out) {
+  const Token opening = lexer_.peek();
+  const auto one = [&] {
+    const spec::Register* known = spec::find_register(generation, offset);
+    const Token at = lexer_.peek();
+    out.push_back({offset, lexer_.take_if('{') ? register_fields(at, known)
+                                               : dword(known != nullptr && known->is_float)});
+    offset = offset + 1;
+  };
+  if (!lexer_.take_if('[')) return one();
+  while (!lexer_.take_if(']')) {
+    if (lexer_.peek().kind == Token::Kind::End) lexer_.fail(opening, "this '[' has no ']'");
+    one();
+  }
+}
+
+std::uint32_t ValueReader::register_fields(const Token& opening, const spec::Register* known) {
+  if (known == nullptr || known->fields.empty())
+    lexer_.fail(opening, "this register has no fields; give it a number");
+  std::uint32_t value = 0;
+  std::vector<std::string_view> given;
+  while (!lexer_.take_if('}')) {
+    const Token name = lexer_.take_word("a field or '}'");
+    const auto field = std::ranges::find_if(
+        known->fields, [&](const auto& each) { return equal_ignoring_case(each.name, name.text); });
+    if (field == known->fields.end()) {
+      std::vector<std::string_view> names;
+      for (const spec::RegisterField& each : known->fields) names.push_back(each.name);
+      lexer_.fail(name, fmt::format("{} has no field {}{}", known->name, name.quoted(),
+                                    did_you_mean(name.text, names)));
+    }
+    if (std::ranges::count(given, field->name) != 0)
+      lexer_.fail(name, fmt::format("{} is given twice", field->name));
+    given.push_back(field->name);
+    if (!lexer_.take_if('='))
+      lexer_.fail(name, fmt::format("expected '=' and a value after {}", field->name));
+    const Token at = lexer_.peek();
+    const std::uint64_t bits = named_or_number(field->name, field->values);
+    if (bits >> field->width != 0)
+      lexer_.fail(at, build_detail::too_wide_message(field->name, bits, field->width));
+    value = (value & ~field->mask()) | static_cast<std::uint32_t>(bits << field->shift);
+  }
+  return value;
+}
+
+}  // namespace pm4::assembly

@@ -1,0 +1,53 @@
+#pragma once
+
+// Reads the values of assembly text. Each function fails through the lexer.
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include <pm4/packet_spec.hpp>
+#include <pm4/register_spec.hpp>
+#include <pm4/value.hpp>
+
+#include "codec/assembly/lexer.hpp"
+
+namespace pm4::assembly {
+
+/// All the repeats of one text may add this many dwords (256 MiB).
+inline constexpr std::uint64_t kMostRepeated = std::uint64_t{1} << 26;
+
+class ValueReader {
+ public:
+  explicit ValueReader(Lexer& lexer) : lexer_(lexer) {}
+
+  /// A number of at most `bits` bits. `what` names it in a message.
+  std::uint64_t number(std::string_view what, unsigned bits);
+  /// One dword, or `DWORD*COUNT`.
+  void dword_run(std::vector<std::uint32_t>& out);
+  /// The dwords up to `]`, once `[` is taken.
+  void list(const Token& opening, std::vector<std::uint32_t>& out);
+  /// The value of a packet's field. A register comes back as its own offset.
+  std::uint64_t field(Generation generation, const spec::Field& field);
+  /// What follows `NAME=` for a register: a value, `{FIELD=VALUE ...}`, or a list for it and those after it.
+  void register_values(Generation generation, RegisterOffset offset, std::vector<RegisterValue>& out);
+  /// Counts dwords that a repeat adds, and fails past kMostRepeated.
+  void account_for_repeat(const Token& at, std::uint64_t dwords);
+
+ private:
+  std::uint32_t dword(bool is_float);
+  std::uint64_t named_or_number(std::string_view what, const spec::Enum* values);
+  std::uint32_t register_fields(const Token& opening, const spec::Register* known);
+
+  Lexer& lexer_;
+  std::uint64_t repeated_ = 0;
+};
+
+/// Decimal, hex after 0x or binary after 0b.
+std::optional<std::uint64_t> number_of(std::string_view word);
+/// The register that a name, or an offset in dwords, stands for.
+std::optional<RegisterOffset> register_of(Generation generation, std::string_view word);
+/// The names of a generation's registers in [first, end), for suggestions.
+std::vector<std::string_view> register_names(Generation generation, RegisterOffset first, RegisterOffset end);
+
+}  // namespace pm4::assembly

@@ -1,0 +1,28 @@
+#pragma once
+
+// Sequences of packets that both CommandStream and the assembler write.
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include <pm4/gpu.hpp>
+#include <pm4/value.hpp>
+
+namespace pm4::build_detail {
+
+/// Appends the SET packets for the writes, in their order. Throws Error for one that the target cannot make.
+void append_set_packets(Target target, std::span<const RegisterValue> writes,
+                        std::vector<std::uint32_t>& out);
+
+/// The kernel wants the size of an IB to be a multiple of this.
+inline constexpr std::size_t kIbGranule = 8;
+constexpr std::size_t padding_after(std::size_t size) {
+  return (kIbGranule - size % kIbGranule) % kIbGranule;
+}
+
+/// Fills all of a short stretch with one packet that does nothing.
+void write_padding(Generation generation, std::span<std::uint32_t> stretch);
+
+}  // namespace pm4::build_detail

@@ -1,0 +1,88 @@
+#include <iterator>
+#include <vector>
+
+#include <fmt/core.h>
+
+#include <pm4/command_stream.hpp>
+#include <pm4/register_spec.hpp>
+
+#include "codec/build/faults.hpp"
+#include "codec/suggest.hpp"
+#include "codec/text.hpp"
+
+namespace pm4 {
+namespace build_detail {
+namespace {
+
+constexpr std::uint16_t kAbsent = 0xffff;
+
+/// A row of the generated tables: a name, and a number for each generation or kAbsent.
+struct Row {
+  const char* name;
+  std::uint16_t on[kGenerationCount];
+};
+
+struct RegisterRow {
+  Row offsets;
+  std::uint16_t first_field;
+};
+
+// kRegisters by id. kFields hold width << 8 | shift. kNamedValues by enumerator.
+#include "builder_registers.inc"
+
+}  // namespace
+
+ResolvedRegister resolve_register(Generation generation, std::uint16_t id,
+                                  std::span<const RawValue> members) {
+  const auto column = static_cast<std::size_t>(generation);
+  const char* const name = kRegisters[id].offsets.name;
+  const std::uint16_t offset = kRegisters[id].offsets.on[column];
+  if (offset == kAbsent) throw Error{fmt::format("no SET packet of {} writes {}", name_of(generation), name)};
+  if (members[0].bits >> 32 != 0) throw Error{too_wide_message(name, members[0].bits, 32)};
+
+  ResolvedRegister result{{{offset}, static_cast<std::uint32_t>(members[0].bits)},
+                          members[0].is_given() ? ~0U : 0U};
+  for (std::size_t i = 1; i < members.size(); ++i) {
+    if (!members[i].is_given()) continue;
+    const Row& field = kFields[kRegisters[id].first_field + i - 1];
+    if (field.on[column] == kAbsent) {
+      throw Error{fmt::format("{} has no field {} on {}", name, field.name, name_of(generation))};
+    }
+    std::uint64_t value = members[i].bits;
+    if (members[i].presence == Presence::Named) {
+      const Row named = value < std::size(kNamedValues) ? kNamedValues[value] : Row{};
+      value = named.on[column];
+      if (named.name == nullptr || value == kAbsent) {
+        throw Error{fmt::format("{}.{} cannot be {} on {}", name, field.name,
+                                named.name != nullptr ? named.name : "that", name_of(generation))};
+      }
+    }
+    const spec::BitRange bits{0, static_cast<std::uint8_t>(field.on[column]),
+                              static_cast<std::uint8_t>(field.on[column] >> 8)};
+    if (value >> bits.width != 0)
+      throw Error{too_wide_message(fmt::format("{}.{}", name, field.name), value, bits.width)};
+    result.write.value =
+        (result.write.value & ~bits.mask()) | static_cast<std::uint32_t>(value << bits.shift);
+    result.given_bits |= bits.mask();
+  }
+  return result;
+}
+
+}  // namespace build_detail
+
+inline namespace builders {
+
+RegisterOffset register_offset(Generation generation, std::string_view name) {
+  const std::string upper = to_upper(name);
+  const spec::Register* found = spec::find_register(generation, upper);
+  if (found != nullptr && found->kind == spec::RegisterKind::Mmio) return found->offset;
+  std::vector<std::string_view> names;
+  for (const spec::Register* each : spec::registers(generation)) {
+    if (each->kind == spec::RegisterKind::Mmio) names.push_back(each->name);
+  }
+  throw Error{
+      fmt::format("{} has no register '{:.100}'{}", name_of(generation), name, did_you_mean(name, names))};
+}
+
+}  // namespace builders
+}  // namespace pm4

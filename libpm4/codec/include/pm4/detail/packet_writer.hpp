@@ -1,0 +1,182 @@
+#pragma once
+
+// Not API. What the generated builders of <pm4/packets.hpp> are written in. All that is known of a field is
+// a template argument, so that for a known target only shifts, checks of the arguments and stores are left.
+
+#include <array>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+
+#include <pm4/detail/rules.hpp>
+#include <pm4/packet_spec.hpp>
+
+namespace pm4::build_detail {
+
+constexpr std::uint32_t bit_of(Target target) {
+  return 1U << (static_cast<unsigned>(target.generation) * kQueueCount + static_cast<unsigned>(target.queue));
+}
+
+/// A packet's opcode and lengths on some targets.
+struct Form {
+  std::uint32_t targets;
+  std::uint8_t opcode;
+  std::uint64_t lengths;
+};
+
+/// One variant of a field on some targets. See spec::Field.
+struct Place {
+  std::uint32_t targets;
+  spec::BitRange low;
+  spec::BitRange high;
+  std::uint8_t scale;
+  spec::FieldType type;
+  bool is_optional;
+  bool is_accessed;
+  spec::Condition when[2];
+  std::uint32_t register_base;
+  std::uint64_t defined[4];  ///< For an enum: a bit for each value.
+};
+
+/// Not constexpr, so a mistake in a constant expression stops the compiler at a line that names it.
+template <Fault kFault, PacketKind kKind, FieldId kField>
+[[noreturn, gnu::cold, gnu::noinline]] void refuse(Target target, std::uint64_t value, unsigned detail) {
+  throw_fault(kFault, target, kKind, kField, value, detail);
+}
+
+template <PacketKind kKind, std::size_t kMaxDwords>
+struct PacketWriter {
+  Target target;
+  std::uint32_t dwords[kMaxDwords] = {};
+  std::size_t size = 0;
+  Form form = {};
+
+  template <Form... kForms>
+  PM4_INLINE constexpr void begin() {
+    if (!(((kForms.targets & bit_of(target)) != 0 && (form = kForms, true)) || ...)) {
+      refuse<Fault::TargetLacksPacket, kKind, FieldId{}>(target, 0, 0);
+    }
+    size = length_for(form.lengths, 0);
+  }
+
+  /// Writes the variant that applies. An omitted part keeps the bits that its parent was given.
+  template <FieldId kId, Place... kPlaces>
+  PM4_INLINE constexpr void put(RawValue value, Default fallback, bool is_parent_given) {
+    if (!value.is_given() && is_parent_given) return;
+    if (!(try_put<kId, kPlaces>(value, fallback) || ...) && value.is_given()) {
+      refuse<Fault::FieldDoesNotApply, kKind, kId>(target, value.bits, 0);
+    }
+  }
+
+  PM4_INLINE constexpr void end(const HeaderBits& bits, bool is_dispatch) {
+    if constexpr (kKind == PacketKind::EventWrite) {
+      if (size != event_write_length(dwords[1])) {
+        refuse<Fault::AddressDoesNotSuitEvent, kKind, FieldId::Address>(target, size, dwords[1] & 0x3f);
+      }
+    }
+    dwords[0] = type3_header(form.opcode, size, bits, is_dispatch, false);
+  }
+
+ private:
+  template <spec::Condition kWhen>
+  PM4_INLINE constexpr bool holds() const {
+    if constexpr (kWhen.selector.width == 0) {
+      return true;
+    } else {
+      constexpr std::uint32_t kMask = kWhen.selector.mask();
+      return (kWhen.values >> ((dwords[kWhen.selector.dword] & kMask) >> kWhen.selector.shift) & 1) != 0;
+    }
+  }
+
+  template <FieldId kId, Place kPlace>
+  PM4_INLINE constexpr bool try_put(RawValue given, Default fallback) {
+    if ((kPlace.targets & bit_of(target)) == 0 || !holds<kPlace.when[0]>() || !holds<kPlace.when[1]>()) {
+      return false;
+    }
+    if constexpr (kPlace.is_optional) {
+      if (!given.is_given()) return true;
+      constexpr std::size_t kEnd = (kPlace.high.width == 0 ? kPlace.low : kPlace.high).dword + 1U;
+      if (size < kEnd) size = length_for(form.lengths, kEnd);
+    }
+    const std::uint64_t value =
+        given.is_given() ? checked<kId, kPlace>(given.bits) : omitted<kId, kPlace>(fallback);
+    if constexpr (kId == FieldId::EventIndex || kId == FieldId::Valid) check_rule<kId>(fallback.kind, value);
+    if constexpr (kPlace.type == spec::FieldType::Enum) {
+      constexpr auto kDefined = std::to_array(kPlace.defined);
+      const std::uint64_t word = value < 64    ? kDefined[0]
+                                 : value < 128 ? kDefined[1]
+                                 : value < 192 ? kDefined[2]
+                                               : kDefined[3];
+      if ((word >> value % 64 & 1) == 0) {
+        if (!given.is_given() && value == 0) refuse<Fault::FieldIsMissing, kKind, kId>(target, 0, 0);
+        refuse<Fault::ValueIsNotDefined, kKind, kId>(target, value, 0);
+      }
+    }
+    store<kPlace.low>(value >> kPlace.scale);
+    if constexpr (kPlace.high.width != 0) store<kPlace.high>(value >> kPlace.scale >> kPlace.low.width);
+    return true;
+  }
+
+  template <FieldId kId, Place kPlace>
+  PM4_INLINE constexpr std::uint64_t checked(std::uint64_t value) const {
+    constexpr unsigned kBits = kPlace.low.width + kPlace.high.width + kPlace.scale;
+    if constexpr (kPlace.type == spec::FieldType::Register) {
+      if (value - kPlace.register_base >= std::uint64_t{1} << kBits) {
+        refuse<Fault::RegisterIsOutOfReach, kKind, kId>(target, value, 0);
+      }
+      return value - kPlace.register_base;
+    }
+    if constexpr (kPlace.type == spec::FieldType::Address) {
+      if (!is_canonical(value)) refuse<Fault::AddressIsNotCanonical, kKind, kId>(target, value, 0);
+      if constexpr (kBits < 64) value &= Address::kMask;
+    }
+    if constexpr (kPlace.scale != 0) {
+      if (value % (std::uint64_t{1} << kPlace.scale) != 0) {
+        refuse<Fault::ValueIsMisaligned, kKind, kId>(target, value, kPlace.scale);
+      }
+    }
+    if constexpr (kBits < 64) {
+      if (value >> kBits != 0) refuse<Fault::ValueIsTooWide, kKind, kId>(target, value, kBits);
+    }
+    return value;
+  }
+
+  template <FieldId kId, Place kPlace>
+  PM4_INLINE constexpr std::uint64_t omitted(Default fallback) const {
+    using enum Default::Kind;
+    if constexpr (kId == FieldId::EventIndex) {
+      if (fallback.kind == EventIndex) {
+        return static_cast<std::uint64_t>(
+            std::countr_zero(event_indices(target, kKind, event_of(dwords[1]))));
+      }
+    }
+    if (fallback.kind == Required || (fallback.kind == Zero && kPlace.is_accessed)) {
+      refuse<Fault::FieldIsMissing, kKind, kId>(target, 0, 0);
+    }
+    if (fallback.kind == ValidOnCompute) return target.queue == Queue::Compute || is_mec(target) ? 1 : 0;
+    return fallback.kind == Largest ? ~std::uint64_t{0} : fallback.value;
+  }
+
+  template <FieldId kId>
+  PM4_INLINE constexpr void check_rule(Default::Kind rule, std::uint64_t value) const {
+    if (rule == Default::Kind::ValidOnCompute && value == 0 && is_mec(target)) {
+      refuse<Fault::ComputeIbIsNotValid, kKind, kId>(target, 0, 0);
+    }
+    if (rule != Default::Kind::EventIndex) return;
+    const std::uint32_t indices = event_indices(target, kKind, event_of(dwords[1]));
+    if (indices == 0)
+      refuse<Fault::EventDoesNotSuitPacket, kKind, FieldId::EventType>(target, 0, dwords[1] & 0x3f);
+    if ((indices >> value & 1) == 0)
+      refuse<Fault::IndexDoesNotSuitEvent, kKind, kId>(target, value, dwords[1] & 0x3f);
+  }
+
+  /// A part replaces those bits of its parent.
+  template <spec::BitRange kRange>
+  PM4_INLINE constexpr void store(std::uint64_t value) {
+    constexpr std::uint32_t kMask = kRange.mask();
+    std::uint32_t& dword = dwords[kRange.dword];
+    dword = (dword & ~kMask) | (static_cast<std::uint32_t>(value) << kRange.shift & kMask);
+  }
+};
+
+}  // namespace pm4::build_detail

@@ -1,0 +1,275 @@
+"""Writes <pm4/packets.hpp> and the table of defaults. Usage: builder_packets.py OUTPUT_FOLDER"""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+from typing import Iterable, Iterator
+
+from builder_defaults import check_rules, cpp_default, rules_of
+from packet_model import GENERATIONS, QUEUES, TARGETS, Field, Layout, Spec, SpecError, Target, camel_case
+from packet_parser import load_spec
+from packet_tables import bit_range, braces, write_if_changed
+
+NOTICE = "// Generated from libpm4/spec/packets by builder_packets.py. Do not edit.\n"
+KEYWORDS = {"auto", "break", "continue", "default", "export", "private", "register", "switch", "volatile"}
+TAIL_TYPES = {"data": "std::uint32_t", "registers": "RegisterValue", "records": "Record"}
+TAIL_MEMBERS = {
+    "data": "data",
+    "register_run": "data",
+    "register_pairs": "registers",
+    "packed_register_pairs": "registers",
+    "records": "records",
+}
+
+HEADER = """#pragma once
+
+// A struct for each packet, with the fields of all generations. Designated initialisers go in this order.
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include <pm4/encode.hpp>
+#include <pm4/packet_enums.hpp>
+
+namespace pm4 {{
+inline namespace builders {{
+
+/// Writes consecutive registers, starting at the one that the header names.
+struct Type0 {{
+  static constexpr PacketKind kKind = PacketKind::Type0;
+  std::vector<RegisterValue> registers{{}};
+}};
+
+/// One dword of filler.
+struct Type2 {{
+  static constexpr PacketKind kKind = PacketKind::Type2;
+}};
+
+{structs}
+}}  // namespace builders
+
+namespace build_detail {{
+
+template <>
+struct Builder<Type0> {{
+  static void describe(const Type0& p, Draft& d) {{ d.registers = p.registers; }}
+}};
+
+template <>
+struct Builder<Type2> {{
+  static void describe(const Type2&, Draft&) {{}}
+}};
+
+{builders}
+}}  // namespace build_detail
+}}  // namespace pm4
+"""
+
+
+def member(name: str) -> str:
+    return name + "_" if name in KEYWORDS else name
+
+
+def field_id(name: str) -> str:
+    return f"FieldId::{camel_case(name)}"
+
+
+def target_mask(targets: Iterable[Target]) -> str:
+    return hex(sum(1 << TARGETS.index(target) for target in targets))
+
+
+def where(targets: set[Target], everywhere: set[Target]) -> str:
+    """The generations and the queue of a packet or a field, as far as they are fewer than `everywhere`."""
+    words = []
+    generations = [g for g in GENERATIONS if any(target.generation == g for target in targets)]
+    if generations != [g for g in GENERATIONS if any(target.generation == g for target in everywhere)]:
+        first, last = generations[0], generations[-1]
+        words.append(f"GFX{first}" if first == last else f"GFX{first} to GFX{last}")
+    queues = [queue for queue in QUEUES if any(target.effective().queue == queue for target in targets)]
+    if len(queues) < len({target.effective().queue for target in everywhere}):
+        words.append(f"{queues[0]} queue")
+    return f"[{', '.join(words)}]" if words else ""
+
+
+class Member:
+    """All the variants of one field, with the targets of each. The first is the oldest generation's."""
+
+    def __init__(self) -> None:
+        self.variants: dict[Field, set[Target]] = {}
+
+    @property
+    def first(self) -> Field:
+        return next(iter(self.variants))
+
+    def type(self) -> str:
+        field = self.first
+        is_wide = any(sum(r.width for r in f.ranges) + f.scale > 32 for f in self.variants)
+        names = {"flag": "bool", "enum": field.enum, "address": "Address", "register": "RegisterOffset"}
+        return names.get(field.type, "std::uint64_t" if is_wide else "std::uint32_t")
+
+    def declaration(self, everywhere: set[Target]) -> str:
+        meaning = next((field.meaning for field in self.variants if field.meaning), "")
+        parent = f"Part of {self.first.parent}." if self.first.parent else ""
+        sentence = meaning and meaning[0].upper() + meaning[1:] + "."
+        words = [sentence, parent, where(set().union(*self.variants.values()), everywhere)]
+        comment = " ".join(filter(None, words))
+        return f"Value<{self.type()}> {member(self.first.name)}{{}};" + (f"  ///< {comment}" if comment else "")
+
+    def places(self) -> list[str]:
+        targets: dict[tuple[object, ...], set[Target]] = {}
+        for field, on in self.variants.items():
+            when = [braces(bit_range(c.bits), f"{sum(1 << v for v in c.values):#x}U") for c in field.when]
+            defined = sum(1 << value for value, _ in field.values)
+            words = [f"{defined >> at & (1 << 64) - 1:#x}U" for at in range(0, defined.bit_length(), 64)]
+            row = (
+                bit_range(field.low),
+                bit_range(field.high),
+                field.scale,
+                f"spec::FieldType::{camel_case(field.type)}",
+                field.is_optional,
+                field.access != "none",
+                braces(*when),
+                hex(field.register_base),
+                braces(*words),
+            )
+            targets.setdefault(row, set()).update(on)
+        return ["Place" + braces(target_mask(on), *row) for row, on in targets.items()]
+
+
+def members_of(by_target: dict[Target, tuple[Field, ...]]) -> dict[str, Member]:
+    """In the order of the oldest generation that has each, which a new generation then cannot change."""
+    members: dict[str, Member] = {}
+    for target, fields in by_target.items():
+        for field in fields:
+            members.setdefault(field.name, Member()).variants.setdefault(field, set()).add(target)
+    return dict(sorted(members.items(), key=lambda item: item[1].first.low[:2]))
+
+
+def writing_order(members: dict[str, Member]) -> list[str]:
+    """Selectors before the fields that they select, and parents before their parts."""
+    order: list[str] = []
+
+    def visit(name: str, path: tuple[str, ...]) -> None:
+        if name in order or name in path:
+            return
+        for field in members[name].variants:
+            for earlier in filter(None, [field.parent, *(condition.selector for condition in field.when)]):
+                visit(earlier, (*path, name))
+        order.append(name)
+
+    for name in members:
+        visit(name, ())
+    return order
+
+
+class TypedPacket:
+    def __init__(self, spec: Spec, name: str) -> None:
+        self.spec = spec
+        self.name = name
+        self.type = camel_case(name)
+        self.layouts: dict[Target, Layout] = spec.layouts[name]
+        self.members = members_of({target: layout.fields for target, layout in self.layouts.items()})
+        self.record = members_of({target: layout.record_fields for target, layout in self.layouts.items()})
+        self.tails = sorted({TAIL_MEMBERS[each.tail.kind] for each in self.layouts.values() if each.tail})
+        if self.type in spec.enums:
+            raise SpecError(f"{spec.packets[name].place}: the builder of {name} has the name of an enum")
+
+    def tail_member(self, tail: str) -> str:
+        return "tail" if tail in self.members else tail
+
+    def struct(self) -> Iterator[str]:
+        targets = set(self.layouts)
+        yield f"/// {self.spec.packets[self.name].meaning} {where(targets, set(TARGETS))}".rstrip()
+        yield f"struct {self.type} {{"
+        yield f"  static constexpr PacketKind kKind = PacketKind::{self.type};"
+        if not self.tails:
+            longest = max(layout.lengths[-1] for layout in self.layouts.values())
+            yield f"  static constexpr std::size_t kMaxDwords = {longest};"
+        if self.record:
+            yield "  struct Record {"
+            yield from (f"    {each.declaration(targets)}" for each in self.record.values())
+            yield "  };"
+        yield from (f"  {each.declaration(targets)}" for each in self.members.values())
+        yield from (f"  std::vector<{TAIL_TYPES[tail]}> {self.tail_member(tail)}{{}};" for tail in self.tails)
+        yield "};\n"
+
+    def builder(self) -> Iterator[str]:
+        # Templates, so that only the packets that a program uses cost it compile time.
+        yield f"template <>\nstruct Builder<{self.type}> {{"
+        yield "  template <class P>\n  static void describe([[maybe_unused]] const P& p, [[maybe_unused]] Draft& d) {"
+        yield from (f"    d.fields.add({field_id(name)}, p.{member(name)}.raw);" for name in self.members)
+        for tail in self.tails:
+            if tail != "records":
+                yield f"    d.{tail} = p.{self.tail_member(tail)};"
+                continue
+            yield "    for (const auto& r : p.records) {\n      Assignments& a = d.records.emplace_back();"
+            yield from (f"      a.add({field_id(name)}, r.{member(name)}.raw);" for name in self.record)
+            yield "    }"
+        yield "  }"
+        if not self.tails:
+            yield from self.inline_builder()
+        yield "};\n"
+
+    def inline_builder(self) -> Iterator[str]:
+        forms: dict[tuple[int, int], list[Target]] = {}
+        for target, layout in self.layouts.items():
+            forms.setdefault((layout.opcode, sum(1 << n for n in layout.lengths)), []).append(target)
+        rows = ("Form" + braces(target_mask(on), *map(hex, form)) for form, on in forms.items())
+        yield "  template <class W>\n  PM4_INLINE static constexpr void begin(W& w) {"
+        yield f"    w.template begin<{', '.join(rows)}>();\n  }}"
+        yield "  template <class P, class W>"
+        yield "  PM4_INLINE static constexpr void write([[maybe_unused]] const P& p, W& w, const HeaderBits& bits) {"
+        for name in writing_order(self.members):
+            places = "".join(f",\n      {place}" for place in self.members[name].places())
+            yield f"    w.template put<{field_id(name)}{places}>({self.arguments(name)});"
+        yield f"    w.end(bits, {str(self.spec.packets[self.name].category == 'dispatch').lower()});\n  }}"
+
+    def arguments(self, name: str) -> str:
+        fallback = "Default{}"
+        for rule in reversed([rule for rule in rules_of(self.spec, self.name) if rule.field == name]):
+            value = cpp_default(self.spec, self.name, rule)
+            given = f"p.{member(rule.if_given)}.raw.is_given()"
+            fallback = f"{given} ? {value} : {fallback}" if rule.if_given else value
+        parents = sorted({field.parent for field in self.members[name].variants if field.parent})
+        is_parent_given = " || ".join(f"p.{member(parent)}.raw.is_given()" for parent in parents)
+        return f"p.{member(name)}.raw, {fallback}, {is_parent_given or 'false'}"
+
+
+def header(spec: Spec) -> str:
+    packets = [TypedPacket(spec, name) for name in sorted(spec.packets)]
+    structs = "\n".join(line for packet in packets for line in packet.struct())
+    builders = "\n".join(line for packet in packets for line in packet.builder())
+    return NOTICE + HEADER.format(structs=structs, builders=builders)
+
+
+def defaults(spec: Spec) -> str:
+    rows = (
+        braces(
+            f"PacketKind::{camel_case(name)}",
+            field_id(rule.field),
+            field_id(rule.if_given) if rule.if_given else "{}",
+            cpp_default(spec, name, rule),
+        )
+        for name in sorted(spec.packets)
+        for rule in rules_of(spec, name)
+    )
+    return NOTICE + "".join(f"{row},\n" for row in rows)
+
+
+def main() -> None:
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
+    output = Path(sys.argv[1])
+    try:
+        spec = load_spec()
+        check_rules(spec)
+        write_if_changed(output / "pm4" / "packets.hpp", header(spec))
+        write_if_changed(output / "builder_defaults.inc", defaults(spec))
+    except SpecError as error:
+        sys.exit(str(error))
+
+
+if __name__ == "__main__":
+    main()
