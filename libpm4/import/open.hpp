@@ -21,6 +21,8 @@ struct OpenOptions {
 Trace open_trace(const std::string& path, const OpenOptions& options = {});
 /// The same for bytes that are at hand, such as the clipboard's.
 Trace open_trace(const FileBytes& input, const OpenOptions& options = {});
+/// Opens several inputs from one machine. One that does not name its GPU gets that of one that does.
+std::vector<Trace> open_traces(const std::vector<std::string>& paths, const OpenOptions& options = {});
 
 std::vector<std::string_view> input_formats();
 

@@ -42,7 +42,7 @@ class Splitter {
       const Dwords end = packet.offset() + Dwords{packet.size()};
       const bool is_padding = packet.damage() == Damage::None && packet.category() == Category::Padding;
       if (!is_padding) {
-        if (is_complete_ && packet.opcode() != 0x8b) finish(packet.offset());
+        if (is_complete_ && packet.kind() != PacketKind::SwitchBuffer) finish(packet.offset());
         if (!first_) first_ = packet.offset();
         note(packet);
       } else if ((start_ + end).count % kCommitAlignment == 0) {

@@ -1,0 +1,79 @@
+#include "analysis/hang/inquiry.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "trace/fence.hpp"
+
+namespace pm4::hang {
+
+Job outline(SubmissionRef ref) {
+  Job job{.ref = ref};
+  const auto contents = ref.input->trace.contents(ref.index);
+  for (const Root& root : contents->roots) {
+    if (root.kind == Root::Kind::Ib && root.va) job.ibs.push_back({*root.va, root.size});
+    if (root.kind != Root::Kind::Ring || !root.dwords) continue;
+    job.is_in_ring = true;
+    job.start = root.ring_start;
+    job.size = root.size;
+    job.ring_size = root.ring_size;
+    const Target target{ref.device().gpu.generation, queue_of(ref.submission().engine)};
+    for (const Packet& packet : Decoder{root.dwords->view, target}) {
+      if (const auto va = packet.field<Address>(FieldId::IbBase); va && packet.damage() == Damage::None) {
+        job.ibs.push_back({*va, packet.field<Dwords>(FieldId::IbSize).value_or(Dwords{0})});
+      } else if (const auto fence = kernel_fence_of(packet); fence && job.ibs.empty()) {
+        job.vm_fence = fence;
+      } else if (const auto user_fence = user_fence_of(packet)) {
+        job.user_fence = user_fence;
+      }
+    }
+  }
+  if (const auto sequence = ref.submission().sequence; sequence && job.is_in_ring) {
+    job.fence = static_cast<std::uint32_t>(*sequence);
+  }
+  return job;
+}
+
+void Inquiry::claim(Topic topic, std::string text, Evidence evidence, std::string basis,
+                    std::optional<Link> packet) {
+  report.claims.push_back({topic, std::move(text), evidence, std::move(basis), packet});
+}
+
+void Inquiry::caveat(std::string_view rule, std::string text, std::optional<Link> packet) {
+  if (std::ranges::count(report.caveats, rule, &HangReport::Caveat::rule) > 0) return;
+  report.caveats.push_back({rule, std::move(text), packet});
+}
+
+void Inquiry::grade_verdict(Evidence evidence) {
+  report.verdict.evidence = weaker(report.verdict.evidence.value_or(Evidence::Exact), evidence);
+}
+
+std::string describe(const Process& process) {
+  std::string text = process.name.empty() ? "an unnamed process" : process.name;
+  if (process.pid) text += fmt::format(" (pid {})", *process.pid);
+  if (process.pid && process.tid == process.pid) return text;
+  if (!process.thread.empty()) {
+    text += ", thread " + process.thread;
+    if (process.tid) text += fmt::format(" ({})", *process.tid);
+  } else if (process.tid) {
+    text += fmt::format(", thread {}", *process.tid);
+  }
+  return text;
+}
+
+bool differ(const Process& a, const Process& b) {
+  if (a.pid && b.pid) return a.pid != b.pid;
+  if (a.tid && b.tid) return a.tid != b.tid;
+  // The kernel cuts names short.
+  return !a.name.starts_with(b.name) && !b.name.starts_with(a.name);
+}
+
+std::string place_of(const Input& input, const LogEvent& event) {
+  return fmt::format("{}:{}", input.name, event.line);
+}
+
+std::string hex(Address address) { return fmt::format("{:#x}", address.value()); }
+
+}  // namespace pm4::hang

@@ -1,0 +1,358 @@
+// Where in the job the command processor stopped.
+
+#include <algorithm>
+#include <deque>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "analysis/hang/suspects.hpp"
+#include "codec/text.hpp"
+
+namespace pm4::hang {
+namespace {
+
+using Role = HangReport::Neighbour::Role;
+
+/// What one walk tells of the subject's IBs.
+struct Survey {
+  std::optional<JobIb> fetched_ib;  ///< The IB that holds the base in the registers.
+  std::optional<Spot> fetching;     ///< The packet at the position in the registers.
+  std::vector<Address> zero_ibs;
+  std::optional<Link> first_trace_point;
+  bool has_packets = false;  ///< Beyond the kernel's.
+};
+
+bool holds(const Ib& ib, const std::optional<FetchPosition>& position) {
+  return position && ib.va && ib.kind() == Root::Kind::Ib && position->base >= *ib.va &&
+         position->base - *ib.va < to_bytes(ib.size);
+}
+
+bool is_fetched(const Step& step, const FetchPosition& position) {
+  return *step.va() <= position.base + position.fetched;
+}
+
+Survey survey(const Inquiry& inquiry) {
+  const CpState& cp = inquiry.cp;
+  Survey result;
+  std::optional<std::size_t> ib1;
+  bool is_past = false;
+  bool is_zero = false;
+  for (Walker walker = inquiry.subject->walk(); const Step* step = walker.next();) {
+    const Ib& ib = *step->ib;
+    if (step->kind == Step::Kind::EnterIb) {
+      is_zero = is_all_zero(ib);
+      if (is_zero && ib.va) result.zero_ibs.push_back(*ib.va);
+      if (!ib1 && holds(ib, cp.ib1)) {
+        ib1 = ib.ordinal;
+        result.fetched_ib = {*ib.va, ib.size};
+        is_past = ib.status == Ib::Status::Partial &&
+                  *ib.va + Dwords{ib.dwords.size()} <= cp.ib1->base + cp.ib1->fetched;
+      }
+    } else if (step->kind == Step::Kind::LeaveIb) {
+      is_zero = false;
+    } else if (!is_zero && ib.kind() != Root::Kind::Ring) {
+      result.has_packets = true;
+      if (!result.first_trace_point && trace_point_of(step->packet)) {
+        result.first_trace_point = inquiry.subject->link(step->id.index);
+      }
+      if (is_past) continue;
+      if (ib.ordinal == ib1) {
+        is_past = !is_fetched(*step, *cp.ib1);
+        if (!is_past) result.fetching = Spot::of(*step);
+      }
+    }
+  }
+  return result;
+}
+
+/// The packet at the position in the call that is being fetched: the last such call before `limit`.
+std::optional<Spot> fetching_in_call(const Inquiry& inquiry, const Spot& limit) {
+  std::optional<Spot> found;
+  for (Walker walker = inquiry.subject->walk(); const Step* step = walker.next_packet();) {
+    if (step->id.index > limit.index && step->ib->va == limit.ib) break;
+    if (step->ib->link == Ib::Link::Call && holds(*step->ib, inquiry.cp.ib2) &&
+        is_fetched(*step, *inquiry.cp.ib2)) {
+      found = Spot::of(*step);
+    }
+  }
+  return found;
+}
+
+struct Pick {
+  Spot spot;
+  std::string why;
+};
+
+std::optional<Pick> pick_suspect(const Inquiry& inquiry, const Suspects& suspects, std::string_view scope) {
+  using Client = Fault::Client;
+  const Client client = inquiry.fault ? inquiry.fault->client : Client::Other;
+  if (suspects.faulting.count > 0 && (client == Client::CommandProcessor || client == Client::Unknown)) {
+    return Pick{suspects.faulting.first,
+                fmt::format("it is the first packet {} to access the faulting page", scope)};
+  }
+  if (suspects.invalid.count > 0 && inquiry.has_bad_command) {
+    return Pick{suspects.invalid.first, fmt::format("it is the first packet {} that is not valid", scope)};
+  }
+  if (suspects.failing.count == 1) {
+    return Pick{suspects.failing.first,
+                fmt::format("it is the only wait {} that the saved memory does not satisfy", scope)};
+  }
+  // The rest is by elimination, which a gap defeats.
+  if (!suspects.is_complete) return std::nullopt;
+  const std::uint64_t all = suspects.work.count + suspects.waits.count + suspects.invalid.count;
+  if (suspects.work.count == 1 && (all == 1 || client == Client::Shader)) {
+    return Pick{suspects.work.first, fmt::format("it is the only draw or dispatch {}", scope)};
+  }
+  if (all == 1) {
+    return suspects.waits.count == 1
+               ? Pick{suspects.waits.first,
+                      fmt::format("it is the only packet {} that can block for ever", scope)}
+               : Pick{suspects.invalid.first,
+                      fmt::format("it is the only packet {} that is not valid", scope)};
+  }
+  if (all == 0 && suspects.copies.count == 1) {
+    return Pick{suspects.copies.first, fmt::format("it is the only packet {} that does any work", scope)};
+  }
+  return std::nullopt;
+}
+
+void report_undecided(Inquiry& inquiry, const Suspects& suspects, std::string_view scope) {
+  std::vector<std::string> parts;
+  const auto add = [&](const Tally& tally, std::string_view one, std::string_view many) {
+    if (tally.count == 0) return;
+    parts.push_back(counted(tally.count, one, many));
+  };
+  add(suspects.work, "draw or dispatch", "draws or dispatches");
+  add(suspects.waits, "wait that the job does not itself satisfy",
+      "waits that the job does not itself satisfy");
+  add(suspects.invalid, "invalid packet", "invalid packets");
+  const std::vector<std::string_view> words{parts.begin(), parts.end()};
+  std::string text = "unknown: " + (parts.empty() ? "no draw, dispatch or open wait" : join_words(words));
+  text += fmt::format(" {}{}", scope, suspects.is_complete ? "" : ", and IBs that the inputs lack");
+  inquiry.claim(Topic::Packet, text, inquiry.subject_evidence,
+                "the packets in " + inquiry.subject->input->name);
+}
+
+/// Lists the packets around `centres`, and all of a short range.
+void make_excerpt(Inquiry& inquiry, PacketRange range, std::optional<Spot> suspect,
+                  std::optional<Spot> fetching) {
+  constexpr std::size_t kNeighbours = 3;
+  std::vector<std::uint64_t> centres;
+  for (const std::optional<Spot>& spot : {suspect, fetching}) {
+    if (spot) centres.push_back(spot->index);
+  }
+  const bool is_traced = trace_progress_of(inquiry) != nullptr;
+  std::vector<HangReport::Neighbour>& excerpt = inquiry.report.excerpt;
+  std::deque<HangReport::Neighbour> recent;
+  std::uint64_t skipped = 0;
+  std::size_t wanted = 0;
+  bool was_inside = false;
+  for (Walker walker = inquiry.subject->walk(); const Step* step = walker.next_packet();) {
+    const std::uint64_t index = step->id.index;
+    const bool is_inside = is_traced && range.contains(index);
+    const bool is_edge = is_inside != std::exchange(was_inside, is_inside);
+    const bool is_centre = std::ranges::count(centres, index) > 0 || (is_edge && !suspect);
+    if (!is_centre && step->packet.category() == Category::Padding && !trace_point_of(step->packet)) continue;
+
+    Role role = is_inside ? Role::InRange : Role::Context;
+    if (fetching && fetching->index == index) role = Role::Fetching;
+    if (suspect && suspect->index == index) role = Role::Suspect;
+    recent.push_back({inquiry.subject->link(index), role});
+    if (is_centre) wanted = kNeighbours + 1;
+    if (wanted > 0) {
+      recent.front().skipped = excerpt.empty() ? 0 : skipped;
+      excerpt.insert(excerpt.end(), recent.begin(), recent.end());
+      recent.clear();
+      skipped = 0;
+      --wanted;
+    } else if (recent.size() > kNeighbours) {
+      recent.pop_front();
+      ++skipped;
+    }
+  }
+}
+
+void name_ib(Inquiry& inquiry, Address va, std::string text, Evidence evidence, std::string basis) {
+  if (inquiry.report.verdict.ib) return;
+  inquiry.report.verdict.ib = va;
+  inquiry.grade_verdict(evidence);
+  inquiry.claim(Topic::Ib, hex(va) + std::move(text), evidence, std::move(basis));
+}
+
+void name_packet(Inquiry& inquiry, const Pick& pick) {
+  inquiry.report.verdict.packet = pick.spot.name;
+  inquiry.grade_verdict(Evidence::Inferred);
+  inquiry.claim(Topic::Packet, describe(pick.spot), Evidence::Inferred, pick.why,
+                inquiry.subject->link(pick.spot.index));
+  explain_wait(inquiry, pick.spot, Evidence::Inferred);
+  if (!pick.spot.is_in_ring) name_call(inquiry, pick.spot, Evidence::Inferred);
+}
+
+/// Handles a read pointer that has not reached the job's first IB. The IB registers are then the last job's.
+bool stopped_before_ibs(Inquiry& inquiry) {
+  if (!inquiry.job || !inquiry.cp.rptr || !inquiry.job->holds(*inquiry.cp.rptr)) return false;
+  const Job& job = *inquiry.job;
+  const Dwords reached{(*inquiry.cp.rptr % job.ring_size.count + job.ring_size.count - job.start.count) %
+                       job.ring_size.count};
+  std::optional<Spot> fetching;
+  std::optional<Spot> wait;
+  for (Walker walker = job.ref.walk(); const Step* step = walker.next_packet();) {
+    if (step->packet.offset() > reached) break;
+    if (step->packet.find(FieldId::IbBase) != nullptr) return false;
+    fetching = Spot::of(*step);
+    if (step->packet.kind() == PacketKind::WaitRegMem) wait = fetching;
+  }
+  inquiry.subject = job.ref;
+  inquiry.claim(Topic::Position, "in the kernel's own packets, before the job's first IB", Evidence::Inferred,
+                fmt::format("the read pointer {:#x} in the registers", *inquiry.cp.rptr));
+  if (wait) name_packet(inquiry, {*wait, "it is the last wait before the read pointer"});
+  make_excerpt(inquiry, {}, wait, fetching);
+  return true;
+}
+
+void report_registers(Inquiry& inquiry, const Survey& found) {
+  const FetchPosition& position = *inquiry.cp.ib1;
+  const bool has_left =
+      inquiry.job && inquiry.job->is_in_ring && inquiry.cp.rptr && !inquiry.job->holds(*inquiry.cp.rptr);
+  if (!found.fetched_ib && has_left) {
+    inquiry.claim(Topic::Position,
+                  "the command processor had fetched past this job, so what is stuck is work that it started",
+                  Evidence::Inferred,
+                  fmt::format("the read pointer {:#x} and the IB base {} in the registers are a later job's",
+                              *inquiry.cp.rptr, hex(position.base)));
+    return;
+  }
+  const JobIb ib = found.fetched_ib.value_or(JobIb{position.base, position.size});
+  std::string text = ", " + counted(ib.size.count, "dword");
+  if (inquiry.job && !found.fetched_ib) text += ", which the job would have to chain to";
+  name_ib(inquiry, ib.va, text, Evidence::Inferred,
+          "the command processor's IB base register points into it");
+  const Dwords offset = to_dwords(position.base - ib.va) + position.fetched;
+  inquiry.claim(Topic::Position,
+                offset >= ib.size
+                    ? "all of that IB had been fetched"
+                    : fmt::format("at or before dword {} of that IB ({}), where fetching stopped",
+                                  offset.count, hex(ib.va + offset)),
+                Evidence::Inferred, position.basis + "; fetching runs ahead of execution",
+                found.fetching ? std::optional{inquiry.subject->link(found.fetching->index)} : std::nullopt);
+  if (const auto& call = inquiry.cp.ib2) {
+    inquiry.claim(
+        Topic::Position,
+        fmt::format("within a call, at or before dword {} of IB {}", call->fetched.count, hex(call->base)),
+        Evidence::Inferred, call->basis);
+  }
+}
+
+std::optional<PacketRange> report_trace_points(Inquiry& inquiry, const TraceProgress& progress) {
+  const auto range = range_after(*inquiry.subject, progress.last_reached);
+  if (!range) {
+    inquiry.caveat(
+        "trace-point-missing",
+        fmt::format("Trace point {} was the last reached, but {} does not have it. The listing is cut "
+                    "short, or is of another command buffer.",
+                    progress.last_reached, inquiry.subject->input->name));
+    return std::nullopt;
+  }
+  const std::string from =
+      progress.last_reached == 0 ? "the start" : fmt::format("trace point {}", progress.last_reached);
+  const std::string to =
+      range->next ? fmt::format("trace point {}", *range->next) : "the end of the command buffer";
+  inquiry.claim(Topic::Position, fmt::format("between {} and {}", from, to),
+                progress.last_reached == 0 ? Evidence::Inferred : Evidence::Exact,
+                progress.last_reached == 0
+                    ? "the GPU wrote no trace point, as is also so if it never began the command buffer"
+                    : fmt::format("the last number that the GPU wrote is {0} (\"Trace ID\" is in hex: {0:x})",
+                                  progress.last_reached),
+                inquiry.subject->link(range->packets.first));
+  return range->packets;
+}
+
+void warn_of_contents(Inquiry& inquiry, const Survey& found) {
+  if (!found.zero_ibs.empty()) {
+    inquiry.caveat(
+        "zero-ib",
+        fmt::format(
+            "IB {}{} reads as all zeros in {}. An IB is copied late, when its buffer may be "
+            "freed, cleared or out of reach, so this does not show that the GPU ran zeros.",
+            hex(found.zero_ibs.front()),
+            found.zero_ibs.size() > 1 ? fmt::format(", like {} more,", found.zero_ibs.size() - 1) : "",
+            inquiry.subject->input->name));
+  }
+  if (found.first_trace_point) {
+    inquiry.caveat(
+        "trace-markers",
+        "Each NOP with 0xcafe, the WRITE_DATA before it and the wait for idle after every draw are the "
+        "driver's hang tracing. The program did not ask for them, and they do not cause the hang.",
+        found.first_trace_point);
+  }
+}
+
+void examine_packets(Inquiry& inquiry, const Survey& found) {
+  PacketRange range;
+  std::string_view scope = "in the job";
+  std::optional<Spot> fetching = found.fetching;
+  if (const TraceProgress* progress = trace_progress_of(inquiry)) {
+    const auto traced = report_trace_points(inquiry, *progress);
+    if (!traced) return;
+    range = *traced;
+    scope = "in that range";
+  } else if (fetching) {
+    if (const auto in_call = inquiry.cp.ib2 ? fetching_in_call(inquiry, *fetching) : std::nullopt)
+      fetching = in_call;
+    range.end = fetching->index + 1;
+    scope = "up to there";
+  }
+
+  const Suspects suspects = find_suspects(inquiry, range);
+  std::optional<Pick> pick = pick_suspect(inquiry, suspects, scope);
+  const bool ends_in_wait =
+      suspects.waits.count > 0 &&
+      (suspects.work.count == 0 || suspects.waits.last.index > suspects.work.last.index);
+  if (!pick && fetching && ends_in_wait && !inquiry.fault) {
+    pick = {suspects.waits.last, "it is the last packet before the fetch position that can block for ever"};
+  }
+  if (pick) {
+    if (pick->spot.ib) name_ib(inquiry, *pick->spot.ib, "", Evidence::Inferred, "it holds the packet below");
+    name_packet(inquiry, *pick);
+  } else if (found.has_packets) {
+    report_undecided(inquiry, suspects, scope);
+  }
+  if (!pick && fetching && suspects.work.count > 0) {
+    const Spot& last = suspects.work.last;
+    inquiry.claim(Topic::Packet, "the last of them to be fetched is " + describe(last), Evidence::Inferred,
+                  "many draws are in flight at once, so an earlier one may be the stuck one",
+                  inquiry.subject->link(last.index));
+    name_call(inquiry, last, Evidence::Inferred);
+  }
+  make_excerpt(inquiry, range, pick ? std::optional{pick->spot} : std::nullopt, fetching);
+}
+
+/// With nothing that points into one, the job's IBs are all there is to name.
+void name_main_ib(Inquiry& inquiry) {
+  const std::vector<JobIb>& ibs = inquiry.job->ibs;
+  const JobIb& largest = *std::ranges::max_element(ibs, {}, &JobIb::size);
+  const bool is_alone = ibs.size() == 1;
+  name_ib(inquiry, largest.va, ", " + counted(largest.size.count, "dword"),
+          is_alone ? inquiry.job_evidence : Evidence::Inferred,
+          is_alone ? "it is the job's only IB"
+                   : "it is the largest of the job's IBs; small ones are mostly preambles");
+}
+
+}  // namespace
+
+void locate(Inquiry& inquiry) {
+  if (!speaks_pm4(engine_of_ring(inquiry.ring).value_or(Engine::Gfx))) return;
+  if (!stopped_before_ibs(inquiry)) {
+    const Survey found = inquiry.subject ? survey(inquiry) : Survey{};
+    inquiry.has_ib_contents = found.has_packets;
+    if (inquiry.cp.ib1) report_registers(inquiry, found);
+    if (inquiry.subject) {
+      warn_of_contents(inquiry, found);
+      examine_packets(inquiry, found);
+    }
+  }
+  if (inquiry.job) name_main_ib(inquiry);
+}
+
+}  // namespace pm4::hang

@@ -1,0 +1,68 @@
+#include "analysis/hang/report.hpp"
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+
+#include <fmt/format.h>
+
+#include "analysis/hang/inquiry.hpp"
+
+namespace pm4 {
+namespace {
+
+void name_gpu(hang::Inquiry& inquiry) {
+  const hang::Input* source = inquiry.subject ? inquiry.subject->input : inquiry.dump;
+  if (source == nullptr || source->trace.devices.empty()) return;
+  const Device& device = inquiry.subject ? inquiry.subject->device() : source->trace.devices.front();
+  if (device.gpu_origin != Origin::Input) return;
+  std::string text{name_of(device.gpu)};
+  if (device.gpu.chip != nullptr) text += fmt::format(" ({})", name_of(device.gpu.generation));
+  if (!source->evidence.kernel.empty()) text += ", under Linux " + source->evidence.kernel;
+  inquiry.claim(hang::Topic::Gpu, text, Evidence::Exact, source->name);
+  if (device.is_virtual) {
+    inquiry.caveat("virtual-gpu",
+                   source->name + " is from a virtual GPU, which runs nothing and cannot hang.");
+  }
+}
+
+}  // namespace
+
+std::string_view name_of(HangReport::Topic topic) {
+  static constexpr std::array<std::string_view, 15> kNames = {
+      "gpu",  "ring", "process", "job",   "capture", "ib",      "position", "packet",
+      "wait", "call", "error",   "fault", "buffer",  "address", "recovery"};
+  return kNames[static_cast<std::size_t>(topic)];
+}
+
+std::string_view name_of(HangReport::Neighbour::Role role) {
+  static constexpr std::array<std::string_view, 4> kNames = {"context", "in-range", "fetching", "suspect"};
+  return kNames[static_cast<std::size_t>(role)];
+}
+
+HangReport analyse_hang(std::span<const HangInput> inputs) {
+  static const HangEvidence kNoEvidence;
+  std::vector<std::size_t> order(inputs.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {},
+                           [&](std::size_t index) { return std::string_view{inputs[index].name}; });
+
+  hang::Inquiry inquiry;
+  for (const std::size_t index : order) {
+    const Trace& trace = *inputs[index].trace;
+    inquiry.inputs.push_back({index, inputs[index].name, trace, trace.hang ? *trace.hang : kNoEvidence});
+  }
+  find_timeout(inquiry);
+  find_fault(inquiry);
+  read_cp_registers(inquiry);
+  find_job(inquiry);
+  match_capture(inquiry);
+  locate(inquiry);
+  look_up_fault(inquiry);
+  name_gpu(inquiry);
+  advise(inquiry);
+  std::ranges::stable_sort(inquiry.report.claims, {}, &HangReport::Claim::topic);
+  return std::move(inquiry.report);
+}
+
+}  // namespace pm4

@@ -1,0 +1,33 @@
+#pragma once
+
+// Mesa's trace points: a WRITE_DATA of a number, and then a NOP that holds 0xcafe0000 plus that number.
+
+#include <cstdint>
+#include <optional>
+
+#include "analysis/hang/inquiry.hpp"
+
+namespace pm4::hang {
+
+/// Packets of one submission, by PacketId::index.
+struct PacketRange {
+  std::uint64_t first = 0;
+  std::uint64_t end = UINT64_MAX;
+
+  bool contains(std::uint64_t index) const { return index >= first && index < end; }
+};
+
+struct TracedRange {
+  PacketRange packets;                ///< Between the two trace points, without them.
+  std::optional<std::uint32_t> next;  ///< The first trace point that was not reached.
+};
+
+std::optional<std::uint32_t> trace_point_of(const Packet& packet);
+
+/// What follows the last trace point that was reached. Empty if the submission does not have that one.
+std::optional<TracedRange> range_after(SubmissionRef submission, std::uint32_t last_reached);
+
+/// The last trace point that some input says was reached.
+const TraceProgress* trace_progress_of(const Inquiry& inquiry);
+
+}  // namespace pm4::hang
