@@ -87,6 +87,9 @@ void write_sync(Output& out, const Packet& packet) {
     write_event(out, packet);
   } else if (packet.kind() == PacketKind::EventWriteZpass) {
     out << "samples the occlusion counters into " << address(packet, FieldId::Address);
+  } else if (const auto operation = packet.field<SemaphoreSel>(FieldId::SemSel)) {
+    out << (operation == SemaphoreSel::SignalSemaphore ? "signals"sv : "waits on"sv) << " the semaphore at "
+        << address(packet, FieldId::Address);
   } else {
     write_meaning(out, packet);
   }
@@ -248,10 +251,33 @@ void write_dma(Output& out, const Packet& packet) {
   if (effect) out << "; " << words_for(effect->stall) << " waits for that";
 }
 
+void write_atomic(Output& out, const Packet& packet) {
+  const FieldValue operation = packet.read(*packet.find(FieldId::Atomic));
+  out << "performs the atomic " << operation.field.values->name_of(operation.value) << " with "
+      << Hex{number(packet, FieldId::SrcData)} << " at " << address(packet, FieldId::Addr);
+  if (packet.field<AtomicCommand>(FieldId::Command) == AtomicCommand::LoopUntilCompareSatisfied) {
+    out << " until it finds " << Hex{number(packet, FieldId::CmpData)};
+  }
+}
+
+void write_conditional(Output& out, const Packet& packet) {
+  const Poll test{.address = packet.field<Address>(FieldId::PollAddress),
+                  .reg = {packet.field<std::uint32_t>(FieldId::PollReg).value_or(0)},
+                  .function = *packet.field<CompareFunction>(FieldId::Function),
+                  .reference = number(packet, FieldId::Reference),
+                  .mask = number(packet, FieldId::Mask)};
+  out << "writes " << Hex{number(packet, FieldId::WriteData)} << " to ";
+  write_place_or_selector(out, packet, {FieldId::WriteAddress, FieldId::WriteReg, FieldId::DstGdsAddr},
+                          FieldId::WriteSpace);
+  if (test.function != CompareFunction::Always) write_poll(out << " if ", test, packet.target().generation);
+}
+
 void write_memory(Output& out, const Packet& packet) {
   switch (packet.kind()) {
     case PacketKind::WriteData: return write_data_summary(out, packet);
     case PacketKind::CopyData: return write_copy(out, packet);
+    case PacketKind::AtomicMem: return write_atomic(out, packet);
+    case PacketKind::CondWrite: return write_conditional(out, packet);
     case PacketKind::DmaData:
     case PacketKind::CpDma: return write_dma(out, packet);
     default: return write_meaning(out, packet);

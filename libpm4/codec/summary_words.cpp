@@ -75,8 +75,8 @@ void write_cache_actions(Clauses& clauses, const SyncEffect& effect) {
 bool write_wait(Clauses& clauses, const SyncEffect& effect, Target target) {
   if (effect.after.empty() && !effect.poll && !effect.counter_wait) return false;
   if (effect.poll && effect.poll->written_first) {
-    write_register(clauses.next() << "writes " << Hex{effect.poll->reference} << " to ", target.generation,
-                   *effect.poll->written_first);
+    write_register(clauses.next() << "writes " << Hex{effect.poll->written_value} << " to ",
+                   target.generation, *effect.poll->written_first);
   }
   if (effect.poll && effect.poll->function == CompareFunction::Always) {
     clauses.next() << "does not wait, as its comparison always passes";
@@ -129,6 +129,10 @@ void write_work(Output& out, WorkSet work, Queue queue) {
                                   : "all earlier draws and dispatches"sv);
     return;
   }
+  if (work == WorkSet{Work::VertexShaders, Work::PixelShaders}) {
+    out << "earlier vertex and pixel shaders";
+    return;
+  }
   const bool has_draws = work.has_all(kDrawWork);
   const WorkSet rest = has_draws ? work - kDrawWork : work;
   List list{out << "earlier ", rest.size() + int{has_draws}};
@@ -137,8 +141,18 @@ void write_work(Output& out, WorkSet work, Queue queue) {
 }
 
 void write_caches(Output& out, CacheSet caches) {
-  List list{out << "the ", caches.size()};
-  caches.for_each([&](Cache cache) { list.next() << words_for(cache); });
+  // A render cache and its metadata mostly go together, and are then named once.
+  CacheSet folded;
+  folded.add(Cache::ColourMetadata, caches.has_all({Cache::Colour, Cache::ColourMetadata}));
+  folded.add(Cache::DepthMetadata, caches.has_all({Cache::Depth, Cache::DepthMetadata}));
+  List list{out << "the ", (caches - folded).size()};
+  (caches - folded).for_each([&](Cache cache) {
+    list.next() << words_for(cache);
+    if ((cache == Cache::Colour && folded.has(Cache::ColourMetadata)) ||
+        (cache == Cache::Depth && folded.has(Cache::DepthMetadata))) {
+      out << "+metadata";
+    }
+  });
   out << (caches.size() == 1 ? " cache"sv : " caches"sv);
 }
 
@@ -189,8 +203,12 @@ void write_effect(Output& out, const SyncEffect& effect, Target target) {
     }
     return;
   }
-  write_work(out << "after ", effect.after.empty() ? kDrawWork : effect.after, target.queue);
-  out << ", without stalling: ";
+  if (effect.after == whole_pipeline(target.queue)) {
+    out << "at end of pipe";
+  } else {
+    write_work(out << "after ", effect.after.empty() ? kDrawWork : effect.after, target.queue);
+  }
+  out << ", with no stall: ";
   write_cache_actions(clauses, effect);
   if (effect.signal) write_signal(clauses.next(), *effect.signal);
   if (effect.counts) clauses.next() << "counts as the latest " << words_for(*effect.counts) << " release";

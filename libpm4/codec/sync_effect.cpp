@@ -232,6 +232,11 @@ std::optional<SyncEffect> wait(const Packet& packet) {
                  .reference = *packet.field(FieldId::Reference),
                  .mask = *packet.field(FieldId::Mask),
                  .is_64_bit = packet.kind() == PacketKind::WaitRegMem64};
+  if (Poll& poll = *effect.poll; poll.written_first) {
+    // The kernel's VM flush writes a whole request and awaits one bit of it, so here the mask covers both.
+    poll.written_value = poll.reference;
+    poll.reference &= poll.mask;
+  }
   return effect;
 }
 
@@ -312,10 +317,12 @@ bool is_understood(const Packet& packet) {
       std::any_of(unknown, unknown + packet.size(), [](auto mark) { return mark != 0; })) {
     return false;
   }
-  constexpr std::array kSelectors{
-      FieldId::EventType,     FieldId::DataSel,   FieldId::IntSel, FieldId::Function,    FieldId::MemSpace,
-      FieldId::Operation,     FieldId::EngineSel, FieldId::SrcSel, FieldId::DstSel,      FieldId::PwsStageSel,
-      FieldId::PwsCounterSel, FieldId::PredOp,    FieldId::Mode,   FieldId::SourceSelect};
+  constexpr std::array kSelectors{FieldId::EventType,   FieldId::DataSel,       FieldId::IntSel,
+                                  FieldId::Function,    FieldId::MemSpace,      FieldId::Operation,
+                                  FieldId::EngineSel,   FieldId::SrcSel,        FieldId::DstSel,
+                                  FieldId::PwsStageSel, FieldId::PwsCounterSel, FieldId::PredOp,
+                                  FieldId::Mode,        FieldId::SourceSelect,  FieldId::Atomic,
+                                  FieldId::SemSel,      FieldId::WriteSpace};
   return std::ranges::all_of(kSelectors, [&](FieldId id) {
     const spec::Field* field = packet.find(id);
     return field == nullptr || field->values == nullptr ||

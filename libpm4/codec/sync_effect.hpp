@@ -115,7 +115,8 @@ struct Signal {
 struct Poll {
   std::optional<Address> address;  ///< Empty if a register is polled.
   RegisterOffset reg;
-  std::optional<RegisterOffset> written_first;  ///< This register is given the reference before the wait.
+  std::optional<RegisterOffset> written_first;  ///< This register is given `written_value` before the wait.
+  std::uint64_t written_value = 0;
   CompareFunction function = CompareFunction::Always;
   std::uint64_t reference = 0;
   std::uint64_t mask = 0;

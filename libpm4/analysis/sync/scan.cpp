@@ -15,6 +15,11 @@ bool is_dma(const Packet& packet) {
   return packet.kind() == PacketKind::DmaData || packet.kind() == PacketKind::CpDma;
 }
 
+bool ends_flush(const Packet& packet) {
+  return packet.kind() == PacketKind::AcquireMem || packet.kind() == PacketKind::SurfaceSync ||
+         packet.kind() == PacketKind::PfpSyncMe;
+}
+
 /// For a packet of Category::Sync without a SyncEffect: whether it is known to leave work and caches alone.
 bool is_harmless(const Packet& packet) {
   switch (packet.kind()) {
@@ -88,6 +93,10 @@ class Scanner {
     switch (packet.category()) {
       case Category::Sync: return visit_sync(step);
       case Category::Memory: return visit_memory(step);
+      case Category::Register:
+        // A flush ends with its acquire, so what follows some new state is the next flush.
+        if (is_open_ && ends_flush(sync().packets.back().packet)) is_open_ = false;
+        return;
       case Category::Other:
         if (packet.kind() != PacketKind::ExecuteIndirect && packet.kind() != PacketKind::ExecuteIndirectV2)
           return;

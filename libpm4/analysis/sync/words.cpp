@@ -119,7 +119,11 @@ void describe_caches(std::vector<std::string>& lines, const Outcome& outcome) {
   say("writes back ", outcome.writes_back - both);
   say("invalidates ", outcome.invalidates - both);
   say("covers only some lines of ", outcome.partial);
-  say("does not wait for the action on ", outcome.unawaited, " to finish");
+  if (!outcome.unawaited.empty() && outcome.unawaited == (outcome.writes_back | outcome.invalidates)) {
+    lines.emplace_back("does not wait for that to finish");
+  } else {
+    say("does not wait for the action on ", outcome.unawaited, " to finish");
+  }
 }
 
 }  // namespace
@@ -139,7 +143,8 @@ std::vector<std::string> describe(const Outcome& outcome, Queue queue) {
   say_waits(outcome.waits, {});
   say_waits(outcome.older_waits, ", as far as the signal");
   if (outcome.outside_wait != Stall::None) {
-    lines.push_back(render([&](Output& out) { write_waiter(out, outcome.outside_wait) << "a signal"; }));
+    lines.push_back(render(
+        [&](Output& out) { write_waiter(out, outcome.outside_wait) << "a value in memory or a register"; }));
   }
   const bool has_waited = !lines.empty();
   describe_caches(lines, outcome);
