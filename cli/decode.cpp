@@ -1,5 +1,9 @@
+#include "analysis/mapping/call_text.hpp"
+#include "analysis/sync/sync.hpp"
+#include "cli/call_headings.hpp"
 #include "cli/command.hpp"
 #include "cli/console.hpp"
+#include "cli/disassemble.hpp"
 #include "cli/input.hpp"
 #include "cli/listing.hpp"
 #include "cli/trace_json.hpp"
@@ -12,8 +16,34 @@ void write_text(Output& out, const Trace& trace, Range range, Detail detail) {
   for (std::size_t index = range.first; index < trace.submissions().size() && range.contains(index);
        ++index) {
     listing.begin_submission(index);
-    for (Walker walker{trace, index}; const Step* step = walker.next();) listing.add(*step);
+    const std::shared_ptr<const Contents> contents = trace.contents(index);
+    const CallMapping mapping{trace, index, contents};
+    CallHeadings headings{listing, mapping, detail};
+    for (Walker walker{trace, index, contents}; const Step* step = walker.next();) {
+      headings.before(*step);
+      listing.add(*step);
+    }
+    headings.finish();
   }
+}
+
+void write_submission(JsonWriter& json, const Trace& trace, std::size_t index) {
+  write_submission_record(json, trace, index);
+  const std::shared_ptr<const Contents> contents = trace.contents(index);
+  const CallMapping mapping{trace, index, contents};
+  const SubmissionSync sync =
+      mapping ? SyncAnalyser{trace}.analyse(index, contents, mapping) : SubmissionSync{};
+  CallCursor calls{mapping};
+  for (Walker walker{trace, index, contents}; const Step* step = walker.next();) {
+    if (step->kind == Step::Kind::EnterIb) write_ib_record(json, index, *step->ib);
+    if (step->kind != Step::Kind::Packet) continue;
+    const std::uint64_t packet = step->id.index;
+    while (const MappedCall* call = calls.next_before(packet))
+      write_command_record(json, mapping, *call, index);
+    write_owner_members(begin_packet_record(json, *step), mapping, mapping.run_at(packet));
+    json.key("barriers").array(sync.served_by(packet)).end_record();
+  }
+  while (const MappedCall* call = calls.next()) write_command_record(json, mapping, *call, index);
 }
 
 void write_json(Output& out, const Trace& trace, Range range) {
@@ -22,11 +52,7 @@ void write_json(Output& out, const Trace& trace, Range range) {
     write_device_record(json, trace, device);
   for (std::size_t index = range.first; index < trace.submissions().size() && range.contains(index);
        ++index) {
-    write_submission_record(json, trace, index);
-    for (Walker walker{trace, index}; const Step* step = walker.next();) {
-      if (step->kind == Step::Kind::EnterIb) write_ib_record(json, index, *step->ib);
-      if (step->kind == Step::Kind::Packet) begin_packet_record(json, *step).end_record();
-    }
+    write_submission(json, trace, index);
   }
 }
 
@@ -36,7 +62,7 @@ class Decode final : public Command {
     input_.declare(options);
     options.flag("--brief", is_brief_, "A line a packet or register write");
     submissions_.declare(options);
-    console_.declare(options);
+    console_.declare(options, {"asm"});
     options.examples(
         "  pm4 decode cube.pm4cap --brief --submissions 2\n"
         "  pm4 decode ib.bin --gpu navi21 --queue compute\n"
@@ -49,6 +75,8 @@ class Decode final : public Command {
     console_.write([&](Output& out) {
       if (console_.is_json()) {
         write_json(out, trace, range);
+      } else if (console_.format() == "asm") {
+        write_assembly(out, trace, range);
       } else {
         write_text(out, trace, range, is_brief_ ? Detail::Brief : Detail::Full);
       }

@@ -51,6 +51,15 @@ void Input::declare(Options& options) {
   options_.declare(options);
 }
 
+Trace Input::open() const {
+  Trace trace = options_.open(path_);
+  if (trace.submissions().empty()) {
+    print_note(path_ + " holds no packets" +
+               (trace.hang ? "; 'pm4 hang' reads what it says about a hang" : ""));
+  }
+  return trace;
+}
+
 void SubmissionRange::declare(Options& options) {
   options.text("--submissions", "RANGE", text_, "Only these, counted from 0: 5, 5-9, 5- or -9");
 }

@@ -40,7 +40,8 @@ class InputOptions {
 class Input {
  public:
   void declare(Options& options);
-  Trace open() const { return options_.open(path_); }
+  /// Says so if the input holds no packets.
+  Trace open() const;
   const std::string& path() const { return path_; }
 
  private:

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "analysis/mapping/mapping.hpp"
+#include "cli/listing.hpp"
+
+namespace pm4::cli {
+
+/// Hands out the calls of a submission once each, in time for the packets that refer to them.
+class CallCursor {
+ public:
+  explicit CallCursor(const CallMapping& mapping) : mapping_(mapping) {}
+
+  /// The next call that stands before the packet, or null.
+  const MappedCall* next_before(std::uint64_t packet);
+  /// The next of those that stand after the last packet, or null.
+  const MappedCall* next() { return next_ < mapping_.calls().size() ? mapping_.call(next_++) : nullptr; }
+
+ private:
+  const CallMapping& mapping_;
+  CallIndex next_ = 0;
+};
+
+/// Prints, above the packets of a listing, who wrote them and for which call.
+class CallHeadings {
+ public:
+  CallHeadings(Listing& listing, const CallMapping& mapping, Detail detail)
+      : listing_(listing), mapping_(mapping), cursor_(mapping), detail_(detail) {}
+
+  void before(const Step& step);
+  void finish();
+
+ private:
+  void print_call(const MappedCall& call, std::size_t depth);
+  void print_change(const PacketRun& run, std::size_t depth);
+
+  Listing& listing_;
+  const CallMapping& mapping_;
+  CallCursor cursor_;
+  Detail detail_;
+  /// What the reader would take the next packet to be, going by the last heading.
+  PacketRun current_;
+};
+
+}  // namespace pm4::cli
