@@ -12,17 +12,22 @@
 namespace pm4::cli {
 namespace {
 
-/// Runs the program to its end. SIGUSR1 and SIGUSR2 start and stop recording; other signals are passed on.
-launch::Result supervise(launch::Run& run, bool is_armed) {
+/// Blocks the signals that supervise() waits for, and returns them.
+sigset_t hold_signals() {
   sigset_t signals;
   sigemptyset(&signals);
   for (const int number : {SIGCHLD, SIGUSR1, SIGUSR2, SIGINT, SIGQUIT, SIGTERM, SIGHUP})
     sigaddset(&signals, number);
   sigset_t blocked = signals;
-  sigaddset(&blocked, SIGPIPE);  // A closed standard error must not cost the program's status.
+  // A write of ours that fails must not cost the program its run or its status.
+  for (const int number : {SIGPIPE, SIGXFSZ}) sigaddset(&blocked, number);
   sigprocmask(SIG_BLOCK, &blocked, nullptr);
   std::signal(SIGCHLD, SIG_DFL);  // Were it ignored, the status would be lost.
+  return signals;
+}
 
+/// Runs the program to its end. SIGUSR1 and SIGUSR2 start and stop recording; other signals are passed on.
+launch::Result supervise(launch::Run& run, const sigset_t& signals, bool is_armed) {
   if (!run.output_error().empty()) print_note(run.output_error() + "; the program runs without capture");
   if (is_armed) {
     const std::string pid = std::to_string(getpid());
@@ -65,6 +70,7 @@ class CaptureCommand final : public Command {
  private:
   int capture_program() const {
     if (command_.empty()) throw Error{"name a program to capture, as in: pm4 capture -- vkcube --c 4"};
+    const sigset_t signals = hold_signals();
     launch::Run run{{.command = command_,
                      .output = output_,
                      .virtual_chip = chip_,
@@ -72,7 +78,7 @@ class CaptureCommand final : public Command {
                      .starts_paused = is_armed_,
                      .submissions = submissions_.empty() ? Range{} : parse_range(submissions_),
                      .frames = frames_.empty() ? std::nullopt : std::optional{parse_range(frames_)}}};
-    const launch::Result result = supervise(run, is_armed_);
+    const launch::Result result = supervise(run, signals, is_armed_);
     if (result.recorded > 0)
       print_note("captured " + counted(result.recorded, "submission") + " to " + output_);
     for (const std::string& note : result.notes) print_note(note);

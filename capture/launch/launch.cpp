@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <chrono>
 #include <csignal>
 #include <cstring>
 #include <filesystem>
@@ -52,7 +53,7 @@ void copy_path(const std::string& path, CaptureControl::Path& into) {
 
 }  // namespace
 
-Run::Run(Settings settings) : settings_(std::move(settings)) {
+Run::Run(Settings settings) : settings_(std::move(settings)), control_(std::make_shared<CaptureControl>()) {
   if (settings_.command.empty()) throw Error{"name a program to capture"};
   if (settings_.frames && !settings_.uses_layer) {
     throw Error{"frames are counted by the Vulkan layer, so they cannot be chosen without it"};
@@ -61,9 +62,9 @@ Run::Run(Settings settings) : settings_(std::move(settings)) {
   if (settings_.output == "-" || std::filesystem::is_fifo(settings_.output, ignored)) {
     throw Error{"a capture cannot be written to a pipe or to standard output; name a file"};
   }
-  share_control();
   prepare_environment();
   try {
+    share_control();
     create_output();
   } catch (const Error& error) {
     output_error_ = error.what();
@@ -72,26 +73,31 @@ Run::Run(Settings settings) : settings_(std::move(settings)) {
 }
 
 Run::~Run() {
-  if (control_->recorded == 0) unlink(control_->draft.data());
-  for (const int descriptor : descriptors_) close(descriptor);
+  if (control_->recorded > 0) return;
+  control_->has_failed = true;  // For processes that the program has left running.
+  unlink(control_->draft.data());
 }
 
-/// Keeps a descriptor open, and returns a path by which the program can open the same file.
+/// Keeps a file open until the run is over, and returns a path by which the program can open it too.
 std::string Run::hold(int descriptor) {
-  descriptors_.push_back(descriptor);
-  return "/proc/" + std::filesystem::read_symlink("/proc/self").string() + "/fd/" +
-         std::to_string(descriptor);
+  // Were a standard stream closed, the file would have its number, and messages would be written into it.
+  const int moved = fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+  close(descriptor);
+  if (moved < 0) throw_system_error("cannot keep a file open");
+  open_files_.emplace_back(nullptr, [moved](void*) { close(moved); });
+  return "/proc/" + std::filesystem::read_symlink("/proc/self").string() + "/fd/" + std::to_string(moved);
 }
 
 void Run::share_control() {
   constexpr const char* kFailure = "cannot make memory to share with the program";
   const int descriptor = memfd_create(CaptureControl::kName, MFD_CLOEXEC);
   if (descriptor < 0) throw_system_error(kFailure);
-  control_path_ = hold(descriptor);
-  if (ftruncate(descriptor, sizeof(CaptureControl)) != 0) throw_system_error(kFailure);
   void* const memory =
       mmap(nullptr, sizeof(CaptureControl), PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
-  if (memory == MAP_FAILED) throw_system_error(kFailure);
+  const std::string path = hold(descriptor);
+  if (memory == MAP_FAILED || truncate(path.c_str(), sizeof(CaptureControl)) != 0)
+    throw_system_error(kFailure);
+  environment_.set(CaptureControl::kVariable, path);
   control_.reset(new (memory) CaptureControl,
                  [](CaptureControl* control) { munmap(control, sizeof *control); });
   control_->submissions = settings_.submissions;
@@ -112,15 +118,16 @@ void Run::create_output() {
 
   // Renaming would replace a device such as /dev/null itself.
   const bool is_special = is_there && !S_ISREG(old.st_mode);
-  const std::string draft = is_special ? "" : output + ".part" + std::to_string(getpid());
-  const int descriptor = is_special ? open(output.c_str(), O_WRONLY | O_CLOEXEC | O_NOCTTY)
-                                    : open(draft.c_str(), O_WRONLY | O_CLOEXEC | O_CREAT | O_EXCL, 0666);
-  if (descriptor < 0) throw_system_error(failure);
-  descriptors_.push_back(descriptor);
+  const auto unique = std::chrono::system_clock::now().time_since_epoch().count() % 1'000'000'000;
+  const std::string draft = is_special ? "" : output + ".part" + std::to_string(unique);
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file{
+      is_special ? std::fopen(output.c_str(), "ae") : std::fopen(draft.c_str(), "wxe"), std::fclose};
+  if (!file) throw_system_error(failure);
   copy_path(output, control_->output);
   copy_path(draft, control_->draft);
-  if (is_there && !is_special) fchmod(descriptor, old.st_mode & 0777);
 
+  const int descriptor = fileno(file.get());
+  if (is_there && !is_special) fchmod(descriptor, old.st_mode & 0777);
   struct stat status{};
   if (!write_all(descriptor, pm4cap::file_header()) || fstat(descriptor, &status) != 0)
     throw_system_error(failure);
@@ -138,20 +145,18 @@ std::string Run::preloadable(const std::string& library) {
 }
 
 void Run::prepare_environment() {
-  Environment environment;
   // The tap comes before the virtual device, which passes none of its ioctls on.
   if (!settings_.virtual_chip.empty()) {
-    environment.prepend("LD_PRELOAD", preloadable(use_virtual_device(settings_.virtual_chip, environment)));
+    environment_.prepend("LD_PRELOAD", preloadable(use_virtual_device(settings_.virtual_chip, environment_)));
   }
-  environment.prepend("LD_PRELOAD", preloadable(beside_program(kLibrary)));
+  environment_.prepend("LD_PRELOAD", preloadable(beside_program(kLibrary)));
   // Otherwise a program built with AddressSanitizer refuses to start when anything is preloaded.
-  environment.prepend("ASAN_OPTIONS", "verify_asan_link_order=0");
-  environment.set(CaptureControl::kVariable, control_path_);
-  if (settings_.uses_layer) use_layer(environment);
-  environment_ = environment.entries();
+  environment_.prepend("ASAN_OPTIONS", "verify_asan_link_order=0");
+  if (settings_.uses_layer) use_layer(environment_);
 }
 
 void Run::start() {
+  std::vector<std::string> environment = environment_.entries();
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
   sigset_t none;
@@ -159,7 +164,7 @@ void Run::start() {
   posix_spawnattr_setsigmask(&attributes, &none);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
   const int error = posix_spawnp(&pid_, settings_.command[0].c_str(), nullptr, &attributes,
-                                 pointers_to(settings_.command).data(), pointers_to(environment_).data());
+                                 pointers_to(settings_.command).data(), pointers_to(environment).data());
   posix_spawnattr_destroy(&attributes);
   errno = error;
   if (error != 0) throw_system_error("cannot run " + settings_.command[0]);
@@ -190,7 +195,7 @@ std::optional<Result> Run::poll() {
     result.notes.push_back("cannot replace " + settings_.output + ", so the capture is in " + draft);
   }
   if (result.recorded > 0 && control_->has_failed)
-    result.notes.emplace_back("the capture stops early; see above");
+    result.notes.emplace_back("the capture stops early, as said above");
   if (result.recorded > 0 && control_->saw_user_queue) {
     result.notes.emplace_back("work that went to the program's user-mode queues is not in the capture");
   }
@@ -199,7 +204,7 @@ std::optional<Result> Run::poll() {
 
 std::string Run::why_nothing() const {
   const CaptureControl& control = *control_;
-  if (control.has_failed) return output_error_.empty() ? "capture failed; see above" : output_error_;
+  if (control.has_failed) return "capture failed, as said above";
   if (control.submitted > 0) {
     const std::string made = "the program made " + counted(control.submitted, "submission");
     if (!has_resumed_) return made + ", but recording was never started";
@@ -224,8 +229,8 @@ std::string Run::why_nothing() const {
     return "this machine has no amdgpu device. Add --virtual navi21 to run the real driver on a virtual one";
   }
   return "the program did not use an amdgpu device. It may have chosen another GPU or a software renderer, "
-         "found "
-         "no driver for the chip, or handed its work to a sandbox or to a process that was already running";
+         "or "
+         "left its work to a sandbox, a background process or one that was already running";
 }
 
 }  // namespace pm4::launch

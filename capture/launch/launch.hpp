@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "capture/launch/environment.hpp"
 #include "trace/range.hpp"
 
 namespace pm4 {
@@ -64,10 +65,9 @@ class Run {
   std::string why_nothing() const;
 
   Settings settings_;
-  std::vector<std::string> environment_;
-  std::vector<int> descriptors_;
+  Environment environment_;
+  std::vector<std::shared_ptr<void>> open_files_;
   std::shared_ptr<CaptureControl> control_;
-  std::string control_path_;
   std::string output_error_;
   bool has_resumed_ = false;
   pid_t pid_ = 0;

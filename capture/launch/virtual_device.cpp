@@ -1,5 +1,7 @@
 #include "capture/launch/virtual_device.hpp"
 
+#include <sys/resource.h>
+
 #include <array>
 
 #include <pm4/chips.hpp>
@@ -87,11 +89,21 @@ void choose_radv(Environment& environment) {
   }
 }
 
+/// The shim keeps GPU memory in a sparse file of 4 GiB, and a lower limit would kill the program.
+void check_file_size_limit() {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < rlim_t{4} << 30) {
+    throw Error{
+        "the virtual device cannot run under a file size limit below 4 GiB; raise it with 'ulimit -f'"};
+  }
+}
+
 }  // namespace
 
 std::span<const std::string_view> virtual_chips() { return kChips; }
 
 std::string use_virtual_device(std::string_view chip, Environment& environment) {
+  check_file_size_limit();
   std::string shim = find_shim(environment);
   environment.set("AMDGPU_GPU_ID", std::string{choose_chip(chip, chips_of(shim))});
   choose_radv(environment);

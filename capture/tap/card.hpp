@@ -24,6 +24,7 @@ class Card {
   /// Drops its mappings too, as the kernel does.
   void remove_buffer(std::uint32_t handle);
   std::shared_ptr<Buffer> find_buffer(std::uint32_t handle) const;
+  bool has_buffers() const { return !handles_.empty(); }
 
   /// Replaces whatever is in its range.
   void map(const Mapping& mapping);

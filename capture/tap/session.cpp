@@ -80,17 +80,27 @@ std::shared_ptr<Card> Session::find_card(int descriptor, bool verify) {
   if (!verify && known != descriptors_.end() && known->second.card) return known->second.card;
   struct stat status{};
   if (fstat(descriptor, &status) != 0 || !S_ISCHR(status.st_mode)) return nullptr;
-  if (known != descriptors_.end() && known->second.device == status.st_rdev) return known->second.card;
+  if (known == descriptors_.end() || known->second.device != status.st_rdev) {
+    return (descriptors_[descriptor] = {status.st_rdev, meet(descriptor, status.st_rdev)}).card;
+  }
+  std::shared_ptr<Card> card = known->second.card;
+  if (card && !card->has_buffers()) {
+    // The device may have been closed and opened again, and its former duplicates be other files now.
+    std::erase_if(descriptors_,
+                  [&](const auto& other) { return other.first != descriptor && other.second.card == card; });
+  }
+  return card;
+}
 
-  // Handles and addresses belong to the open file, which duplicates share.
+/// Handles and addresses belong to the open file, so the duplicates of a descriptor share a card.
+std::shared_ptr<Card> Session::meet(int descriptor, dev_t device) {
   for (const auto& [number, other] : descriptors_) {
-    const bool may_share = other.card && number != descriptor && other.device == status.st_rdev;
+    const bool may_share = other.card && other.device == device && other.card->has_buffers();
     if (may_share && is_same_file(number, descriptor)) return other.card;
   }
-  std::shared_ptr<Card> card = is_amdgpu(descriptor) ? std::make_shared<Card>(cards_made_++) : nullptr;
-  if (card) control.saw_device = true;
-  descriptors_[descriptor] = {status.st_rdev, card};
-  return card;
+  if (!is_amdgpu(descriptor)) return nullptr;
+  control.saw_device = true;
+  return std::make_shared<Card>(cards_made_++);
 }
 
 void Session::add_listener(Listener& listener) {

@@ -52,6 +52,7 @@ class Session {
   };
 
   static Session* start();
+  std::shared_ptr<Card> meet(int descriptor, dev_t device);
 
   std::map<int, Descriptor> descriptors_;
   std::uint64_t cards_made_ = 0;

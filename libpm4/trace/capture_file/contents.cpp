@@ -45,6 +45,12 @@ std::optional<SharedDwords> load_dwords(const Archive& archive, const StoredDwor
 
 }  // namespace
 
+void show_damage(Contents& contents, const std::string& damage) {
+  if (contents.roots.empty()) return;
+  std::string& label = contents.roots.front().label;
+  label += (label.empty() ? "" : "; ") + damage;
+}
+
 Contents load_contents(const Archive& archive, const SubmissionRecord& record) {
   check_size(archive, record);
   Contents contents;
@@ -60,10 +66,7 @@ Contents load_contents(const Archive& archive, const SubmissionRecord& record) {
     }
   }
   contents.memory = std::make_shared<const BlockMemory>(std::move(blocks));
-  if (!damage.empty() && !contents.roots.empty()) {
-    std::string& label = contents.roots.front().label;
-    label += (label.empty() ? "" : "; ") + damage;
-  }
+  if (!damage.empty()) show_damage(contents, damage);
   return contents;
 }
 

@@ -9,4 +9,8 @@ namespace pm4::pm4cap {
 /// than kMaxSubmissionSize.
 Contents load_contents(const Archive& archive, const SubmissionRecord& record);
 
+/// Damage that is found on loading comes too late for the trace's notes, so it goes in the first root's
+/// label.
+void show_damage(Contents& contents, const std::string& damage);
+
 }  // namespace pm4::pm4cap

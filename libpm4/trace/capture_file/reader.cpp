@@ -27,8 +27,8 @@ struct Source {
     for (const ContentsHook& hook : hooks) {
       try {
         hook(archive->submissions()[submission], contents);
-      } catch (const Error&) {
-        continue;  // The packets are worth showing without it.
+      } catch (const Error& error) {
+        show_damage(contents, error.what());
       }
     }
     return std::make_shared<const Contents>(std::move(contents));

@@ -1,0 +1,5 @@
+pm4_add_unit_tests(capture pm4::trace)
+
+if(PM4_CAPTURE)
+  add_subdirectory(programs)
+endif()

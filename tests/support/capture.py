@@ -1,0 +1,72 @@
+"""Captures programs on the virtual device, with each driver that scripts/setup provides."""
+
+import glob
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from support.program import BUILD, PM4
+
+SAMPLES = BUILD / "samples"
+TEST_PROGRAMS = BUILD / "tests" / "bin"
+BACKPORTS = BUILD / "drivers" / "backports"
+SHIM_NAME = "libamdgpu_noop_drm_shim.so"
+SHIM = next(iter(glob.glob(f"/usr/lib/*/{SHIM_NAME}")), BUILD / "drivers" / SHIM_NAME)
+
+needs_virtual_device = pytest.mark.skipif(not Path(SHIM).exists(), reason="no shim; run scripts/setup")
+needs_backports = pytest.mark.skipif(not BACKPORTS.is_dir(), reason="no newer RADV; run scripts/setup")
+
+# On Debian 12, "system" is RADV 22.3.6 and "backports" is RADV 25.0.7.
+DRIVERS = ["system", pytest.param("backports", marks=needs_backports)]
+each_driver = pytest.mark.parametrize("driver", DRIVERS)
+
+
+def driver_environment(driver="system", **variables):
+    """Our environment, less what would steer Mesa or the Vulkan loader, with that RADV chosen."""
+    steering = ("VK_", "MESA_", "RADV_", "AMD_", "LD_PRELOAD", "WAYLAND_DISPLAY")
+    environment = {name: value for name, value in os.environ.items() if not name.startswith(steering)}
+    environment["MESA_SHADER_CACHE_DISABLE"] = "true"
+    if driver == "backports":
+        environment["VK_ICD_FILENAMES"] = str(BACKPORTS / "radeon_icd.json")
+        environment["LD_LIBRARY_PATH"] = str(BACKPORTS)
+    return {**environment, **{name: str(value) for name, value in variables.items()}}
+
+
+def capture_command(output, *program, chip="navi21", options=()):
+    device = ["--virtual", chip] if chip else []
+    return [str(word) for word in (PM4, "capture", *device, *options, "-o", output, "--", *program)]
+
+
+def run_capture(output, *program, chip="navi21", driver="system", options=(), env=None, status=0):
+    """Runs `pm4 capture` and checks its exit status. `env` holds variables to add."""
+    done = subprocess.run(capture_command(output, *program, chip=chip, options=options), capture_output=True,
+                          text=True, timeout=300, env=driver_environment(driver, **(env or {})))
+    assert done.returncode == status, done.stderr
+    return done
+
+
+def capture(output, *program, **options):
+    """As run_capture(), but checks that there is a capture and returns its path."""
+    done = run_capture(output, *program, **options)
+    assert Path(output).exists(), done.stderr
+    return output
+
+
+def needs_program(name):
+    return pytest.mark.skipif(not shutil.which(name), reason=f"{name} is not installed")
+
+
+@pytest.fixture(scope="session")
+def display():
+    """The variables for an X server with no screen. Import it, and pass it as `env`."""
+    if not shutil.which("Xvfb"):
+        pytest.skip("Xvfb is not installed")
+    command = ["Xvfb", "-displayfd", "1", "-noreset", "-nolisten", "tcp", "-screen", "0", "800x600x24"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
+        try:
+            yield {"DISPLAY": ":" + server.stdout.readline().strip()}
+        finally:
+            server.terminate()
