@@ -88,6 +88,7 @@ def driver_writes():
 @needs_reference
 def test_driver_writes_resolve_to_mesas_names_and_floats_are_plausible():
     at = {generation: model.by_offset(table) for generation, table in TABLES.items()}
+    del at["8"][0xA20C]  # Mesa writes PA_SU_SMALL_PRIM_FILTER_CNTL on Polaris, but has no name for it there.
     seen = set()
     for generation, offsets, writes in driver_writes():
         # Drivers write through gaps in a run of registers, and Mesa leaves those out.
