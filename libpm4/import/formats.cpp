@@ -1,4 +1,5 @@
 #include "import/kernel/formats.hpp"
+#include "import/assembly.hpp"
 #include "import/format.hpp"
 #include "import/mesa/mesa.hpp"
 #include "import/pal.hpp"
@@ -25,6 +26,7 @@ std::span<const Format> formats() {
           .description = "a umr listing",
           .claims_line = is_umr_listing_line,
           .read = read_umr_listing}});
+    add({assembly_format()});
     // Bare dwords have no mark of their own, so they come last.
     add(stream_formats());
     return list;

@@ -7,7 +7,7 @@ import zlib
 
 import pytest
 
-from support.inputs import STREAM, TARGET, dwords_in, packed, packets_in, refusal, saved
+from support.inputs import MESSES, STREAM, TARGET, dwords_in, packed, packets_in, refusal, saved
 from support.program import REFERENCE, needs_reference, records, run
 
 CORPUS = REFERENCE / "corpus"
@@ -174,3 +174,17 @@ def test_every_real_dump_opens_or_says_why_not():
     for path in sorted(path for path in (CORPUS / "dumps").rglob("*") if path.is_file()):
         done = run("decode", path, "--brief", status=None)
         assert done.returncode == 0 or (done.returncode == 2 and path.name in done.stderr), path
+
+
+ASSEMBLY = ".gpu navi21\n.queue compute\nEVENT_WRITE event_type=CS_PARTIAL_FLUSH event_index=4\n"
+
+
+@pytest.mark.parametrize("mess", ["crlf", "quoted", "title", "all-at-once"])
+def test_assembly_opens_like_any_input(tmp_path, mess):
+    path = saved(tmp_path, MESSES[mess](ASSEMBLY))
+    assert dwords_in(path) == [0xC0004600, 0x407]
+    assert records("decode", path, kind="device")[0]["gpu"] == "navi21"
+
+
+def test_assembly_errors_keep_their_line(tmp_path):
+    assert "input:6:" in refusal(saved(tmp_path, f"Try this:\n```\n{ASSEMBLY}NO_SUCH_PACKET\n```\n"))

@@ -137,6 +137,7 @@ class Reader {
           column.unit == Unit::Bytes) {
         size_ -= std::min<std::size_t>(size_, expected - *offset);
         dwords_.resize((size_ + 3) / 4);
+        last_row_bytes_ = 0;
         return;
       }
       lines().fail(text.text, "the offset " + excerpt(text.text) +
@@ -153,6 +154,7 @@ class Reader {
     }
     const std::size_t first = size_ / 4;
     size_ += bytes;
+    last_row_bytes_ = 0;
     dwords_.resize((size_ + 3) / 4);
     unknown_.resize(first);
     unknown_.resize(dwords_.size(), 1);

@@ -45,11 +45,12 @@ Survey survey_of(const FileBytes& input) {
   constexpr std::size_t kLongestRow = 4096;
   Survey survey;
   bool follows_repeat = false;
-  bool has_text = false;
+  bool has_data = false;
   for (RowReader reader{input}; survey.rows.size() < kEnoughRows && reader.next();) {
     const Row& row = reader.row();
     follows_repeat |= row.is_repeat;
-    has_text = true;
+    has_data |=
+        !row.numbers.empty() || count_dwords(row.words) > 0 || is_mistyped_number(first_word(row.words));
     const bool is_prose = !row.words.empty() && std::ranges::none_of(row.numbers, &Number::is_dword);
     if (row.numbers.empty() || (is_prose && !survey.rows.empty())) continue;
     SavedRow& saved = survey.rows.emplace_back(SavedRow{.is_marked = row.offset.has_value(),
@@ -63,7 +64,7 @@ Survey survey_of(const FileBytes& input) {
     survey.has_characters |= row.has_characters;
     follows_repeat = false;
   }
-  if (!has_text) {
+  if (!has_data) {
     throw Error{input.name +
                 " is text with no PM4 in it: no line starts with hex dwords, and it is no dump or log "
                 "of a known kind. docs/inputs.md lists what can be opened."};

@@ -82,7 +82,8 @@ std::optional<Number> take_offset(std::string_view& rest) {
 
 /// A semicolon between numbers separates them, as in a spreadsheet. Any other starts a comment.
 bool starts_with_number(std::string_view text) {
-  Scanner scan{text};
+  constexpr std::size_t kLookAhead = 64;
+  Scanner scan{text.substr(0, kLookAhead)};
   scan.take_while(is_separator);
   const std::string_view word = scan.name();
   return is_mistyped_number(word) || (number_in(word) && (is_digit(word.front()) || word.size() == 8));

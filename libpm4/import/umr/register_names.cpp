@@ -1,6 +1,8 @@
 #include "import/umr/register_names.hpp"
 
 #include <algorithm>
+#include <array>
+#include <utility>
 
 #include <pm4/chips.hpp>
 #include <pm4/decode.hpp>
@@ -10,6 +12,16 @@
 
 namespace pm4::umr {
 namespace {
+
+/// umr takes its names from the kernel's headers, which give some registers two. These parts of a name turn
+/// the other one into that of our tables.
+constexpr std::array<std::pair<std::string_view, std::string_view>, 5> kSynonyms = {{
+    {"_UMD", ""},
+    {"PREF_PRI_ACCUM", "USER_ACCUM"},
+    {"STATIC_THREAD_MGMT", "DESTINATION_EN"},
+    {"CP_ME_ATOMIC", "CP_ATOMIC"},
+    {"CP_ME_GDS_ATOMIC", "CP_GDS_ATOMIC"},
+}};
 
 /// What a packet holds to name `target`, if it can.
 std::optional<std::uint32_t> relative(const spec::Layout& layout, RegisterOffset target,
@@ -49,7 +61,13 @@ std::optional<Generation> generation_of_block(std::string_view name) {
 
 std::optional<RegisterOffset> register_named(Generation generation, std::string_view name) {
   if (!name.starts_with("mm") && !name.starts_with("reg")) return std::nullopt;
-  const spec::Register* found = spec::find_register(generation, name.substr(name.starts_with("mm") ? 2 : 3));
+  const std::string_view plain{name.substr(name.starts_with("mm") ? 2 : 3)};
+  const spec::Register* found = spec::find_register(generation, plain);
+  for (const auto& [theirs, ours] : kSynonyms) {
+    const std::size_t at = found == nullptr ? plain.find(theirs) : std::string::npos;
+    if (at != std::string::npos)
+      found = spec::find_register(generation, std::string{plain}.replace(at, theirs.size(), ours));
+  }
   return found != nullptr && found->kind == spec::RegisterKind::Mmio ? std::optional{found->offset}
                                                                      : std::nullopt;
 }
