@@ -1,3 +1,3 @@
-if(PM4_CAPTURE)
-  pm4_add_vulkan_program(known_barriers)
-endif()
+pm4_add_subdirectories()
+
+pm4_add_unit_tests(sync pm4::analysis)
