@@ -1,5 +1,10 @@
 #include "analysis/mapping/call_text.hpp"
 
+#include <utility>
+
+#include "codec/text.hpp"
+#include "trace/vulkan/sync.hpp"
+
 namespace pm4 {
 namespace {
 
@@ -27,13 +32,41 @@ void write_cost(Output& out, const MappedCall& call) {
     return;
   }
   out << call.packets << (call.packets == 1 ? " packet, " : " packets, ") << call.dwords.count << " dwords";
-  if (call.internal_draws != 0) {
-    out << ", " << call.internal_draws << (call.internal_draws == 1 ? " internal draw" : " internal draws");
-  }
+  write_internal_work(out, call, ", ");
+}
+
+void write_internal_work(Output& out, const MappedCall& call, std::string_view separator) {
+  if (call.internal_draws != 0)
+    out << std::exchange(separator, ", ") << counted(call.internal_draws, "internal draw");
   if (call.internal_dispatches != 0) {
-    out << ", " << call.internal_dispatches
-        << (call.internal_dispatches == 1 ? " internal dispatch" : " internal dispatches");
+    out << separator << counted(call.internal_dispatches, "internal dispatch", "internal dispatches");
   }
+}
+
+void write_submit_arguments(Output& out, const vulkan::Call& call) {
+  const vulkan::QueueSync sync = vulkan::sync_of(call);
+  std::string_view separator;
+  const auto write_uses = [&](std::string_view verb, const std::vector<vulkan::SemaphoreUse>& uses) {
+    for (const vulkan::SemaphoreUse& use : uses) {
+      vulkan::write_value(out << std::exchange(separator, ", ") << verb, use.semaphore);
+      if (use.value) out << " = " << *use.value;
+    }
+  };
+  for (const vulkan::Batch& batch : sync.batches) {
+    write_uses("waits for ", batch.waits);
+    out << std::exchange(separator, ", ") << counted(batch.command_buffers.size(), "command buffer");
+    write_uses("signals ", batch.signals);
+    separator = "; ";
+  }
+  if (sync.signalled_fence) vulkan::write_value(out << separator << "fence ", sync.signalled_fence);
+}
+
+std::string describe(const vulkan::QueueName& queue) {
+  return render([&queue](Output& out) {
+    out << "queue ";
+    if (!queue.name.empty()) out << '"' << UserText{queue.name} << "\" ";
+    out << queue.index << " of family " << queue.family;
+  });
 }
 
 std::string describe(const MappedCommandBuffer& buffer) {

@@ -7,6 +7,7 @@
 
 #include "analysis/mapping/mapping.hpp"
 #include "trace/vulkan/print.hpp"
+#include "trace/vulkan/recording.hpp"
 
 namespace pm4 {
 
@@ -14,6 +15,12 @@ namespace pm4 {
 void write_call(Output& out, const MappedCall& call, vulkan::Detail detail = vulkan::Detail::Brief);
 /// "12 packets, 48 dwords, 1 internal draw", or "no packets".
 void write_cost(Output& out, const MappedCall& call);
+/// "2 internal draws" after `separator`, or nothing if the call made none.
+void write_internal_work(Output& out, const MappedCall& call, std::string_view separator);
+/// The semaphores and the fence of a submit: `waits for "ready" = 2, signals 0x55d0, fence "done"`.
+void write_submit_arguments(Output& out, const vulkan::Call& call);
+/// `queue "uploads" 0 of family 1`.
+std::string describe(const vulkan::QueueName& queue);
 /// `command buffer "shadows"`, or `secondary command buffer 0x55d0c0a1b2c0`.
 std::string describe(const MappedCommandBuffer& buffer);
 

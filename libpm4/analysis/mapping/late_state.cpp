@@ -254,7 +254,7 @@ class Linker {
     return !values.empty() && std::ranges::all_of(values, [this](std::uint32_t value) {
       if (value == 0 || value % 4 != 0 || buffers_ == nullptr) return false;
       const BufferMap::Entry* entry = buffers_->find(Address{kRange + value}, submission_);
-      return entry != nullptr && entry->is_writable() && !entry->is_freed_at(submission_);
+      return entry != nullptr && !entry->is_freed_at(submission_);
     });
   }
 

@@ -35,6 +35,16 @@ class Placer {
   }
 
   void finish() {
+    // A preamble draws nothing, so this is a command buffer that the layer did not see, or lost track of.
+    const auto is_stray = [](const PacketNote& note) {
+      return note.owner == Owner::Preamble && is_work(note.landmark);
+    };
+    if (std::ranges::any_of(draft_.packets, is_stray)) {
+      for (MappedCall& call : draft_.calls) call.evidence = Evidence::Inferred;
+      for (PacketNote& note : draft_.packets) {
+        if (note.owner == Owner::Preamble) note.owner = Owner::Unknown;
+      }
+    }
     const auto is_call = [](const PacketNote& note) { return note.owner == Owner::Call; };
     if (std::ranges::none_of(draft_.packets, is_call)) return;
     for (auto note = draft_.packets.rbegin(); !is_call(*note); ++note) {
@@ -69,10 +79,7 @@ class Placer {
       level = {.caller = jump.call, .otherwise = {.call = jump.call, .owner = jump.owner}};
       if (jump.owner != Owner::Call) level.otherwise.evidence = jump.evidence;
     } else if (level.watched.ib != nullptr) {
-      // With every IB known, a chain to another leads to commands that the GPU generates.
-      level.otherwise =
-          knows_all_ibs_ ? PacketNote{.call = level.latest.call, .owner = level.latest.owner} : PacketNote{};
-      if (ib.depth > 0) level.otherwise = {.call = level.caller, .owner = Owner::Call};
+      level.otherwise = ib.depth > 0 ? PacketNote{.call = level.caller, .owner = Owner::Call} : PacketNote{};
     }
     level.watched = {};
     const auto key = std::pair{level.caller, ib.va.value_or(Address{})};

@@ -92,7 +92,8 @@ class TextWriter {
   void name(const Value& of, std::string_view name) {
     if (is_brief_ && name.starts_with(of.type()->tag)) {
       name.remove_prefix(of.type()->tag.size());
-      const std::size_t bit = of.kind() == ValueKind::Flags ? name.rfind("_BIT") : std::string_view::npos;
+      const std::size_t bit =
+          of.type_name().find("Flag") != std::string_view::npos ? name.rfind("_BIT") : std::string_view::npos;
       name = name.substr(0, bit);
     }
     out_ << name;

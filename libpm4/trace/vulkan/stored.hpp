@@ -21,7 +21,7 @@ inline constexpr pm4cap::RecordType kCommandBuffers{0x104};
 enum Tag : std::uint8_t {
   UseIb,             ///< Then an address. Later dwords go to the IB that starts there.
   Wrote,             ///< Then a count. The latest call added that many dwords to the IB.
-  Executes,          ///< Then the index of a secondary command buffer, which the latest call runs.
+  Executes,          ///< The latest call runs the next of the command buffer's secondaries.
   UnknownCall,       ///< A call that did not pass through the layer.
   FirstCommand = 8,  ///< Plus the index of a command in the schema. Then its arguments, as text.
 };

@@ -21,14 +21,14 @@ void check_size(std::uint64_t entries) {
 
 class LogReader {
  public:
-  LogReader(const Process& process, CommandBuffer& buffer, std::size_t index)
-      : process_(process), buffer_(buffer), index_(index) {}
+  LogReader(const Process& process, CommandBuffer& buffer) : process_(process), buffer_(buffer) {}
 
   void read(FieldReader log, std::uint64_t& entries) {
     while (!log.at_end()) {
       check_size(++entries);
       read_entry(log.number(), log);
     }
+    buffer_.secondaries.resize(executed_);
   }
 
  private:
@@ -40,10 +40,10 @@ class LogReader {
         buffer_.ibs[ib_].extents.push_back({latest_call(), log.number<std::uint32_t>()});
         break;
       case stored::Executes:
-        buffer_.secondaries.push_back({latest_call(), log.number<std::uint32_t>()});
-        if (buffer_.calls.empty() || buffer_.secondaries.back().command_buffer >= index_) {
+        if (buffer_.calls.empty() || executed_ == buffer_.secondaries.size()) {
           throw Error{"a secondary command buffer is missing"};
         }
+        buffer_.secondaries[executed_++].call = latest_call();
         break;
       case stored::UnknownCall: buffer_.calls.emplace_back(); break;
       default:
@@ -65,7 +65,7 @@ class LogReader {
 
   const Process& process_;
   CommandBuffer& buffer_;
-  std::size_t index_;
+  std::size_t executed_ = 0;
   std::unordered_map<std::uint64_t, std::size_t> ibs_;
   std::size_t ib_ = 0;
 };
@@ -98,7 +98,13 @@ Submit::Submit(std::shared_ptr<const Process> process, pm4cap::Payload payload)
     buffer.is_secondary = reader.number<bool>();
     const bool was_watched = reader.number<bool>();
     check_size(entries += 4);
-    LogReader{*process_, buffer, index}.read(FieldReader{reader.text()}, entries);
+    for (std::size_t left = reader.count(); left > 0; --left) {
+      check_size(++entries);
+      buffer.secondaries.push_back({0, reader.number<std::uint32_t>()});
+      if (buffer.secondaries.back().command_buffer >= index)
+        throw Error{"a secondary command buffer is missing"};
+    }
+    LogReader{*process_, buffer}.read(FieldReader{reader.text()}, entries);
     if (!was_watched) buffer.ibs.clear();
 
     Expansion expansion{buffer.calls.size(), 2 * buffer.calls.size() + buffer.ibs.size() + 1};

@@ -1,0 +1,25 @@
+# Only the headers and the registry: the layer is called by the program's own loader.
+find_package(Vulkan REQUIRED)
+find_file(PM4_VULKAN_REGISTRY vk.xml REQUIRED
+  HINTS ${Vulkan_INCLUDE_DIR}/../share/vulkan/registry
+  DOC "The Vulkan registry that belongs to the Vulkan headers")
+
+file(GLOB generator CONFIGURE_DEPENDS generator/*.py)
+set(generated ${PM4_GENERATED_DIR}/layer/commands.hpp ${PM4_GENERATED_DIR}/layer/commands.cpp)
+add_custom_command(OUTPUT ${generated}
+  COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/generator/layer_tables.py
+    ${PM4_VULKAN_REGISTRY} ${PM4_GENERATED_DIR}/layer
+  DEPENDS ${generator} ${PM4_VULKAN_REGISTRY}
+  COMMENT "Generating the Vulkan layer's tables")
+
+add_library(pm4_layer OBJECT ${generated})
+pm4_add_folder(pm4_layer)
+target_include_directories(pm4_layer PRIVATE ${PROJECT_SOURCE_DIR})
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(PM4_DRM REQUIRED libdrm_amdgpu)
+target_include_directories(pm4_layer SYSTEM PRIVATE ${PM4_DRM_INCLUDE_DIRS})
+target_compile_definitions(pm4_layer PRIVATE VK_NO_PROTOTYPES)
+target_link_libraries(pm4_layer PRIVATE pm4::trace Vulkan::Headers)
+target_link_libraries(pm4_capture PRIVATE pm4_layer)
+
+configure_file(pm4_layer.json ${PROJECT_BINARY_DIR}/lib/pm4/layer/pm4_layer.json COPYONLY)

@@ -1,0 +1,110 @@
+#include "capture/layer/calls.hpp"
+
+#include <chrono>
+#include <utility>
+
+#include "capture/tap/tap.hpp"
+#include "trace/vulkan/stored.hpp"
+
+namespace pm4::layer {
+namespace {
+
+std::uint64_t now_ns() {
+  const std::chrono::nanoseconds time = std::chrono::steady_clock::now().time_since_epoch();
+  return static_cast<std::uint64_t>(time.count());
+}
+
+}  // namespace
+
+RecordedCall::RecordedCall(VkCommandBuffer handle, Slot slot, const void* arguments) noexcept
+    : DeviceCall(handle, slot),
+      buffer(has_failed.load(std::memory_order_relaxed) ? nullptr : device.find(handle)),
+      collector_(buffer != nullptr ? buffer->ibs.growth() : nullptr) {
+  if (buffer != nullptr) guarded([&] { buffer->before_call(slot, arguments); });
+}
+
+RecordedCall::~RecordedCall() {
+  if (buffer != nullptr) guarded([this] { buffer->after_call(); });
+}
+
+Creation::Creation(VkDevice handle, Slot slot) noexcept : DeviceCall(handle, slot), start_ns_(now_ns()) {}
+
+VkResult Creation::finish(VkResult result, VkObjectType type, std::uint16_t info_type, const void* infos,
+                          const void* handles, std::uint32_t count) const noexcept {
+  // The handles of a deferred creation are not there yet.
+  if (result < VK_SUCCESS || result == VK_OPERATION_DEFERRED_KHR) return result;
+  const std::uint64_t duration_ns = now_ns() - start_ns_;
+  guarded([&] {
+    for (std::uint32_t i = 0; i < count; ++i) {
+      const std::uint64_t handle = number_of(static_cast<void* const*>(handles)[i]);
+      if (handle == 0) continue;
+      pm4cap::FieldWriter out;
+      out.number(start_ns_).number(duration_ns).number(count).number(info_type);
+      Encoder encoder{*device.objects};
+      encoder.write(out, kTypes[info_type],
+                    static_cast<const char*>(infos) + std::size_t{i} * kTypes[info_type].size);
+      auto entry = std::make_shared<Entry>(vulkan::stored::kObject);
+      entry->bytes = out.bytes();
+      entry->references = encoder.take_references();
+      device.objects->add(type, handle, std::move(entry));
+    }
+  });
+  return result;
+}
+
+QueueCall::QueueCall(VkDevice handle, Slot slot, const void* arguments) noexcept
+    : DeviceCall(handle, slot),
+      arguments_(arguments),
+      frame_(tap::current_frame().value_or(0)),
+      start_ns_(now_ns()) {}
+
+QueueCall::QueueCall(VkQueue queue, Slot slot, const void* arguments) noexcept
+    : DeviceCall(queue, slot),
+      queue_(queue),
+      arguments_(arguments),
+      frame_(tap::current_frame().value_or(0)),
+      start_ns_(now_ns()) {}
+
+const std::shared_ptr<const Entry>& QueueCall::entry() {
+  if (entry_) return entry_;
+  // A wait of the host is dated by its end, so that it comes after what it waited for.
+  const bool is_wait = slot_ == Slot::vkWaitForFences || slot_ == Slot::vkWaitSemaphores ||
+                       slot_ == Slot::vkWaitSemaphoresKHR || slot_ == Slot::vkDeviceWaitIdle;
+  pm4cap::FieldWriter out;
+  out.number(frame_).number(is_wait ? now_ns() : start_ns_).number(number_of(queue_));
+  if (queue_ != nullptr) {
+    const QueuePlace place = device.place_of(queue_);
+    out.number(place.family)
+        .number(place.index)
+        .text(device.objects->find(VK_OBJECT_TYPE_QUEUE, number_of(queue_)).name);
+  }
+  Encoder encoder{*device.objects};
+  encoder.write_arguments(out.number(static_cast<std::uint64_t>(slot_)), slot_, arguments_);
+  auto entry = std::make_shared<Entry>(vulkan::stored::kQueueCall);
+  entry->bytes = out.bytes();
+  entry->references = encoder.take_references();
+  return entry_ = std::move(entry);
+}
+
+void QueueCall::add_command_buffer(VkCommandBuffer handle) {
+  const CommandBuffer* buffer = device.find(handle);
+  if (buffer != nullptr)
+    buffers_.push_back({buffer->recording(), entry(), frame_, batch_, first_merged_batch_});
+}
+
+void QueueCall::end_batch(bool has_signals) {
+  ++batch_;
+  if (has_signals || !device.habits.merges_batches) first_merged_batch_ = batch_;
+}
+
+void QueueCall::expect_command_buffers() { scope_.expect(queue_, std::move(buffers_)); }
+
+VkResult QueueCall::finish(VkResult result) noexcept {
+  if (result < VK_SUCCESS) scope_.set_failed();
+  if ((result == VK_SUCCESS || result == VK_SUBOPTIMAL_KHR) && tap::is_recording()) {
+    guarded([this] { keep_queue_call(entry()); });
+  }
+  return result;
+}
+
+}  // namespace pm4::layer

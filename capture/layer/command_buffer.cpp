@@ -1,0 +1,66 @@
+#include "capture/layer/command_buffer.hpp"
+
+#include "trace/vulkan/stored.hpp"
+
+namespace pm4::layer {
+
+namespace stored = vulkan::stored;
+
+void CommandBuffer::before_reset() {
+  // In the initial state the driver may not reset again, and what it wrote at the last reset is then still
+  // needed.
+  if (!recording_) return;
+  recording_.reset();
+  is_recording_ = false;
+  encoder_.take_references();
+  ibs.clear_before_reset();
+}
+
+void CommandBuffer::begin(VkCommandBuffer handle) {
+  recording_ = std::make_shared<Recording>(Recording{number_of(handle), is_secondary, false, objects_});
+  is_recording_ = true;
+  ibs.drop_freed();
+  ibs.log_writes(recording_->log);
+}
+
+void CommandBuffer::after_begin() {
+  ibs.drop_freed();
+  for (const auto& ib : ibs.open()) recording_->starts.push_back(ib->va());
+}
+
+void CommandBuffer::before_call(Slot slot, const void* arguments) {
+  if (!is_recording_) return;
+  pm4cap::FieldWriter& log = recording_->log;
+  if (ibs.has_moved()) {
+    log.number(stored::UnknownCall);
+    ++recording_->call_count;
+    ibs.log_writes(log);
+  }
+  log.number(stored::FirstCommand + static_cast<std::uint64_t>(slot));
+  encoder_.write_arguments(log, slot, arguments);
+  ++recording_->call_count;
+}
+
+void CommandBuffer::after_call() {
+  if (is_recording_) ibs.log_writes(recording_->log);
+}
+
+void CommandBuffer::execute(const CommandBuffer* secondary) {
+  std::shared_ptr<const Recording> executed = secondary != nullptr ? secondary->recording() : nullptr;
+  if (!is_recording_ || !executed) return;
+  recording_->log.number(stored::Executes);
+  recording_->call_count += executed->call_count;
+  recording_->secondaries.push_back(std::move(executed));
+}
+
+void CommandBuffer::end() {
+  if (!is_recording_) return;
+  after_call();
+  ibs.check_end();
+  recording_->was_watched = ibs.is_watching();
+  recording_->tails = ibs.open();
+  recording_->references = encoder_.take_references();
+  is_recording_ = false;
+}
+
+}  // namespace pm4::layer

@@ -1,0 +1,154 @@
+#include "capture/layer/ib_watch.hpp"
+
+#include <amdgpu_drm.h>
+
+#include <algorithm>
+#include <cstring>
+#include <unordered_map>
+#include <utility>
+
+#include "trace/vulkan/stored.hpp"
+
+namespace pm4::layer {
+namespace {
+
+constexpr std::uint32_t kIndirectBufferHeader = 0xc0023f00;
+constexpr std::size_t kIndirectBufferSize = 4;
+constexpr std::uint32_t kChainBit = 1 << 20;
+
+thread_local WatchedIbs* collected = nullptr;
+
+/// It is never destroyed, as buffers are still freed while the program exits.
+struct Registry {
+  std::mutex mutex;
+  std::unordered_map<const tap::Buffer*, std::weak_ptr<WatchedIb>> ibs;
+
+  static Registry& get() {
+    static auto* const registry = new Registry;
+    return *registry;
+  }
+};
+
+/// Shaders, which RADV may create while it records, are read-only too, but lie in its 32-bit range.
+bool looks_like_ib(const BufferInfo& buffer, const Mapping& mapping) {
+  constexpr std::uint64_t k32BitRange = 0x8000;
+  return (buffer.flags & AMDGPU_GEM_CREATE_CPU_ACCESS_REQUIRED) != 0 && !mapping.is_writable() &&
+         mapping.offset.count == 0 && mapping.va.value() >> 32 != k32BitRange;
+}
+
+void zero(std::span<volatile std::uint32_t> dwords) {
+  std::memset(const_cast<std::uint32_t*>(dwords.data()), 0, dwords.size_bytes());
+}
+
+}  // namespace
+
+std::shared_ptr<WatchedIb> WatchedIb::adopt(const std::shared_ptr<tap::Buffer>& buffer,
+                                            const Mapping& mapping) {
+  if (!looks_like_ib(buffer->info(), mapping) || buffer->dwords().empty()) return nullptr;
+  auto ib = std::make_shared<WatchedIb>();
+  ib->buffer_ = buffer;
+  ib->dwords_ = {buffer->dwords().data(), buffer->dwords().size()};
+  ib->va_ = mapping.va;
+  Registry& registry = Registry::get();
+  {
+    const std::scoped_lock lock{registry.mutex};
+    if (!registry.ibs.emplace(buffer.get(), ib).second) return nullptr;  // It is not new.
+  }
+  zero(ib->dwords_);
+  return ib;
+}
+
+void WatchedIb::on_free(const tap::Buffer& buffer) {
+  Registry& registry = Registry::get();
+  const std::scoped_lock lock{registry.mutex};
+  const auto node = registry.ibs.extract(&buffer);
+  if (const std::shared_ptr<WatchedIb> ib = node ? node.mapped().lock() : nullptr) {
+    ib->dwords_ = {};
+    ib->buffer_.reset();
+  }
+}
+
+std::optional<Address> WatchedIb::chain_target() const {
+  const std::scoped_lock lock{Registry::get().mutex};
+  return read_chain();
+}
+
+std::optional<Address> WatchedIb::read_chain() const {
+  if (end_ < kIndirectBufferSize || end_ > dwords_.size()) return std::nullopt;
+  const auto packet = dwords_.subspan(end_ - kIndirectBufferSize);
+  if (packet[0] != kIndirectBufferHeader || (packet[3] & kChainBit) == 0) return std::nullopt;
+  return Address{packet[1] | std::uint64_t{packet[2]} << 32};
+}
+
+std::size_t WatchedIb::advance() {
+  const std::size_t start = end_;
+  while (const std::size_t length = next_length()) {
+    end_ += length;
+    last_length_ = length;
+  }
+  return end_ - start;
+}
+
+IbCollector::IbCollector(WatchedIbs* into) noexcept : outer_(std::exchange(collected, into)) {}
+
+IbCollector::~IbCollector() { collected = outer_; }
+
+void IbCollector::on_map(const std::shared_ptr<tap::Buffer>& buffer, const Mapping& mapping) {
+  if (collected == nullptr) return;
+  if (std::shared_ptr<WatchedIb> ib = WatchedIb::adopt(buffer, mapping)) collected->push_back(std::move(ib));
+}
+
+void IbWatch::log_writes(pm4cap::FieldWriter& log) {
+  bool has_jumped = false;
+  for (const std::shared_ptr<WatchedIb>& ib : open_) {
+    const std::size_t dwords = ib->advance();
+    if (dwords == 0) continue;
+    if (std::exchange(in_log_, ib.get()) != ib.get())
+      log.number(vulkan::stored::UseIb).number(ib->va_.value());
+    log.number(vulkan::stored::Wrote).number(dwords);
+    has_jumped |= ib->last_length_ == kIndirectBufferSize && ib->read_chain();
+  }
+  if (has_jumped) close_chained();
+}
+
+void IbWatch::close_chained() {
+  WatchedIbs still_open;
+  for (const std::shared_ptr<WatchedIb>& ib : open_) {
+    const std::optional<Address> target =
+        ib->last_length_ == kIndirectBufferSize ? ib->read_chain() : std::nullopt;
+    if (!target) {
+      still_open.push_back(ib);
+    } else if (std::ranges::find(open_, *target, &WatchedIb::va) == open_.end()) {
+      return open_.clear();  // The next IB was made during a call that did not pass through the layer.
+    }
+  }
+  open_ = std::move(still_open);
+  in_log_ = nullptr;
+}
+
+void IbWatch::check_end() {
+  const auto is_stuck = [](const auto& ib) {
+    return ib->end_ < ib->dwords_.size() && ib->dwords_[ib->end_] != 0;
+  };
+  if (std::ranges::any_of(open_, is_stuck)) open_.clear();
+}
+
+void IbWatch::clear_before_reset() {
+  // Some versions write a few dwords and then step back over them.
+  constexpr std::size_t kMargin = 64;
+  pm4cap::FieldWriter unused;
+  log_writes(unused);  // The command buffer may not have been ended.
+  for (const std::shared_ptr<WatchedIb>& ib : open_) {
+    if (ib->end_ != 0) zero(ib->dwords_.first(std::min(ib->end_ + kMargin, ib->dwords_.size())));
+    ib->end_ = 0;
+    ib->last_length_ = 0;
+  }
+  in_log_ = nullptr;
+}
+
+void IbWatch::drop_freed() {
+  std::erase_if(open_, [](const auto& ib) { return ib->is_freed(); });
+  in_log_ = nullptr;
+}
+
+}  // namespace pm4::layer

@@ -1,0 +1,52 @@
+#include "capture/layer/objects.hpp"
+
+#include <atomic>
+
+#include "capture/layer/tables.hpp"
+#include "trace/vulkan/stored.hpp"
+
+namespace pm4::layer {
+namespace {
+
+std::atomic<std::uint64_t> entries_made = 0;
+pm4cap::StreamId stream_with_schema = 0;
+
+}  // namespace
+
+Entry::Entry(pm4cap::RecordType of_type) : type(of_type), id(++entries_made) {}
+
+void Entry::write(pm4cap::Writer& writer) const {
+  if (written_to == writer.stream()) return;
+  written_to = writer.stream();
+  for (const std::shared_ptr<const Entry>& reference : references) reference->write(writer);
+  if (bytes.size() <= pm4cap::kMaxRecordSize) writer.add_record(type, id, bytes);
+}
+
+void write_schema(pm4cap::Writer& writer) {
+  if (std::exchange(stream_with_schema, writer.stream()) != writer.stream()) {
+    writer.add_record(vulkan::stored::kSchema, 0, kSchema);
+  }
+}
+
+void Objects::add(VkObjectType type, std::uint64_t handle, std::shared_ptr<const Entry> creation) {
+  const std::scoped_lock lock{mutex_};
+  known_[{handle, type}] = {std::move(creation)};
+}
+
+void Objects::set_name(VkObjectType type, std::uint64_t handle, const char* name) {
+  const std::scoped_lock lock{mutex_};
+  known_[{handle, type}].name = name == nullptr ? "" : name;
+}
+
+void Objects::forget(VkObjectType type, std::uint64_t handle) noexcept {
+  const std::scoped_lock lock{mutex_};
+  known_.erase({handle, type});
+}
+
+Objects::Known Objects::find(VkObjectType type, std::uint64_t handle) const {
+  const std::scoped_lock lock{mutex_};
+  const auto found = known_.find({handle, type});
+  return found == known_.end() ? Known{} : found->second;
+}
+
+}  // namespace pm4::layer

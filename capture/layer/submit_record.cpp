@@ -1,0 +1,68 @@
+#include "capture/layer/submit_record.hpp"
+
+#include <unordered_map>
+
+#include "trace/vulkan/stored.hpp"
+
+namespace pm4::layer {
+namespace {
+
+/// Each recording once, with secondaries ahead of those that execute them.
+struct RecordingList {
+  void add(const Recording& recording) {
+    if (indexes.contains(&recording)) return;
+    for (const auto& secondary : recording.secondaries) add(*secondary);
+    indexes.emplace(&recording, all.size());
+    all.push_back(&recording);
+  }
+
+  std::vector<const Recording*> all;
+  std::unordered_map<const Recording*, std::size_t> indexes;
+};
+
+std::string summary_of(const SubmitContent& content) {
+  std::uint64_t call_count = 0;
+  std::vector<std::uint64_t> calls;
+  for (const SubmitContent::Primary& primary : content.primaries) {
+    call_count += primary.recording->call_count;
+    if (calls.empty() || calls.back() != primary.call->id) calls.push_back(primary.call->id);
+  }
+  pm4cap::FieldWriter out;
+  out.number(call_count).number(calls.size());
+  for (const std::uint64_t call : calls) out.number(call);
+  return out.bytes();
+}
+
+}  // namespace
+
+void write_submit(const SubmitContent& content, pm4cap::Writer& writer, std::vector<pm4cap::Part>& parts) {
+  RecordingList list;
+  for (const SubmitContent::Primary& primary : content.primaries) {
+    list.add(*primary.recording);
+    primary.call->write(writer);
+  }
+
+  pm4cap::FieldWriter out;
+  out.number(content.evidence == Evidence::Exact ? 1 : 0).number(list.all.size());
+  for (const Recording* recording : list.all) {
+    for (const std::shared_ptr<const Entry>& object : recording->references) object->write(writer);
+    out.number(recording->handle)
+        .text(recording->objects->find(VK_OBJECT_TYPE_COMMAND_BUFFER, recording->handle).name);
+    out.number(recording->is_secondary ? 1 : 0).number(recording->was_watched ? 1 : 0);
+    out.number(recording->secondaries.size());
+    for (const auto& secondary : recording->secondaries) out.number(list.indexes[secondary.get()]);
+    out.text(recording->log.bytes());
+  }
+  out.number(content.primaries.size());
+  for (const SubmitContent::Primary& primary : content.primaries) {
+    out.number(list.indexes[primary.recording.get()]).number(primary.call->id).number(primary.batch);
+  }
+
+  if (out.bytes().size() > pm4cap::kMaxRecordSize) {
+    return writer.add_note("the Vulkan calls of a submission were too many to store");
+  }
+  parts.push_back({vulkan::stored::kSummary, writer.add_blob(summary_of(content))});
+  parts.push_back({vulkan::stored::kCommandBuffers, writer.add_blob(out.bytes())});
+}
+
+}  // namespace pm4::layer

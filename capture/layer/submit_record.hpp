@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "capture/layer/command_buffer.hpp"
+#include "trace/trace.hpp"
+
+namespace pm4::layer {
+
+/// What becomes a vulkan::Submit.
+struct SubmitContent {
+  struct Primary {
+    std::shared_ptr<const Recording> recording;
+    std::shared_ptr<const Entry> call;
+    std::uint32_t batch = 0;
+  };
+
+  std::vector<Primary> primaries;
+  Evidence evidence = Evidence::Inferred;
+};
+
+/// Writes the command buffers and all that they refer to, and adds them to a submission's parts.
+void write_submit(const SubmitContent& content, pm4cap::Writer& writer, std::vector<pm4cap::Part>& parts);
+
+}  // namespace pm4::layer
