@@ -23,7 +23,8 @@ UMR_RING = "Decoding IB at 0x0@0x400 from 0x0@0x0 of 4 words (type 4)\n" + umr_r
     (0x8, 0x00000001, "|---> IB_BASE_HI=0x1"),
     (0xC, 0x0B000010, "|---> IB_SIZE=16, IB_VMID=11"),
 ]) + "Done decoding IB\n\n"
-UMR_IB = "Decoding IB at 0xb@0x100002000 from 0x0@0x400 of 16 words (type 4)\n" + umr_rows("0xb@0x100002000", [
+UMR_IB = "Decoding IB at 0xb@0x100002000 from 0x0@0x400 of 16 words (type 4)\n"
+UMR_IB += umr_rows("0xb@0x100002000", [
     (0x00, 0xC0027602, "Opcode 0x76 [PKT3_SET_SH_REG] (3 words, type: 3, hdr: 0xc0027602)"),
     (0x08, 0x01000000, "|---> gfx1030.mmNO_SUCH_NAME=0x1000000"),
     (0x0C, 0x00000080, "|---> gfx1030.mmCOMPUTE_PGM_HI=0x80"),
@@ -114,7 +115,8 @@ def test_any_damage_opens_or_is_refused(tmp_path, name):
     text, pick = TEXTS[name][0], random.Random(1)
     for _ in range(25):
         start, end = sorted(pick.sample(range(len(text)), 2))
-        damaged = pick.choice([text[:start], text[start:], text[:start] + text[end:], text[:end] + text[start:]])
+        head, tail = text[:start], text[start:]
+        damaged = pick.choice([head, tail, head + text[end:], text[:end] + tail])
         assert run("decode", saved(tmp_path, damaged), status=None).returncode in (0, 2), damaged
 
 
@@ -201,7 +203,8 @@ def report(tmp_path):
     saved(folder, "Device info:\n    name = NAVI31\n    pci_id = 0x744c\n", "gpu_info.log")
     saved(folder, "\nUMR GFX ring:\n\nsh: 1: umr: not found\n", "umr_ring.log")
     saved(folder, "VM fault report.\n\nFailing VM page: 0x800100041000\n"
-          "GCVM_L2_PROTECTION_FAULT_STATUS: 0x601430\n\t CLIENT_ID: (SQC (data)) 0xa\n\t RW: 0\n", "vm_fault.log")
+          "GCVM_L2_PROTECTION_FAULT_STATUS: 0x601430\n\t CLIENT_ID: (SQC (data)) 0xa\n\t RW: 0\n",
+          "vm_fault.log")
     saved(folder, "".join(
         f"timestamp={time}, VA=0000800100040000-0000800100140000, binding_type={kind}, "
         "object_type=VK_OBJECT_TYPE_BUFFER, object_handle=0x55db2ffa5050\n"
@@ -221,6 +224,16 @@ def test_report_feeds_the_hang_analysis(report):
     text = run("hang", report).stdout
     for fact in ("CmdDispatchBase", "DISPATCH_DIRECT", "SQC (data)", "0x55db2ffa5050"):
         assert fact in text
+
+
+def test_an_excerpt_claims_no_progress_that_it_does_not_show(tmp_path):
+    def position(*points):
+        return run("hang", saved(tmp_path, mesa_section("IB", "".join(points), engine=""))).stdout
+
+    missed = trace_point(5, "!!!!! This trace point was NOT reached by the CP !!!!!")
+    last = trace_point(4, "!!!!! This is the last trace point that was reached by the CP !!!!!")
+    assert "between trace point 4 and trace point 5" in position(last, MESA_EVENT, missed)
+    assert "between" not in position(MESA_EVENT, missed)
 
 
 @pytest.mark.parametrize("called", [

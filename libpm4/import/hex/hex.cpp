@@ -107,19 +107,26 @@ class Reader {
                    "gdb folded repeated values here. Print them again after `set print repeats unlimited`, "
                    "or with x/wx.");
     }
-    const std::string_view line = trim(lines().text());
-    const bool is_prose = contains(row.words, " ") || line.ends_with(':') ||
-                          std::ranges::none_of(word, is_name_character) || line.starts_with("(gdb)");
-    const bool is_remark = layout_.is_one_per_line ? has_data || (is_prose && count_dwords(row.words) == 0)
-                           : count_dwords(row.words) > 0 ? false
-                           : has_data                    ? is_packet_name(word) && !row.has_comma
-                                                         : is_prose && row.numbers.size() < 2 && !row.offset;
-    if (!is_remark || row.is_in_list || is_mistyped_number(word)) {
+    if (!is_remark(row, has_data)) {
       lines().fail(
           word, excerpt(word) + " is not a hex number. Correct it or, if it is a remark, put # before it.");
     }
     if (remarks_++ == 0) first_remark_ = lines().place(word);
     return has_data;
+  }
+
+  bool is_remark(const Row& row, bool follows_data) const {
+    const std::string_view word = first_word(row.words);
+    if (row.is_in_list || is_mistyped_number(word)) return false;
+    // umr reads the first number of each line, so files for it have anything after that.
+    if (follows_data && layout_.is_one_per_line) return true;
+    if (count_dwords(row.words) > 0) return false;
+    if (follows_data) return is_packet_name(word) && !row.has_comma;
+
+    const std::string_view line = trim(lines().text());
+    const bool is_prose = contains(row.words, " ") || line.ends_with(':') || line.starts_with("(gdb)");
+    const bool is_rule = std::ranges::none_of(word, is_name_character);
+    return (is_prose || is_rule) && row.numbers.size() < 2 && !row.offset;
   }
 
   /// Fills what lies between the last row and this offset.

@@ -142,10 +142,7 @@ void IbText::read_remark(std::string_view line) {
   if (scan.take("Trace point ID:")) {
     scan.decimal(trace_point_);
   } else if (contains(line, "by the CP") && trace_point_) {
-    if (!progress_) progress_.emplace();
-    if (contains(line, "NOT")) return;
-    if (levels_.size() > 1) progress_->last_reached_secondary = *trace_point_;
-    if (levels_.size() == 1 && !has_trace_id_) progress_->last_reached = *trace_point_;
+    read_verdict(line);
   } else if (line.starts_with("Cmd") && line.ends_with(':')) {
     commands_ = line.substr(0, line.size() - 1);
   } else if (line.starts_with("-----") && contains(to_lower(line), "chunk")) {
@@ -167,6 +164,19 @@ void IbText::read_remark(std::string_view line) {
     lines_.fail(word,
                 excerpt(word) +
                     " is not a dword of 8 hex digits. Correct it, or the packets after it would be misread.");
+  }
+}
+
+/// That a trace point was reached, or was not, only bounds the progress: an excerpt may lack the last one.
+void IbText::read_verdict(std::string_view line) {
+  const bool is_last = contains(line, "last trace point");
+  const bool none_was_reached = contains(line, "NOT") && trace_point_ == 1U && levels_.size() == 1;
+  if (!progress_ && (none_was_reached || (is_last && levels_.size() == 1))) progress_.emplace();
+  if (!is_last || !progress_) return;
+  if (levels_.size() > 1) {
+    progress_->last_reached_secondary = trace_point_;
+  } else if (!has_trace_id_) {
+    progress_->last_reached = *trace_point_;
   }
 }
 

@@ -39,6 +39,7 @@ class IbText {
   void read_banner(const Banner& banner);
   void begin_section(const Banner& banner);
   void read_remark(std::string_view line);
+  void read_verdict(std::string_view line);
   void add_dword(std::uint32_t value, bool is_header);
   std::size_t add_root(Root root);
   std::size_t add_target(const IbTarget& target);
