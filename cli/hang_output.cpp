@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <array>
 #include <string>
+#include <utility>
 
-#include "cli/listing.hpp"
+#include "analysis/describe.hpp"
 #include "cli/trace_json.hpp"
+#include "codec/format.hpp"
 #include "codec/text.hpp"
 
 namespace pm4::cli {
@@ -65,24 +67,31 @@ void write_claims(Output& out, const HangReport& report) {
   if (report.claims.empty()) out << "The inputs do not show a hang.\n";
 }
 
+/// The first line of the packet's brief text, cut to fit.
+std::string line_of(const Step& step) {
+  constexpr std::size_t kRoom = kLineWidth - kLabelWidth;
+  std::string line = render(
+      [&](Output& text) { write_packet(text, step.packet, {.offset = step.offset()}, Detail::Brief); });
+  line.pop_back();
+  const std::size_t end = std::min(line.find('\n'), kRoom);
+  return end < line.size() ? line.substr(0, end) + " ..." : line;
+}
+
 void write_excerpt(Output& out, const HangReport& report, std::span<const HangInput> inputs) {
-  static constexpr std::array<std::string_view, 4> kMarks = {"", "in range", "fetching", "suspect"};
-  if (!report.excerpt.empty()) (out << '\n').styled(Style::Heading, "Packets") << '\n';
+  static constexpr std::array<std::string_view, 5> kMarks = {"", "trace", "in range", "fetching", "suspect"};
+  std::optional<std::size_t> ib;
   for_each_neighbour(report, inputs, [&](const Neighbour& neighbour, const Step& step) {
+    if (!ib) (out << '\n').styled(Style::Heading, "Packets") << '\n';
     if (neighbour.skipped > 0) {
-      out.spaces(kLabelWidth + 2).styled(Style::Dim, "... " + counted(neighbour.skipped, "packet")) << '\n';
+      out.spaces(kLabelWidth).styled(Style::Dim, "... " + counted(neighbour.skipped, "packet")) << '\n';
     }
-    const std::string lines =
-        render([&](Output& text) { write_packet(text, step.packet, place_of(step), Detail::Brief); });
-    const auto more = std::ranges::count(lines, '\n') - 1;
+    if (std::exchange(ib, step.ib->ordinal) != step.ib->ordinal) {
+      out.spaces(kLabelWidth).styled(Style::Control, describe(*step.ib)) << '\n';
+    }
     const std::uint64_t start = out.position();
-    const bool is_suspect = neighbour.role == Neighbour::Role::Suspect;
-    (out << "  " << (is_suspect ? Style::Error : Style::Plain)
-         << kMarks[static_cast<std::size_t>(neighbour.role)])
-        .pad_to(start + kLabelWidth);
-    out << std::string_view{lines}.substr(0, lines.find('\n'));
-    if (more > 0) out << " (and " << more << " more)";
-    out << Style::Plain << '\n';
+    out << "  " << (neighbour.role == Neighbour::Role::Suspect ? Style::Error : Style::Plain)
+        << kMarks[static_cast<std::size_t>(neighbour.role)];
+    out.pad_to(start + kLabelWidth) << line_of(step) << Style::Plain << '\n';
   });
 }
 

@@ -30,6 +30,12 @@ void advise(Inquiry& inquiry) {
                        ", for the fence numbers and the first fault: `journalctl -k -b > kernel.log`, with "
                        "`-b -1` after a reboot.");
   }
+  if (!inquiry.counters && !inquiry.timeout &&
+      any_input([](const Input& input) { return !input.evidence.rings.empty(); })) {
+    steps.emplace_back(
+        "amdgpu_fence_info from debugfs, read during the hang, which says what job of the ring is "
+        "unfinished.");
+  }
   if (!has_trace_points && (!inquiry.job || (!has_registers && !verdict.packet))) {
     steps.emplace_back(
         "A whole devcoredump and the rings, for the job and the position in it: leave `sudo pm4 "

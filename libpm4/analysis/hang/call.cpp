@@ -18,10 +18,16 @@ const CommandNote* note_before(SubmissionRef subject, std::uint64_t packet) {
     if (note.submission == subject.index) notes[{note.root, note.ib, note.offset}] = &note;
   }
   const CommandNote* last = nullptr;
+  std::optional<std::uint32_t> trace_point;
   for (Walker walker = subject.walk(); const Step* step = notes.empty() ? nullptr : walker.next_packet();) {
     const auto root = static_cast<std::size_t>(step->ib->root - walker.contents().roots.data());
     const auto found =
         notes.find({root, step->ib->link == Ib::Link::Root ? std::nullopt : step->ib->va, step->offset()});
+    // Where part of the listing is missing, so may be the notes that came after the last one.
+    const auto point = trace_point_of(step->packet);
+    if (step->packet.damage() == Damage::Gap || (point && trace_point && *point > *trace_point + 1))
+      last = nullptr;
+    if (point) trace_point = point;
     if (found != notes.end()) last = found->second;
     if (step->id.index == packet) break;
   }

@@ -2,6 +2,7 @@
 // alone identifies nothing.
 
 #include <algorithm>
+#include <map>
 
 #include <fmt/format.h>
 
@@ -68,7 +69,9 @@ struct Match {
 /// The submissions that nothing tells from the job.
 std::vector<Match> matches_in(const Inquiry& inquiry, const Input& input, const Job& job,
                               const std::optional<IbContents>& own) {
+  constexpr std::size_t kMostIbsInJob = 192;
   std::vector<Match> matches;
+  if (job.ibs.size() > kMostIbsInJob) return matches;
   for (std::size_t index = 0; index < input.trace.submissions().size(); ++index) {
     const SubmissionRef ref{&input, index};
     const Submission& submission = ref.submission();
@@ -132,8 +135,8 @@ bool match_by_ibs(Inquiry& inquiry, const Input& input, const Job& job) {
 
 /// The packets after a trace point, without padding and IB packets, which differ from one listing to another.
 struct TracedPackets {
-  TracedPackets(SubmissionRef ref, std::uint32_t last_reached) : walker(ref.walk()) {
-    const auto range = range_after(ref, last_reached);
+  TracedPackets(SubmissionRef ref, const TraceProgress& progress) : walker(ref.walk()) {
+    const auto range = range_after(ref, progress);
     if (!range || !range->next) return;
     for (const Step* step = nullptr;
          (step = walker.next_packet()) != nullptr && step->id.index <= range->packets.end;) {
@@ -150,13 +153,14 @@ struct TracedPackets {
 };
 
 /// With RADV_DEBUG=hang the driver stops at the submission that hung, so that is among the last.
-bool match_by_trace_points(Inquiry& inquiry, const Input& input, std::uint32_t last_reached) {
+bool match_by_trace_points(Inquiry& inquiry, const Input& input, const TraceProgress& progress) {
+  const std::uint32_t last_reached = progress.last_reached;
   constexpr std::size_t kLastFew = 8;
-  const TracedPackets wanted{*inquiry.subject, last_reached};
+  const TracedPackets wanted{*inquiry.subject, progress};
   const std::size_t count = input.trace.submissions().size();
   for (std::size_t index = count; index-- > count - std::min(count, kLastFew) && !wanted.packets.empty();) {
     const SubmissionRef ref{&input, index};
-    if (!std::ranges::equal(wanted.packets, TracedPackets{ref, last_reached}.packets, agree)) continue;
+    if (!std::ranges::equal(wanted.packets, TracedPackets{ref, progress}.packets, agree)) continue;
     adopt(inquiry, ref, Evidence::Inferred,
           fmt::format("it is the last with the same packets after trace point {}", last_reached));
     return true;
@@ -200,7 +204,7 @@ void match_capture(Inquiry& inquiry) {
     for (const Input& input : inquiry.inputs) {
       if (is_capture(input) != wants_capture || &input == inquiry.dump) continue;
       if (progress != nullptr) {
-        if (wants_capture && match_by_trace_points(inquiry, input, progress->last_reached)) return;
+        if (wants_capture && match_by_trace_points(inquiry, input, *progress)) return;
       } else if (job) {
         if (match_by_ibs(inquiry, input, *job)) return;
       } else if (wants_capture) {

@@ -113,8 +113,10 @@ class LogReview {
     std::vector<const LogEvent*> faults;
     for (std::size_t i = 0; i < log_.size(); ++i) {
       const LogEvent& event = log_[i];
-      const bool is_inside = i >= first && i < end && is_same_device(event, log_[anchor]);
-      const bool is_after_reset = i >= end && ends_in_reset;
+      // A fault that comes after the timeout cannot have caused it.
+      const std::size_t limit = has_timeout && event.kind == Kind::PageFault ? anchor : end;
+      const bool is_inside = i >= first && i < limit && is_same_device(event, log_[anchor]);
+      const bool is_after_reset = i >= end && ends_in_reset && !are_far_apart(log_[end], event);
       if (event.kind == Kind::BadCommand && is_inside) report_bad_command(event);
       if (event.kind == Kind::IommuFault && (is_inside || is_after_reset))
         report_iommu(event, is_after_reset);
@@ -162,20 +164,25 @@ class LogReview {
     return differ({.name = hung.name, .pid = inquiry_.timeout ? hung.pid : std::nullopt}, fault.process);
   }
 
+  void dismiss_as_late(const std::string& which) {
+    inquiry_.caveat("fault-after-reset", which +
+                                             " was logged after the reset began. A reset causes faults of "
+                                             "its own, so do not take it for the cause.");
+  }
+
   void dismiss(const LogEvent& event, bool is_inside, bool is_after_reset) {
     const PageFault& fault = fault_of(event);
     const std::string which = fmt::format("The fault at {} ({})", hex(*fault.page), place_of(input_, event));
     if (is_after_reset) {
-      inquiry_.caveat("fault-after-reset", which +
-                                               " was logged after the reset began. Resets cause faults of "
-                                               "their own, so it says nothing of the hang.");
+      dismiss_as_late(which);
     } else if (is_inside) {
       inquiry_.caveat("fault-of-other-process",
                       fmt::format("{} is in the address space of {}, not that of the job that timed out. If "
                                   "it stalled the GPU, that job is only its victim.",
                                   which, describe(fault.process)));
     } else {
-      inquiry_.caveat("unrelated-fault", which + " is from another time or another GPU.");
+      inquiry_.caveat("unrelated-fault",
+                      which + " is from long before the hang, from after it, or from another GPU.");
     }
   }
 
@@ -219,9 +226,7 @@ class LogReview {
   void report_iommu(const LogEvent& event, bool is_after_reset) {
     const std::string which = fmt::format("The IOMMU fault at {}", place_of(input_, event));
     if (is_after_reset) {
-      inquiry_.caveat("fault-after-reset", which +
-                                               " was logged after the reset began. Resets cause faults of "
-                                               "their own, so it says nothing of the hang.");
+      dismiss_as_late(which);
     } else {
       inquiry_.caveat("iommu-fault", which + " gives a bus address, which no packet or buffer range holds.");
     }

@@ -1,6 +1,7 @@
 // What was at the address of the fault, and what in the job names it.
 
 #include <algorithm>
+#include <set>
 
 #include <fmt/format.h>
 
@@ -29,6 +30,7 @@ struct Range {
   bool is_freed = false;
   std::string description;
   const Input* input = nullptr;
+  bool is_object = false;  ///< An API object within a buffer, and not the buffer itself.
 
   std::uint64_t end() const { return va.value() + size.count; }
   bool overlaps(const Reading& reading) const {
@@ -50,7 +52,8 @@ std::vector<Range> known_ranges(const Inquiry& inquiry) {
   for (const Input& input : inquiry.inputs) {
     for (const BufferRecord& record : input.evidence.buffers) {
       ranges.push_back({record.va, record.size, record.is_freed,
-                        record.description.empty() ? "a buffer" : record.description, &input});
+                        record.description.empty() ? "a buffer" : record.description, &input,
+                        !record.description.empty()});
     }
     const bool has_subject = inquiry.subject && inquiry.subject->input == &input;
     // Without the job, what the process freed after its last submission still counts as mapped.
@@ -74,13 +77,19 @@ std::string describe(const Range& range) {
   return fmt::format("{}, at {} to {:#x}", range.description, hex(range.va), range.end());
 }
 
-/// Later records replace earlier ones.
+/// The newest record of a buffer says whether the page was mapped. An object in the same state names it
+/// better.
 const Range* newest_overlap(const std::vector<Range>& ranges, const Reading& reading) {
-  const Range* found = nullptr;
+  const Range* buffer = nullptr;
   for (const Range& range : ranges) {
-    if (range.overlaps(reading)) found = &range;
+    if (!range.is_object && range.overlaps(reading)) buffer = &range;
   }
-  return found;
+  std::set<std::string_view> seen;
+  for (auto range = ranges.rbegin(); range != ranges.rend(); ++range) {
+    if (!range->is_object || !range->overlaps(reading) || !seen.insert(range->description).second) continue;
+    if (buffer == nullptr || buffer->is_freed == range->is_freed) return &*range;
+  }
+  return buffer;
 }
 
 void report_miss(Inquiry& inquiry, const std::vector<Range>& ranges) {

@@ -1,6 +1,8 @@
 // Which job did not finish.
 
 #include <algorithm>
+#include <map>
+#include <tuple>
 
 #include <fmt/format.h>
 
@@ -26,30 +28,52 @@ const RingState* ring_state(const Inquiry& inquiry, const Input& input) {
   return found == input.evidence.rings.end() ? nullptr : &*found;
 }
 
+/// How much of a job's IBs its input has. Zeros do not count.
+std::size_t dwords_of(const Job& job) {
+  std::size_t dwords = 0;
+  for (Walker walker = job.ref.walk(); const Step* step = walker.next();) {
+    if (step->kind != Step::Kind::EnterIb || step->ib->kind() != Root::Kind::Ib) continue;
+    dwords += static_cast<std::size_t>(std::ranges::count_if(step->ib->dwords.dwords, std::identity{}));
+  }
+  return dwords;
+}
+
 /// The jobs with IBs that an input has of the ring, oldest first.
 std::vector<Job> jobs_of(const Inquiry& inquiry, const Input& input) {
   std::vector<Job> jobs;
   // Another devcoredump's rings are of another hang.
-  if (&input != inquiry.dump && !input.evidence.kernel.empty()) return jobs;
+  if (&input != inquiry.dump && inquiry.timeout && !input.evidence.registers.empty()) return jobs;
+  // An input that holds both a devcoredump and the rings has each job twice.
+  std::map<std::pair<std::string_view, std::uint32_t>, std::size_t> places;
   for (std::size_t index = 0; index < input.trace.submissions().size(); ++index) {
     const Submission& submission = input.trace.submissions()[index];
     if (submission.context || !could_be_the_ring(inquiry, submission.ring)) continue;
     Job job = outline({&input, index});
     const bool is_dumped = !job.ibs.empty() && job.ibs == input.evidence.job_ibs;
-    if (is_dumped || (job.is_in_ring && !job.ibs.empty())) jobs.push_back(std::move(job));
+    if (!is_dumped && (!job.is_in_ring || job.ibs.empty())) continue;
+    const std::size_t place =
+        job.fence ? places.try_emplace({submission.ring, *job.fence}, jobs.size()).first->second
+                  : jobs.size();
+    if (place == jobs.size()) {
+      jobs.push_back(std::move(job));
+    } else if (job.ibs == jobs[place].ibs && dwords_of(job) > dwords_of(jobs[place])) {
+      jobs[place] = std::move(job);
+    }
   }
   return jobs;
 }
 
-/// The first job whose fence has not signalled, if no other can lie between the two.
+/// The job that has the first fence that has not signalled.
 std::optional<Choice> by_counters(const Inquiry& inquiry, const std::vector<Job>& jobs) {
   if (!inquiry.counters || inquiry.counters->signaled == inquiry.counters->emitted) return std::nullopt;
   const std::uint32_t next = inquiry.counters->signaled + 1;
   for (const Job& job : jobs) {
     if (job.fence != next && job.vm_fence != next) continue;
-    return Choice{job, Evidence::Exact,
-                  fmt::format("fence {} is the last that signalled ({}), and this job is next in {}",
-                              next - 1, inquiry.counters->basis, job.ref.input->name)};
+    const bool is_named = !job.ref.submission().ring.empty();
+    return Choice{job, is_named ? Evidence::Exact : Evidence::Inferred,
+                  fmt::format("fence {} is the last that signalled ({}), and this job is next in {}{}",
+                              next - 1, inquiry.counters->basis, job.ref.input->name,
+                              is_named ? "" : ", which does not name its ring")};
   }
   return std::nullopt;
 }
@@ -102,14 +126,9 @@ std::optional<Choice> choose_in(const Inquiry& inquiry, const std::vector<Job>& 
   return Choice{jobs.front(), Evidence::Inferred, "it is the only job in " + jobs.front().ref.input->name};
 }
 
-/// How good a source of the job is: by its grade, its fence, and then how much of its IBs it has.
+/// Ranks the inputs that have the job.
 auto merit_of(const Choice& choice) {
-  std::size_t dwords = 0;
-  for (Walker walker = choice.job.ref.walk(); const Step* step = walker.next();) {
-    if (step->kind != Step::Kind::EnterIb || step->ib->kind() != Root::Kind::Ib) continue;
-    dwords += static_cast<std::size_t>(std::ranges::count_if(step->ib->dwords.dwords, std::identity{}));
-  }
-  return std::tuple{dwords, choice.evidence == Evidence::Exact, choice.job.fence.has_value()};
+  return std::tuple{dwords_of(choice.job), choice.evidence == Evidence::Exact, choice.job.fence.has_value()};
 }
 
 void review_pointers(Inquiry& inquiry, const Input& input, const std::vector<Job>& jobs) {
@@ -155,7 +174,7 @@ void review_pointers(Inquiry& inquiry, const Input& input, const std::vector<Job
   } else if (at_rptr != jobs.end() && at_rptr->fence && !inquiry.job) {
     inquiry.claim(
         Topic::Position,
-        fmt::format("the read pointer is in job {}, with {} after it. That does not say which hung, "
+        fmt::format("the read pointer is in job {}, with {} behind it. That does not say which hung, "
                     "if any: the pointer can lag, and fetching runs ahead",
                     *at_rptr->fence, counted(static_cast<std::size_t>(jobs.end() - at_rptr) - 1, "job")),
         Evidence::Exact, fmt::format("rptr {:#x} in {}", rptr, input.name), at_rptr->ref.link(0));

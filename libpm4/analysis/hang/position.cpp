@@ -1,7 +1,6 @@
 // Where in the job the command processor stopped.
 
 #include <algorithm>
-#include <deque>
 #include <utility>
 
 #include <fmt/format.h>
@@ -12,13 +11,10 @@
 namespace pm4::hang {
 namespace {
 
-using Role = HangReport::Neighbour::Role;
-
 /// What one walk tells of the subject's IBs.
 struct Survey {
   std::optional<JobIb> fetched_ib;  ///< The IB that holds the base in the registers.
   std::optional<Spot> fetching;     ///< The packet at the position in the registers.
-  std::vector<Address> zero_ibs;
   std::optional<Link> first_trace_point;
   bool has_packets = false;  ///< Beyond the kernel's.
 };
@@ -42,7 +38,7 @@ Survey survey(const Inquiry& inquiry) {
     const Ib& ib = *step->ib;
     if (step->kind == Step::Kind::EnterIb) {
       is_zero = is_all_zero(ib);
-      if (is_zero && ib.va) result.zero_ibs.push_back(*ib.va);
+
       if (!ib1 && holds(ib, cp.ib1)) {
         ib1 = ib.ordinal;
         result.fetched_ib = {*ib.va, ib.size};
@@ -134,45 +130,6 @@ void report_undecided(Inquiry& inquiry, const Suspects& suspects, std::string_vi
                 "the packets in " + inquiry.subject->input->name);
 }
 
-/// Lists the packets around `centres`, and all of a short range.
-void make_excerpt(Inquiry& inquiry, PacketRange range, std::optional<Spot> suspect,
-                  std::optional<Spot> fetching) {
-  constexpr std::size_t kNeighbours = 3;
-  std::vector<std::uint64_t> centres;
-  for (const std::optional<Spot>& spot : {suspect, fetching}) {
-    if (spot) centres.push_back(spot->index);
-  }
-  const bool is_traced = trace_progress_of(inquiry) != nullptr;
-  std::vector<HangReport::Neighbour>& excerpt = inquiry.report.excerpt;
-  std::deque<HangReport::Neighbour> recent;
-  std::uint64_t skipped = 0;
-  std::size_t wanted = 0;
-  bool was_inside = false;
-  for (Walker walker = inquiry.subject->walk(); const Step* step = walker.next_packet();) {
-    const std::uint64_t index = step->id.index;
-    const bool is_inside = is_traced && range.contains(index);
-    const bool is_edge = is_inside != std::exchange(was_inside, is_inside);
-    const bool is_centre = std::ranges::count(centres, index) > 0 || (is_edge && !suspect);
-    if (!is_centre && step->packet.category() == Category::Padding && !trace_point_of(step->packet)) continue;
-
-    Role role = is_inside ? Role::InRange : Role::Context;
-    if (fetching && fetching->index == index) role = Role::Fetching;
-    if (suspect && suspect->index == index) role = Role::Suspect;
-    recent.push_back({inquiry.subject->link(index), role});
-    if (is_centre) wanted = kNeighbours + 1;
-    if (wanted > 0) {
-      recent.front().skipped = excerpt.empty() ? 0 : skipped;
-      excerpt.insert(excerpt.end(), recent.begin(), recent.end());
-      recent.clear();
-      skipped = 0;
-      --wanted;
-    } else if (recent.size() > kNeighbours) {
-      recent.pop_front();
-      ++skipped;
-    }
-  }
-}
-
 void name_ib(Inquiry& inquiry, Address va, std::string text, Evidence evidence, std::string basis) {
   if (inquiry.report.verdict.ib) return;
   inquiry.report.verdict.ib = va;
@@ -244,8 +201,8 @@ void report_registers(Inquiry& inquiry, const Survey& found) {
   }
 }
 
-std::optional<PacketRange> report_trace_points(Inquiry& inquiry, const TraceProgress& progress) {
-  const auto range = range_after(*inquiry.subject, progress.last_reached);
+std::optional<TracedRange> report_trace_points(Inquiry& inquiry, const TraceProgress& progress) {
+  const auto range = range_after(*inquiry.subject, progress);
   if (!range) {
     inquiry.caveat(
         "trace-point-missing",
@@ -258,44 +215,60 @@ std::optional<PacketRange> report_trace_points(Inquiry& inquiry, const TraceProg
       progress.last_reached == 0 ? "the start" : fmt::format("trace point {}", progress.last_reached);
   const std::string to =
       range->next ? fmt::format("trace point {}", *range->next) : "the end of the command buffer";
-  inquiry.claim(Topic::Position, fmt::format("between {} and {}", from, to),
-                progress.last_reached == 0 ? Evidence::Inferred : Evidence::Exact,
+  std::string text = fmt::format("between {} and {}", from, to);
+  if (range->is_in_secondary)
+    text += fmt::format(", after point {} of a secondary command buffer", *progress.last_reached_secondary);
+  if (range->splice) {
+    inquiry.caveat(
+        "spliced-listing",
+        fmt::format(
+            "The trace points in {} skip numbers, so part of it was cut out. "
+            "Offsets after the cut are not the IB's, and the calls named before it do not reach across.",
+            inquiry.subject->input->name),
+        inquiry.subject->link(*range->splice));
+  }
+  inquiry.claim(Topic::Position, text, progress.last_reached == 0 ? Evidence::Inferred : Evidence::Exact,
                 progress.last_reached == 0
                     ? "the GPU wrote no trace point, as is also so if it never began the command buffer"
                     : fmt::format("the last number that the GPU wrote is {0} (\"Trace ID\" is in hex: {0:x})",
                                   progress.last_reached),
                 inquiry.subject->link(range->packets.first));
-  return range->packets;
+  return range;
 }
 
-void warn_of_contents(Inquiry& inquiry, const Survey& found) {
-  if (!found.zero_ibs.empty()) {
-    inquiry.caveat(
-        "zero-ib",
-        fmt::format(
-            "IB {}{} reads as all zeros in {}. An IB is copied late, when its buffer may be "
-            "freed, cleared or out of reach, so this does not show that the GPU ran zeros.",
-            hex(found.zero_ibs.front()),
-            found.zero_ibs.size() > 1 ? fmt::format(", like {} more,", found.zero_ibs.size() - 1) : "",
-            inquiry.subject->input->name));
+void warn_of_zeros(Inquiry& inquiry, SubmissionRef job) {
+  std::vector<Address> zero_ibs;
+  for (Walker walker = job.walk(); const Step* step = walker.next();) {
+    if (step->kind == Step::Kind::EnterIb && step->ib->va && is_all_zero(*step->ib))
+      zero_ibs.push_back(*step->ib->va);
   }
-  if (found.first_trace_point) {
-    inquiry.caveat(
-        "trace-markers",
-        "Each NOP with 0xcafe, the WRITE_DATA before it and the wait for idle after every draw are the "
-        "driver's hang tracing. The program did not ask for them, and they do not cause the hang.",
-        found.first_trace_point);
-  }
+  if (zero_ibs.empty()) return;
+  inquiry.caveat("zero-ib",
+                 fmt::format("In {}, {} all zeros. A dump copies an IB late, when its buffer may be freed, "
+                             "cleared or out of reach, so this does not show that the GPU ran zeros.",
+                             job.input->name,
+                             zero_ibs.size() == 1 ? "IB " + hex(zero_ibs.front()) + " is"
+                                                  : fmt::format("{} IBs of the job are", zero_ibs.size())));
+}
+
+void warn_of_tracing(Inquiry& inquiry, Link trace_point) {
+  inquiry.caveat(
+      "trace-markers",
+      "Each NOP with 0xcafe, the WRITE_DATA before it and the wait for idle after every draw are the "
+      "driver's hang tracing. The program did not ask for them, and they do not cause the hang.",
+      trace_point);
 }
 
 void examine_packets(Inquiry& inquiry, const Survey& found) {
   PacketRange range;
+  bool is_cut = false;
   std::string_view scope = "in the job";
   std::optional<Spot> fetching = found.fetching;
   if (const TraceProgress* progress = trace_progress_of(inquiry)) {
     const auto traced = report_trace_points(inquiry, *progress);
     if (!traced) return;
-    range = *traced;
+    range = traced->packets;
+    is_cut = traced->splice > range.first;
     scope = "in that range";
   } else if (fetching) {
     if (const auto in_call = inquiry.cp.ib2 ? fetching_in_call(inquiry, *fetching) : std::nullopt)
@@ -304,7 +277,8 @@ void examine_packets(Inquiry& inquiry, const Survey& found) {
     scope = "up to there";
   }
 
-  const Suspects suspects = find_suspects(inquiry, range);
+  Suspects suspects = find_suspects(inquiry, range);
+  if (is_cut) suspects.is_complete = false;
   std::optional<Pick> pick = pick_suspect(inquiry, suspects, scope);
   const bool ends_in_wait =
       suspects.waits.count > 0 &&
@@ -313,7 +287,10 @@ void examine_packets(Inquiry& inquiry, const Survey& found) {
     pick = {suspects.waits.last, "it is the last packet before the fetch position that can block for ever"};
   }
   if (pick) {
-    if (pick->spot.ib) name_ib(inquiry, *pick->spot.ib, "", Evidence::Inferred, "it holds the packet below");
+    const bool is_only_ib =
+        inquiry.job && inquiry.job->ibs.size() == 1 && inquiry.job->ibs[0].va == pick->spot.ib;
+    if (pick->spot.ib && !is_only_ib)
+      name_ib(inquiry, *pick->spot.ib, "", Evidence::Inferred, "it holds the packet below");
     name_packet(inquiry, *pick);
   } else if (found.has_packets) {
     report_undecided(inquiry, suspects, scope);
@@ -348,7 +325,8 @@ void locate(Inquiry& inquiry) {
     inquiry.has_ib_contents = found.has_packets;
     if (inquiry.cp.ib1) report_registers(inquiry, found);
     if (inquiry.subject) {
-      warn_of_contents(inquiry, found);
+      warn_of_zeros(inquiry, inquiry.job ? inquiry.job->ref : *inquiry.subject);
+      if (found.first_trace_point) warn_of_tracing(inquiry, *found.first_trace_point);
       examine_packets(inquiry, found);
     }
   }

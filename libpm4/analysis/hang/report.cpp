@@ -36,7 +36,8 @@ std::string_view name_of(HangReport::Topic topic) {
 }
 
 std::string_view name_of(HangReport::Neighbour::Role role) {
-  static constexpr std::array<std::string_view, 4> kNames = {"context", "in-range", "fetching", "suspect"};
+  static constexpr std::array<std::string_view, 5> kNames = {"context", "trace-point", "in-range", "fetching",
+                                                             "suspect"};
   return kNames[static_cast<std::size_t>(role)];
 }
 

@@ -74,7 +74,7 @@ struct HangReport {
 
   /// A packet near the place where the command processor stopped.
   struct Neighbour {
-    enum class Role : std::uint8_t { Context, InRange, Fetching, Suspect };
+    enum class Role : std::uint8_t { Context, TracePoint, InRange, Fetching, Suspect };
 
     Link link;
     Role role = Role::Context;

@@ -53,6 +53,10 @@ void explain_wait(Inquiry& inquiry, const Spot& spot, Evidence evidence);
 /// Names the API call that wrote the packet, where an input knows it.
 void name_call(Inquiry& inquiry, const Spot& spot, Evidence evidence);
 
+/// Lists the packets around the suspect and the fetch position or, without a suspect, the ends of the range.
+void make_excerpt(Inquiry& inquiry, PacketRange range, std::optional<Spot> suspect,
+                  std::optional<Spot> fetching);
+
 /// Whether the input has dwords of the IB, and all of them are zero.
 bool is_all_zero(const Ib& ib);
 

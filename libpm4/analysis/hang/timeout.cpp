@@ -135,8 +135,8 @@ void join_logged_timeout(Inquiry& inquiry) {
 
 void report_recovery(Inquiry& inquiry, const std::string& basis) {
   static constexpr std::array<std::string_view, 5> kTexts = {
-      "", "the kernel killed the job's shader waves, and the ring ran on: a shader was stuck",
-      "the ring was reset", "the whole GPU was reset", "the reset failed"};
+      "", "the kernel killed the job's shader waves, and the ring ran on", "the ring was reset",
+      "the whole GPU was reset", "the reset failed"};
   const std::string_view text = kTexts[static_cast<std::size_t>(inquiry.timeout->recovery)];
   if (!text.empty()) inquiry.claim(Topic::Recovery, std::string{text}, Evidence::Exact, "after " + basis);
   if (inquiry.dump != nullptr && inquiry.dump->evidence.is_vram_lost) {

@@ -20,12 +20,15 @@ struct PacketRange {
 struct TracedRange {
   PacketRange packets;                ///< Between the two trace points, without them.
   std::optional<std::uint32_t> next;  ///< The first trace point that was not reached.
+  bool is_in_secondary = false;       ///< `packets` was narrowed by a secondary command buffer's points.
+  /// The packet of the last trace point, up to `next`, whose number skips: part of the listing was cut out.
+  std::optional<std::uint64_t> splice;
 };
 
 std::optional<std::uint32_t> trace_point_of(const Packet& packet);
 
 /// What follows the last trace point that was reached. Empty if the submission does not have that one.
-std::optional<TracedRange> range_after(SubmissionRef submission, std::uint32_t last_reached);
+std::optional<TracedRange> range_after(SubmissionRef submission, const TraceProgress& progress);
 
 /// The last trace point that some input says was reached.
 const TraceProgress* trace_progress_of(const Inquiry& inquiry);

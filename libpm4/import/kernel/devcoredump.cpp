@@ -324,7 +324,7 @@ SharedDwords dwords_of(DumpedRing& ring) {
 }
 
 /// IB addresses are reused, so only a job with the very IBs of the one that timed out may read their dwords.
-void add_jobs(Trace& trace, Dump& dump) {
+void add_jobs(Trace& trace, Dump& dump, const std::string& name) {
   std::vector<SharedDwords> ibs;
   for (std::vector<std::uint32_t>& dwords : dump.ib_dwords)
     ibs.push_back(SharedDwords::from(std::move(dwords)));
@@ -342,7 +342,7 @@ void add_jobs(Trace& trace, Dump& dump) {
     }
     const auto present = static_cast<std::size_t>(std::ranges::count(ring.unknown, 0));
     if (present < ring.state.size.count) {
-      trace.notes.push_back(fmt::format("the devcoredump has {} of the {} dwords of ring {}", present,
+      trace.notes.push_back(fmt::format("{} has {} of the {} dwords of ring {}", name, present,
                                         ring.state.size.count, ring.state.name));
     }
     for (RingJob& job : split_ring({.state = ring.state, .dwords = dwords_of(ring)})) {
@@ -359,7 +359,8 @@ void add_jobs(Trace& trace, Dump& dump) {
     }
   }
   if (!has_job) add_bare_job(trace, dump, ibs);
-  if (!foreign.empty()) trace.notes.push_back("left out, as not PM4: ring " + join_words(foreign));
+  if (!foreign.empty())
+    trace.notes.push_back(name + ": rings that do not hold PM4 were left out: " + join_words(foreign));
 }
 
 }  // namespace
@@ -375,7 +376,7 @@ Trace read_devcoredump(const FileBytes& input) {
   Trace trace;
   trace.notes = std::move(dump.notes);
   trace.devices.push_back(device_of(dump));
-  add_jobs(trace, dump);
+  add_jobs(trace, dump, input.name);
   if (dump.timeout.ring.empty()) {
     dump.evidence.process = dump.timeout.process;
   } else {

@@ -20,13 +20,29 @@ constexpr std::size_t kCommitAlignment = 256;
 constexpr std::size_t kPointerCount = 3;
 constexpr std::size_t kLargestRing = std::size_t{1} << 20;
 
+/// Calls visit(packet, end). The oldest job may have lost its start, and what is left of a packet can pass
+/// for a type-0 header whose length would hide whole jobs. The kernel writes none, so one counts as a dword.
+template <class Visit>
+void for_each_ring_packet(DwordView dwords, Target target, Visit&& visit) {
+  const Decoder decoder{dwords, target};
+  for (Dwords offset; offset < decoder.size();) {
+    const Packet packet = decoder.at(offset);
+    const bool is_type0 = packet.damage() == Damage::None && packet.header().type() == 0;
+    offset += Dwords{is_type0 ? 1 : packet.size()};
+    visit(packet, offset);
+  }
+}
+
 /// A target on which the ring's fences decode. Their form is all that splitting needs to know of the GPU.
 Target framing_target(DwordView dwords) {
   constexpr Target kRecent{Generation::Gfx9};
   for (const Target target : {kRecent, Target{Generation::Gfx8}, Target{Generation::Gfx8, Queue::Compute}}) {
-    for (const Packet& packet : Decoder{dwords, target}) {
-      if (packet.availability() == spec::Availability::Valid && kernel_fence_of(packet)) return target;
-    }
+    bool has_fence = false;
+    for_each_ring_packet(dwords, target, [&](const Packet& packet, Dwords /*end*/) {
+      has_fence =
+          has_fence || (packet.availability() == spec::Availability::Valid && kernel_fence_of(packet));
+    });
+    if (has_fence) return target;
   }
   return kRecent;
 }
@@ -38,17 +54,17 @@ class Splitter {
       : ring_(ring), dwords_(std::move(dwords)), start_(start), jobs_(jobs) {}
 
   void run() {
-    for (const Packet& packet : Decoder{dwords_.view, framing_target(dwords_.view)}) {
-      const Dwords end = packet.offset() + Dwords{packet.size()};
-      const bool is_padding = packet.damage() == Damage::None && packet.category() == Category::Padding;
-      if (!is_padding) {
-        if (is_complete_ && packet.kind() != PacketKind::SwitchBuffer) finish(packet.offset());
-        if (!first_) first_ = packet.offset();
-        note(packet);
-      } else if ((start_ + end).count % kCommitAlignment == 0) {
-        finish(end);
-      }
-    }
+    for_each_ring_packet(
+        dwords_.view, framing_target(dwords_.view), [this](const Packet& packet, Dwords end) {
+          const bool is_padding = packet.damage() == Damage::None && packet.category() == Category::Padding;
+          if (!is_padding) {
+            if (is_complete_ && packet.kind() != PacketKind::SwitchBuffer) finish(packet.offset());
+            if (!first_) first_ = packet.offset();
+            note(packet);
+          } else if ((start_ + end).count % kCommitAlignment == 0) {
+            finish(end);
+          }
+        });
     finish(Dwords{dwords_.view.size()});
   }
 
@@ -124,13 +140,14 @@ bool is_cut_ring_file(DwordView file) {
 bool is_mostly_pm4(DwordView dwords) {
   std::size_t sound = 0;
   std::size_t other = 0;
-  for (const Packet& packet : Decoder{dwords, framing_target(dwords)}) {
+  for_each_ring_packet(dwords, framing_target(dwords), [&](const Packet& packet, Dwords end) {
+    const auto own = packet.dwords().first((end - packet.offset()).count);
     if (packet.header().type() >= 2 && packet.damage() == Damage::None) {
-      sound += packet.size();
+      sound += own.size();
     } else {
-      other += static_cast<std::size_t>(std::ranges::count_if(packet.dwords(), std::identity{}));
+      other += static_cast<std::size_t>(std::ranges::count_if(own, std::identity{}));
     }
-  }
+  });
   return sound > other;
 }
 
