@@ -5,6 +5,7 @@
 #include <pm4/error.hpp>
 
 #include "capture/launch/launch.hpp"
+#include "cli/capture_rings.hpp"
 #include "cli/command.hpp"
 #include "cli/console.hpp"
 #include "codec/text.hpp"
@@ -59,13 +60,23 @@ class CaptureCommand final : public Command {
     options.text("--submissions", "RANGE", submissions_, "Only these, counted from 0: 5, 5-9, 5- or -9");
     options.text("--frames", "RANGE", frames_, "Only these frames of a Vulkan program, counted from 0");
     options.flag("--armed", is_armed_, "Record only from SIGUSR1 to SIGUSR2, sent to pm4");
+    rings_.declare(options);
     options.examples(
         "  pm4 capture -o cube.pm4cap -- vkcube --c 4\n"
         "  pm4 capture --virtual navi21 -- ./vector_add\n"
-        "  pm4 capture --frames 100-102 -- ./game");
+        "  pm4 capture --frames 100-102 -- ./game\n"
+        "  sudo pm4 capture --ring all -o rings.pm4cap\n"
+        "  sudo pm4 capture --watch -o hang.pm4cap");
   }
 
-  int run() override { return capture_program(); }
+  int run() override {
+    if (!rings_.is_chosen()) return capture_program();
+    if (!(command_.empty() && chip_.empty() && submissions_.empty() && frames_.empty()) || has_no_layer_ ||
+        is_armed_) {
+      throw Error{"--ring and --watch read the kernel's rings, and take no program or options for one"};
+    }
+    return rings_.run(output_);
+  }
 
  private:
   int capture_program() const {
@@ -85,6 +96,7 @@ class CaptureCommand final : public Command {
     return result.status;
   }
 
+  RingCapture rings_;
   std::vector<std::string> command_;
   std::string output_ = "capture.pm4cap";
   std::string chip_;

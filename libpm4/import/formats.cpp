@@ -1,6 +1,8 @@
 #include "import/kernel/formats.hpp"
 #include "import/assembly.hpp"
 #include "import/format.hpp"
+#include "import/hardware/recorded_ring.hpp"
+#include "import/hardware/saved_rings.hpp"
 #include "import/mesa/mesa.hpp"
 #include "import/pal.hpp"
 #include "import/streams.hpp"
@@ -18,9 +20,12 @@ std::span<const Format> formats() {
     add({{.name = "pm4cap",
           .description = "a capture",
           .claims_bytes = is_capture,
-          .read = [](const FileBytes& input, const OpenOptions&) { return read_capture(input); }}});
+          .read = [](const FileBytes& input, const OpenOptions&) {
+            return read_capture_with_evidence(input);
+          }}});
     add(pal_formats());
     add(kernel_formats());
+    add({umr_recording_format()});
     add({{.name = "mesa", .description = "a Mesa dump", .claims_line = is_mesa_line, .read = read_mesa_text},
          {.name = "umr",
           .description = "a umr listing",

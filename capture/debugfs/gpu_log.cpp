@@ -1,0 +1,72 @@
+#include "capture/debugfs/gpu_log.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <string_view>
+
+#include <fmt/format.h>
+
+#include "capture/debugfs/kernel_file.hpp"
+#include "import/scanner.hpp"
+
+namespace pm4::debugfs {
+namespace {
+
+constexpr std::size_t kMaxLogSize = std::size_t{64} << 20;
+
+/// /dev/kmsg gives one record for each read, and has no end: it would wait for the next.
+std::string read_records(const KernelFile& file) {
+  std::string text;
+  std::array<char, 1 << 14> buffer;
+  while (text.size() < kMaxLogSize) {
+    const ssize_t size = read(file.descriptor(), buffer.data(), buffer.size());
+    const int error = errno;
+    if (size > 0) {
+      text.append(buffer.data(), static_cast<std::size_t>(size));
+    } else if (size == 0 || error == EAGAIN) {
+      break;
+    } else if (error != EINTR && error != EPIPE) {  // EPIPE says that old records were overwritten.
+      throw FileError{"read " + file.path(), error};
+    }
+  }
+  return text;
+}
+
+/// A record is "PRIORITY,NUMBER,MICROSECONDS,FLAGS;MESSAGE", with tabs and line ends escaped.
+void append_line(std::string_view line, std::string& log) {
+  constexpr std::uint64_t kMicroseconds = 1'000'000;
+  Scanner scan{line};
+  std::uint64_t time = 0;
+  const auto take_field = [&] { return scan.decimal(time) && scan.take(","); };
+  if (take_field() && take_field() && take_field() && scan.skip_past(";")) {
+    line.remove_prefix(line.find(';') + 1);
+    log += fmt::format("[{:5}.{:06}] ", time / kMicroseconds, time % kMicroseconds);
+    for (auto at = line.find("\\x0"); at != std::string_view::npos && at + 4 <= line.size();
+         at = line.find("\\x0")) {
+      log.append(line.substr(0, at)) += ' ';
+      line.remove_prefix(at + 4);
+    }
+  }
+  log.append(line) += '\n';
+}
+
+}  // namespace
+
+std::string read_gpu_log(const std::string& path) {
+  const std::string text = read_records({path, O_RDONLY | O_NONBLOCK});
+  std::string log;
+  for (std::string_view rest = text; !rest.empty();) {
+    const std::string_view line = rest.substr(0, rest.find('\n'));
+    rest.remove_prefix(std::min(line.size() + 1, rest.size()));
+    // The boot's command line may have amdgpu's options among others.
+    const bool is_wanted =
+        (contains(line, "amdgpu") || contains(line, "[drm")) && !contains(line, "ommand line:");
+    if (is_wanted) append_line(line, log);
+  }
+  return log;
+}
+
+}  // namespace pm4::debugfs
