@@ -89,12 +89,17 @@ class TextPrinter final : public BarrierPrinter {
     end_heading(barrier.outcome);
     rows("asks", describe(barrier.request));
     rows("does", describe(*sync_, barrier));
-    if (did_work) {
-      row("work") << "the call also ran " << counted(call.internal_draws, "draw") << " and "
-                  << counted(call.internal_dispatches, "dispatch", "dispatches") << " of the driver's own\n";
-    }
+    if (did_work) write_work(call);
     write_merged(sync_->merged_with(barrier, kMostMerged + 1));
     write_packets(barrier.packets, true);
+  }
+
+  void write_work(const MappedCall& call) {
+    row("work") << "the driver also ran ";
+    if (call.internal_draws != 0) out_ << counted(call.internal_draws, "draw");
+    if (call.internal_draws != 0 && call.internal_dispatches != 0) out_ << " and ";
+    if (call.internal_dispatches != 0) out_ << counted(call.internal_dispatches, "dispatch", "dispatches");
+    out_ << " in this call\n";
   }
 
   void write_merged(const std::vector<vulkan::CallId>& others) {
@@ -124,7 +129,7 @@ class TextPrinter final : public BarrierPrinter {
       out_.styled(Style::Sync, "Sync") << " at dword " << first.place.offset.count;
       if (first.place.va) out_ << " (" << *first.place.va << ')';
     }
-    const Outcome outcome = combine(*sync_, members);
+    const Outcome outcome = sync_->outcome_of(members);
     end_heading(outcome);
     rows("does", describe(outcome, first.packet.target().queue));
     write_packets(members, false);
@@ -139,7 +144,7 @@ class TextPrinter final : public BarrierPrinter {
       std::string_view label = previous == nullptr ? "packets" : "";
       if (names_writers && writer != nullptr &&
           (previous == nullptr || previous->place.call != member.place.call)) {
-        row(std::exchange(label, "")) << "inferred, among those of ";
+        row(std::exchange(label, "")) << "inferred to serve it, written by ";
         write_name(*writer);
         out_ << '\n';
       }

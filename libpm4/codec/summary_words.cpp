@@ -129,6 +129,10 @@ void write_work(Output& out, WorkSet work, Queue queue) {
                                   : "all earlier draws and dispatches"sv);
     return;
   }
+  if (work == WorkSet{Work::VertexShaders, Work::PixelShaders, Work::ComputeShaders}) {
+    out << "all earlier shaders";
+    return;
+  }
   if (work == WorkSet{Work::VertexShaders, Work::PixelShaders}) {
     out << "earlier vertex and pixel shaders";
     return;

@@ -10,10 +10,6 @@ namespace {
 
 using vulkan::CallKind;
 
-constexpr CacheSet kDataCaches{Cache::Colour,        Cache::ColourMetadata, Cache::Depth,
-                               Cache::DepthMetadata, Cache::Scalar,         Cache::Vector,
-                               Cache::Gl1,           Cache::L2Metadata,     Cache::L2};
-
 /// The part that a packet has in a flush.
 struct Part {
   bool is_flush = false;  ///< False for what a call writes for its own ends, such as a timestamp.
@@ -41,6 +37,19 @@ std::vector<Part> parts_of(const HardwareSync& sync, const SyncGroup& group) {
     own.is_flush = !own.reach.work.empty() || !own.reach.caches.empty();
     if (index > group.first && sync.packets[index - 1].role == SyncPacket::Role::Workaround)
       part(index - 1) = own;
+  }
+  // Work that has a partial flush of its own is not the reason for a wider wait beside it.
+  WorkSet flushed;
+  const auto is_event = [&](SyncIndex index) {
+    return sync.packets[index].role == SyncPacket::Role::Effect &&
+           sync.packets[index].packet.kind() == PacketKind::EventWrite;
+  };
+  for (SyncIndex index = group.first; index < group.end; ++index) {
+    if (is_event(index)) flushed |= part(index).reach.work;
+  }
+  flushed.add(Work::TargetWrites, flushed.has(Work::PixelShaders));
+  for (SyncIndex index = group.first; index < group.end; ++index) {
+    if (!is_event(index)) part(index).reach.work = part(index).reach.work - flushed;
   }
   return parts;
 }
@@ -98,18 +107,13 @@ class Attributor {
 
   void open(CallIndex call, SyncRequest request, bool does_work) {
     using Kind = SyncRequest::Kind;
-    const bool transitions = std::ranges::any_of(request.dependencies, [](const SyncDependency& dependency) {
-      return dependency.changes_layout() ||
-             (dependency.kind == SyncDependency::Kind::Image && dependency.from != dependency.to);
-    });
+    const bool transitions = std::ranges::any_of(request.dependencies, &SyncDependency::is_transition);
     // A pass clears its attachments after the dependencies at its start, and resolves them before the others.
     const bool starts_pass = sync_.mapping.call(call)->call.kind() == CallKind::BeginRenderPass;
     own_ = {.barrier = static_cast<SyncIndex>(sync_.barriers.size()),
             .is_pending = request.kind != Kind::SetEvent && request.kind != Kind::ResetEvent,
             .outlasts_work = transitions || !starts_pass};
-    SyncReach reach = reach_of(request);
-    if (transitions && does_work) reach.add({whole_pipeline(Queue::Gfx), kDataCaches});
-    if (own_->is_pending) pending_.push_back({own_->barrier, reach});
+    if (own_->is_pending) pending_.push_back({own_->barrier, reach_of(request, does_work)});
     sync_.barriers.push_back({.call = call, .request = std::move(request)});
   }
 
@@ -146,7 +150,7 @@ class Attributor {
     barrier.result = Barrier::Result::Served;
     barrier.packets.insert(barrier.packets.end(), members_.begin(), members_.end());
     barrier.groups.push_back(group);
-    barrier.outcome.add(combine(sync_, members_));
+    barrier.outcome.add(sync_.outcome_of(members_));
     sync_.groups[group].barriers.push_back(index);
     for (const SyncIndex member : members_) {
       services_.emplace_back(sync_.packets[member].place.id.index, sync_.mapping.call(barrier.call)->id);

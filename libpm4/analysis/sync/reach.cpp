@@ -75,9 +75,12 @@ bool holds_nothing_back(const SyncDependency& dependency) {
 
 }  // namespace
 
-SyncReach reach_of(const SyncRequest& request) {
+SyncReach reach_of(const SyncRequest& request, bool runs_work) {
   SyncReach reach;
   for (const SyncDependency& dependency : request.dependencies) {
+    // Mesa derives the stages and accesses of a render pass's transition from its layouts.
+    if (dependency.kind == SyncDependency::Kind::Attachment) return {kAnyWork, kAnyData};
+    if (dependency.is_transition() && runs_work) return {kAnyWork, kAnyData};
     for (const std::string_view stage : dependency.source.stages)
       reach.work |= look_up(kSourceStages, stage, kAnyWork);
     for (const std::string_view access : dependency.source.accesses) {

@@ -45,6 +45,8 @@ struct SyncDependency {
   std::uint32_t attachment = 0;
 
   bool changes_layout() const { return old_layout != new_layout; }
+  /// Whether a driver may have to rewrite an image for it.
+  bool is_transition() const { return changes_layout() || (kind == Kind::Image && from != to); }
 };
 
 struct SyncRequest {
@@ -75,7 +77,8 @@ struct SyncReach {
   }
 };
 
-/// All that a driver could do for the request without doing more than it asks, layout transitions aside.
-SyncReach reach_of(const SyncRequest& request);
+/// All that a driver could do for the request. `runs_work` says that its call wrote draws, dispatches or CP
+/// DMA.
+SyncReach reach_of(const SyncRequest& request, bool runs_work);
 
 }  // namespace pm4

@@ -51,6 +51,13 @@ std::vector<SyncIndex> SubmissionSync::unasked(const SyncGroup& group) const {
   return found;
 }
 
+Outcome SubmissionSync::outcome_of(std::span<const SyncIndex> members) const {
+  if (members.empty()) return {};
+  Outcome outcome = combine(*this, members);
+  outcome.unawaited = outcome.unawaited & find_group(packets[members[0]].place.id.index)->outcome.unawaited;
+  return outcome;
+}
+
 SubmissionSync SyncAnalyser::analyse(std::size_t submission) {
   const std::shared_ptr<const Contents> contents = trace_.contents(submission);
   return analyse(submission, contents, CallMapping{trace_, submission, contents});

@@ -52,6 +52,8 @@ struct SubmissionSync : HardwareSync {
   std::vector<vulkan::CallId> merged_with(const Barrier& barrier, std::size_t limit) const;
   /// The packets of a group that serve no barrier, as indices into `packets`.
   std::vector<SyncIndex> unasked(const SyncGroup& group) const;
+  /// What some packets of one group do. An action that the rest of the group waits for counts as awaited.
+  Outcome outcome_of(std::span<const SyncIndex> members) const;
 
   // Parallel lists, sorted by packet.
   std::vector<std::uint64_t> serving_packets;

@@ -92,6 +92,7 @@ void write_party(Output& out, const QueueParty& party) {
     out << "submission " << *party.submission;
   } else {
     out << UserText{party.call->call.name()};
+    if (party.call->frame != 0) out << " of frame " << party.call->frame;
   }
 }
 
