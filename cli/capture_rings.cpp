@@ -37,6 +37,12 @@ void save(const Snapshot& snapshot, const std::string& output) {
   print_note("saved " + summary + " to " + output);
 }
 
+/// Touching a GPU that has hung may stop the machine, so what is already read goes to the disk first.
+void save_draft(Snapshot snapshot, const std::string& output) {
+  snapshot.notes.emplace_back("the IBs are missing: pm4 was stopped while it read them");
+  write_to_disk(output, snapshot.to_capture());
+}
+
 /// Bug reports for the kernel need the devcoredump as it came.
 void save_plain_dump(const Snapshot& snapshot, std::string_view output) {
   constexpr std::string_view kSuffix = ".pm4cap";
@@ -90,8 +96,9 @@ int RingCapture::run(const std::string& output) const {
   }
   const debugfs::Card card = debugfs::find_card(sources);
   Snapshot snapshot = debugfs::read_rings(card, rings_);
-  debugfs::add_unfinished_jobs(snapshot, card, sources);
   debugfs::add_kernel_log(snapshot, sources);
+  if (snapshot.has_ibs_to_read() && is_ordinary_file(output)) save_draft(snapshot, output);
+  debugfs::add_unfinished_jobs(snapshot, card, sources);
   save(snapshot, output);
   return kDone;
 }

@@ -119,6 +119,13 @@ void add_kernel_log(Snapshot& snapshot, const Sources& sources) {
   }
 }
 
+bool Snapshot::Ring::has_ibs_to_read() const {
+  return std::ranges::any_of(jobs,
+                             [](const Job& saved) { return saved.is_unfinished && !saved.job.ibs.empty(); });
+}
+
+bool Snapshot::has_ibs_to_read() const { return std::ranges::any_of(rings, &Ring::has_ibs_to_read); }
+
 std::string Snapshot::to_capture() const {
   pm4cap::Writer writer;
   writer.add_device(0,

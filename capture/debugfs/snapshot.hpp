@@ -21,6 +21,8 @@ struct Snapshot {
     std::string file;  ///< The bytes of its debugfs file.
     RingState state;
     std::vector<Job> jobs;
+
+    bool has_ibs_to_read() const;
   };
 
   ChipIdentity identity;
@@ -33,6 +35,8 @@ struct Snapshot {
   /// What is missing or doubtful, and why.
   std::vector<std::string> notes;
 
+  /// Whether an unfinished job has an IB.
+  bool has_ibs_to_read() const;
   /// The bytes of a .pm4cap.
   std::string to_capture() const;
   /// "2 rings with 9 jobs (1 unfinished), the fence counters and the kernel log". Empty if nothing was read.

@@ -34,9 +34,6 @@ constexpr std::array<std::pair<std::string_view, RegisterOffset>, 8> kFetchRegis
     {"CP_IB2_BUFSZ", {0xc0d1}},
 }};
 
-bool needs_memory(const Snapshot::Job& saved) { return saved.is_unfinished && !saved.job.ibs.empty(); }
-bool has_work(const Snapshot::Ring& ring) { return std::ranges::any_of(ring.jobs, needs_memory); }
-
 /// "comp_2.1.0.0" runs on the third die of an accelerator. Each has its own hub, and only the first is known.
 bool is_on_other_die(std::string_view ring) {
   return std::ranges::count(ring, '.') == 3 && ring.starts_with("comp_") && !ring.starts_with("comp_0.");
@@ -95,7 +92,7 @@ class Collector {
     if (!problem.empty()) snapshot_.notes.push_back(problem);
   }
 
-  /// A position is kept only if the command processor is standing still.
+  /// A position is kept only if the command processor is standing still in an IB.
   void read_fetch_position() {
     RegisterDump dump;
     try {
@@ -108,7 +105,7 @@ class Collector {
     } catch (const Unreadable&) {
       return;  // The note on the IBs has the cause.
     }
-    snapshot_.registers = std::move(dump);
+    if (dump.find("CP_IB1_CMD_BUFSZ") != 0U) snapshot_.registers = std::move(dump);
   }
 
   Snapshot& snapshot_;
@@ -132,7 +129,7 @@ void label_jobs_that_finished(Snapshot& snapshot, const Fences& now) {
 }  // namespace
 
 void add_unfinished_jobs(Snapshot& snapshot, const Card& card, const Sources& sources) {
-  if (!card.folder || std::ranges::none_of(snapshot.rings, has_work)) return;
+  if (!card.folder || !snapshot.has_ibs_to_read()) return;
   try {
     if (is_locked_down(sources)) {
       throw Unreadable{
@@ -140,7 +137,7 @@ void add_unfinished_jobs(Snapshot& snapshot, const Card& card, const Sources& so
     }
     Collector collector{snapshot, *card.folder, hub_of(snapshot.identity)};
     for (Snapshot::Ring& ring : snapshot.rings) {
-      if (has_work(ring)) collector.read(ring);
+      if (ring.has_ibs_to_read()) collector.read(ring);
     }
     collector.finish();
     label_jobs_that_finished(snapshot, Fences{*card.folder});

@@ -1,6 +1,7 @@
 #include "capture/debugfs/watch.hpp"
 
 #include <fcntl.h>
+#include <unistd.h>
 
 #include <cerrno>
 #include <chrono>
@@ -56,7 +57,8 @@ Watch::Watch(const Sources& sources, std::vector<std::string> rings)
 
 std::vector<std::string> Watch::warnings() const {
   if (cards_[0].folder) return {};
-  return {"the rings will be missing: " + cards_[0].folder_problem};
+  const std::string lost = geteuid() == 0 ? "the rings" : "the devcoredump and the rings";
+  return {lost + " will be missing: " + cards_[0].folder_problem};
 }
 
 std::vector<std::string_view> Watch::cards() const {

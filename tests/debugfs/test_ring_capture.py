@@ -194,6 +194,8 @@ def test_a_signal_waits_until_the_reference_is_dropped(machine, number):
         if was_held:
             break
     assert was_held and process.returncode == -number
+    listing = run("decode", machine.output)
+    assert "INDIRECT_BUFFER" in listing.stdout and "pm4 was stopped" in listing.stderr
 
 
 def test_no_register_is_read_in_gfxoff(machine):

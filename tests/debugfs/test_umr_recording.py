@@ -1,11 +1,12 @@
 """Recordings of `umr --test-log` as an input."""
 
 import random
+import re
 import struct
 
 import pytest
 
-from debugfs.machine import NOP, dispatch, indirect_buffer, pack, packet
+from debugfs.machine import NOP, Machine, dispatch, indirect_buffer, pack, packet, poke
 from support.inputs import MESSES, packets_in, refusal, saved
 from support.program import REFERENCE, needs_reference, run
 
@@ -99,7 +100,8 @@ def test_random_page_tables_do_no_harm(tmp_path):
     chance = random.Random(5)
     for _ in range(40):
         entry = chance.getrandbits(64) & ~0xFFFFFFFFFFFE | 0x10001
-        text = SIMPLE.replace("{ 0x7 }", f"{{ {chance.getrandbits(8) | 1:#x} }}")
+        text = SIMPLE.replace("VRAM@0x12000", "; ")
+        text = text.replace("{ 0x7 }", f"{{ {chance.getrandbits(8) | 1:#x} }}")
         text = text.replace("VRAM@", f"VRAM@0x10000 = {{{struct.pack('<Q', entry).hex() * 512}}}\nVRAM@", 1)
         assert marks(saved(tmp_path, text)) == []
 
@@ -125,3 +127,25 @@ def test_a_recording_gives_the_register_writes_of_umrs_listing(name):
     # The ring also has older jobs, which umr did not list.
     assert writes(DUMPS / "umr" / f"kat-{name}.harness.txt")[-len(listed):] == listed
     assert sum(map(len, listed)) > 300
+
+
+@needs_reference
+@pytest.mark.parametrize("name, ring, signaled, emitted", [
+    ("cezanne_test1", "gfx", 0xEA75, 0xEA77),
+    ("navi10_test2", "gfx_0.0.0", 0xCCE48, 0xCCE49),
+    ("phoenix_test1", "gfx_0.0.0", 0xC4CC87, 0xC4CC89),
+])
+def test_a_real_cards_reads_give_the_same_packets_through_debugfs(tmp_path, name, ring, signaled, emitted):
+    path = DUMPS / "umr" / f"kat-{name}.harness.txt"
+    machine = Machine(tmp_path)
+    card = machine.add_card()
+    (card.folder / f"amdgpu_ring_{ring}").touch()
+    card.set_fences(ring, signaled, emitted)
+    files = {"MMIO": "regs", "VRAM": "vram", "SYSRAM": "iomem", "GCACONFIG": "gca_config",
+             "RINGDATA": f"ring_{ring}"}
+    for key, address, body in re.findall(r"(?m)^(\w+)(?:@(\w+))? = \{(.*?)\}", path.read_text()):
+        if key in files:
+            data = pack([int(word, 16) for word in body.split(",")]) if "0x" in body else bytes.fromhex(body)
+            poke(card.folder / f"amdgpu_{files[key]}", int(address or "0", 16), data)
+    assert "missing" not in machine.capture()
+    assert packets_in(machine.output) == packets_in(path)
