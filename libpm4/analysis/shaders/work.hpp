@@ -1,0 +1,74 @@
+#pragma once
+
+// All that is known of the shaders of one draw or dispatch. The results own their data.
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "analysis/shaders/shader.hpp"
+#include "analysis/shaders/spirv.hpp"
+#include "analysis/shaders/user_data.hpp"
+
+namespace pm4 {
+
+class CallMapping;
+class RegisterState;
+struct Step;
+
+/// The compile chain: what a Vulkan pipeline was made from, and when.
+struct PipelineSource {
+  struct Module {
+    std::string stage;            ///< "vertex", "fragment", "compute" and so on.
+    std::uint32_t stage_bit = 0;  ///< As in VkShaderStageFlagBits.
+    std::string entry_point;
+    std::optional<SpirvModule> spirv;  ///< Empty if the program gave only an identifier.
+  };
+
+  std::uint64_t handle = 0;
+  std::string name;              ///< The debug name. It is the user's.
+  std::uint64_t created_ns = 0;  ///< On CLOCK_MONOTONIC.
+  /// From the start of its creation to the first queue call of its process; negative if it came later.
+  std::optional<std::int64_t> lead_ns;
+  std::uint64_t duration_ns = 0;
+  std::uint64_t made_together = 1;  ///< How many pipelines share that duration.
+  std::vector<Module> modules;
+};
+
+/// Where a draw or dispatch stands in the submit chain.
+struct WorkOrigin {
+  PacketId id;
+  std::string_view packet;  ///< Its name.
+  bool is_dispatch = false;
+  std::optional<std::uint64_t> call;  ///< A vulkan::CallId.
+  std::string_view call_name;         ///< Lives as long as the trace.
+  Evidence call_evidence = Evidence::Inferred;
+  bool is_internal = false;  ///< The driver's own, so it has no pipeline of the program.
+};
+
+struct BoundShader {
+  Shader shader;
+  std::vector<std::string> sources;  ///< The PipelineSource::Module::stage of each module that it runs.
+  std::vector<UserData> user_data;
+  /// Code that the user data points at: the body after a prolog, or an epilog. Always inferred.
+  std::vector<Shader> parts;
+};
+
+struct Work {
+  WorkOrigin origin;
+  std::optional<Grid> grid;          ///< For a dispatch.
+  std::vector<BoundShader> shaders;  ///< In the order of the hardware's stages.
+  std::optional<PipelineSource> pipeline;
+};
+
+/// The draw or dispatch at a packet or, failing that, the next in its submission or else the last. Empty if
+/// the submission has none. It walks the trace up to there, and throws Error as a walk does.
+std::optional<Work> work_at(const Trace& trace, PacketId at);
+
+/// For a caller that has the state after a step for which is_work() holds. `mapping` may be empty.
+Work inspect_work(const Trace& trace, const Contents& contents, const CallMapping& mapping, const Step& step,
+                  const RegisterState& state);
+
+}  // namespace pm4
