@@ -47,7 +47,8 @@ def test_an_awaited_release_drains():
 
 
 def test_work_between_a_release_and_its_wait_is_not_awaited():
-    effects, [pairing] = analyse("gfx9", s.release(s.BOTTOM_OF_PIPE_TS, FENCE, 1), s.DISPATCH, s.wait(FENCE, 1))
+    release = s.release(s.BOTTOM_OF_PIPE_TS, FENCE, 1)
+    effects, [pairing] = analyse("gfx9", release, s.DISPATCH, s.wait(FENCE, 1))
     assert pairing["overlapped"] == 1
     assert effects[1]["waits"] == {} and not effects[1]["drains"]
     assert effects[1]["waits_up_to_signal"] == dict.fromkeys(EVERYTHING, "me")
@@ -67,7 +68,8 @@ def test_a_wait_pairs_with_the_first_write_that_ends_it(wait, expected):
 
 
 def test_each_pws_counter_has_its_own_distance():
-    releases = [s.release(event | s.PWS_ENABLE) for event in (s.BOTTOM_OF_PIPE_TS, s.CS_DONE, s.BOTTOM_OF_PIPE_TS)]
+    events = (s.BOTTOM_OF_PIPE_TS, s.CS_DONE, s.BOTTOM_OF_PIPE_TS)
+    releases = [s.release(event | s.PWS_ENABLE) for event in events]
     _, pairings = analyse("gfx11", *releases, s.release(s.BOTTOM_OF_PIPE_TS, FENCE, 1),
                           s.pws_acquire(s.CP_ME, distance=1), s.pws_acquire(s.CP_ME, s.CS_SELECT),
                           s.pws_acquire(s.CP_ME), s.pws_acquire(s.CP_ME, s.PS_SELECT))
@@ -94,7 +96,8 @@ def test_conditions_and_unknown_events_are_admitted():
 def test_text_names_the_drain_and_the_partners():
     stream = s.as_hex(s.release(s.BOTTOM_OF_PIPE_TS, FENCE, 1), s.wait(FENCE, 1), s.PFP_SYNC_ME)
     text = run("barriers", "-", "--gpu", "gfx10", "--queue", "gfx", input=stream).stdout
-    for phrase in ("Sync at dword 0 - drains the pipeline", "the PFP waits for all earlier draws and dispatches",
+    for phrase in ("Sync at dword 0 - drains the pipeline",
+                   "the PFP waits for all earlier draws and dispatches",
                    "awaited by WAIT_REG_MEM at dword 8", "signalled by RELEASE_MEM at dword 0"):
         assert phrase in text
 
@@ -108,7 +111,8 @@ def test_any_packet_body_is_survived(tmp_path, gpu, queue):
         for length in list(range(1, 14)) * 2:
             body = [generator.getrandbits(32) & generator.getrandbits(32) for _ in range(length)]
             dwords += s.packet(opcode, *body) + s.event(s.CS_PARTIAL_FLUSH)
-    arguments = [write_dwords(tmp_path / "noise.bin", dwords), "--gpu", gpu, "--queue", queue, "--input-format", "raw"]
+    noise = write_dwords(tmp_path / "noise.bin", dwords)
+    arguments = [noise, "--gpu", gpu, "--queue", queue, "--input-format", "raw"]
     assert "sync packets" in run("barriers", *arguments).stdout
     assert "compute shaders" in run("decode", "--brief", *arguments).stdout
 
@@ -130,3 +134,15 @@ def test_the_kernel_waits_for_the_fence_of_the_job_before():
     ring = REFERENCE / "corpus" / "dumps" / "ring" / "bc250-gfx-radv.bin"
     pairings = records("barriers", ring, "--submissions", "1", kind="pairing")
     assert [(one["signal"]["submission"], one["wait"]["submission"]) for one in pairings] == [(0, 1)]
+
+
+@needs_reference
+def test_gfx12_flushes_render_targets_by_pixel_wait_sync():
+    cube = REFERENCE / "corpus" / "streams" / "radv26-gfx1201-cube.bin"
+    found = records("barriers", cube, "--gpu", "gfx1201")
+    flushes = [one for one in found if one["kind"] == "sync" and "depth" in one["effect"]["writes_back"]]
+    assert flushes
+    for flush in flushes:
+        names = [packet["name"] for packet in flush["packets"]]
+        assert names[-3:] == ["RELEASE_MEM", "ACQUIRE_MEM", "PFP_SYNC_ME"]
+        assert flush["effect"]["drains"] and set(flush["effect"]["writes_back"]) <= {"color", "depth", "l2"}

@@ -5,7 +5,8 @@ The expected packets and effects are read from radv_cs.c and radv_cmd_buffer.c o
 
 import pytest
 
-from support.capture import SAMPLES, TEST_PROGRAMS, capture, each_driver, needs_backports, needs_virtual_device
+from support.capture import (SAMPLES, TEST_PROGRAMS, capture, each_driver, needs_backports,
+                             needs_virtual_device)
 from support.program import records, run
 
 pytestmark = needs_virtual_device
@@ -34,14 +35,16 @@ class Captured:
     def names(self, barrier):
         """The packets that serve a barrier. An EVENT_WRITE is named by its event."""
         packets = [self.packets[place["submission"], place["index"]] for place in barrier["packets"]]
-        return [one["fields"]["event_type"] if one["name"] == "EVENT_WRITE" else one["name"] for one in packets]
+        return [one["fields"]["event_type"] if one["name"] == "EVENT_WRITE" else one["name"]
+                for one in packets]
 
     def writers(self, barrier):
         return {self.calls[place["command"]] for place in barrier["packets"]}
 
 
 @pytest.fixture(scope="module", params=[(chip, "system") for chip in GENERATIONS] +
-                [pytest.param((chip, "backports"), marks=needs_backports) for chip in GENERATIONS], ids="-".join)
+                [pytest.param((chip, "backports"), marks=needs_backports) for chip in GENERATIONS],
+                ids="-".join)
 def known(request, tmp_path_factory):
     chip, driver = request.param
     path = tmp_path_factory.mktemp("known") / "known.pm4cap"
@@ -101,7 +104,8 @@ def test_empty_and_draining_barriers_are_pointed_out(known):
 
 def test_merged_barriers_share_a_flush_but_only_the_packets_that_they_need(known):
     execution, uniform = known.case["merged execution"], known.case["merged uniform"]
-    assert (execution["merged_with"], uniform["merged_with"]) == ([uniform["command"]], [execution["command"]])
+    assert execution["merged_with"] == [uniform["command"]]
+    assert uniform["merged_with"] == [execution["command"]]
     assert "CS_PARTIAL_FLUSH" in known.names(execution) and "CS_PARTIAL_FLUSH" not in known.names(uniform)
     assert execution["effect"]["invalidates"] == [] and "scalar" in uniform["effect"]["invalidates"]
     assert known.case["merged nothing"]["result"] == known.case["merged bottom"]["result"] == "nothing"
@@ -136,7 +140,8 @@ def test_decode_names_the_barriers_that_each_packet_serves(known):
     for barrier in known.barriers:
         for place in barrier["packets"]:
             expected.setdefault((place["submission"], place["index"]), []).append(barrier["command"])
-    assert {key: packet["barriers"] for key, packet in known.packets.items() if packet["barriers"]} == expected
+    found = {key: packet["barriers"] for key, packet in known.packets.items() if packet["barriers"]}
+    assert found == expected
 
 
 def sample(tmp_path, name, driver):
@@ -167,7 +172,8 @@ def test_subpass_dependencies_and_layouts(tmp_path, driver):
     assert "color" in middle["effect"]["writes_back"] and "vector" in middle["effect"]["invalidates"]
     assert [one["type"] for one in end["dependencies"]] == ["implicit"] and end["effect"]["drains"]
     assert last["command"] in end["merged_with"]
-    assert (first["dependencies"][0]["name"], first["dependencies"][0]["old_layout"]) == ("texture", "UNDEFINED")
+    [image] = first["dependencies"]
+    assert (image["name"], image["old_layout"]) == ("texture", "UNDEFINED")
 
 
 @each_driver
@@ -182,5 +188,5 @@ def test_a_timeline_joins_two_queues_and_the_host(tmp_path, driver):
     queues = {one["id"]: one["queue"] for one in found.of_kind("submission")}
     between, to_host = found.of_kind("link")
     assert (between["name"], between["wait"]["value"], between["evidence"]) == ("progress", 1, "exact")
-    assert (queues[between["signal"]["submission"]], queues[between["wait"]["submission"]]) == ("compute", "gfx")
+    assert [queues[between[end]["submission"]] for end in ("signal", "wait")] == ["compute", "gfx"]
     assert (to_host["signal"]["value"], to_host["wait"]["call"]) == (2, "vkWaitSemaphores")

@@ -22,7 +22,8 @@ def test_sample_is_right_and_valid(name):
         "VK_LAYER_ENABLES": "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT",
         "VK_LOADER_DEBUG": "layer",
     }
-    done = subprocess.run([BUILD / "samples" / name], env=environment, capture_output=True, text=True, timeout=60)
+    done = subprocess.run([BUILD / "samples" / name], env=environment, capture_output=True, text=True,
+                          timeout=60)
     assert done.returncode == 0, done.stderr
     assert 'Insert instance layer "VK_LAYER_KHRONOS_validation"' in done.stderr
     # The layer reports on standard output, so any finding would be one more line.

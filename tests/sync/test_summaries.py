@@ -28,7 +28,8 @@ def summary(target, dwords):
     ("gfx10.3", s.acquire(1 << 15 | 2 << 11, size=(2, 0), base=0x10),
      "writes back the L2 cache; only for 512 bytes at 0x1000; the PFP waits for that"),
     # A range means nothing unless a selector asks for it.
-    ("gfx10.3", s.acquire(1 << 15, size=(2, 0), base=0x10), "writes back the L2 cache; the PFP waits for that"),
+    ("gfx10.3", s.acquire(1 << 15, size=(2, 0), base=0x10),
+     "writes back the L2 cache; the PFP waits for that"),
     ("gfx7", s.surface_sync(TC_ACTION), "writes back and invalidates the L2 cache; the PFP waits for that"),
     ("gfx8", s.surface_sync(TC_WB | TC_NC),
      "writes back the L2 cache; only non-coherent lines; the PFP waits for that"),
@@ -61,9 +62,11 @@ def summary(target, dwords):
     ("gfx9", s.packet(0x37, 5 << 8, 0x1000, 0, 9), "writes 0x9 to 0x1000"),
     ("gfx9", s.packet(0x40, 9 | 5 << 8 | 1 << 16, 0, 0, 0x1000, 0), "writes the GPU clock to 0x1000"),
     ("gfx9", s.packet(0x50, 2 << 29, 5, 0, 0x1000, 0, 64), "fills 64 bytes at 0x1000 with 0x5"),
-    ("gfx8", s.packet(0x50, 3 << 29 | 3 << 20, 0x1000, 0, 0x1000, 0, 64), "prefetches 64 bytes at 0x1000 into L2"),
+    ("gfx8", s.packet(0x50, 3 << 29 | 3 << 20, 0x1000, 0, 0x1000, 0, 64),
+     "prefetches 64 bytes at 0x1000 into L2"),
     ("gfx9", s.packet(0x50, 1 << 31, 0, 0, 0, 0, 0), "the ME waits for earlier CP DMA"),
-    ("gfx9", s.packet(0x1E, 15, 0x1000, 0, 2, 0, 0, 0, 0), "performs the atomic ADD_RTN_32 with 0x2 at 0x1000"),
+    ("gfx9", s.packet(0x1E, 15, 0x1000, 0, 2, 0, 0, 0, 0),
+     "performs the atomic ADD_RTN_32 with 0x2 at 0x1000"),
     ("gfx9", s.packet(0x45, s.EQUAL | 1 << 4 | 1 << 8, 0x1000, 0, 1, 0xFFFFFFFF, 0x2000, 0, 7),
      "writes 0x7 to 0x2000 if [0x1000] == 0x1"),
     ("gfx9", s.packet(0x3F, 0x4000, 0, 8 | 1 << 20), "chains to 8 dwords at 0x4000"),
@@ -91,5 +94,6 @@ def test_every_sync_draw_and_dispatch_packet_of_real_drivers_has_one():
     assert paths
     for path in paths:
         queue = "compute" if "computequeue" in path.name else "gfx"
-        for packet in records("decode", path, "--gpu", path.name.split("-")[1], "--queue", queue, kind="packet"):
+        gpu = path.name.split("-")[1]
+        for packet in records("decode", path, "--gpu", gpu, "--queue", queue, kind="packet"):
             assert packet["category"] not in ("sync", "draw", "dispatch") or packet["summary"], (path, packet)
