@@ -77,8 +77,8 @@ std::vector<std::string> choose_rings(const Folder& folder, const std::vector<st
     return std::ranges::none_of(wanted, [&](const std::string& word) { return fits(ring, word); });
   });
   // Graphics comes first, as the ring that people look for.
-  std::ranges::stable_partition(chosen,
-                                [](const std::string& ring) { return engine_of_ring(ring) == Engine::Gfx; });
+  std::ranges::sort(chosen, {},
+                    [](const std::string& ring) { return std::pair{engine_of_ring(ring), ring}; });
   return chosen;
 }
 
