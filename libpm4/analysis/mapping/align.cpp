@@ -5,6 +5,7 @@
 // second anchor.
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <span>
 #include <utility>
@@ -15,6 +16,7 @@ namespace pm4::mapping {
 namespace {
 
 using vulkan::CallKind;
+using vulkan::Object;
 using vulkan::Value;
 using Anchor = std::pair<Landmark, std::uint32_t>;
 
@@ -61,28 +63,55 @@ bool is_empty_dispatch(const vulkan::Call& call) {
                                  args["groupCountZ"].number() == 0);
 }
 
-bool changes_layout(const Value& barriers_of) {
-  bool changes = false;
-  barriers_of["pImageMemoryBarriers"].for_each_element([&changes](const Value& barrier) {
-    changes = changes || barrier["oldLayout"].number() != barrier["newLayout"].number();
+/// How likely a call is to have made draws or dispatches that are no anchors.
+enum class Claim : std::uint8_t { None, Possible, Likely, Certain };
+
+/// Leaving UNDEFINED initialises an attachment's metadata. Other transitions seldom take work.
+Claim claim_of_barriers(const Value& holder) {
+  Claim claim = Claim::None;
+  holder["pImageMemoryBarriers"].for_each_element([&claim](const Value& barrier) {
+    const std::uint64_t old_layout = barrier["oldLayout"].number();
+    if (old_layout == barrier["newLayout"].number()) return;
+    constexpr std::uint64_t kAttachmentUsage = 0x10 | 0x20;  // Colour, or depth and stencil.
+    const Object* image = barrier["image"].object();
+    const bool has_metadata = image == nullptr || (image->info["usage"].number() & kAttachmentUsage) != 0;
+    claim = std::max(claim, old_layout == 0 && has_metadata ? Claim::Likely : Claim::Possible);
   });
-  return changes;
+  return claim;
 }
 
-/// How likely a call is to have made the draws and dispatches that no other call explains. 0 if it cannot.
-int claim_on_work(const vulkan::Call& call) {
+bool clears(const Value& args) {
+  const Value info = args["pRenderingInfo"];
+  std::vector<Value> attachments = info["pColorAttachments"].elements();
+  attachments.insert(attachments.end(), {info["pDepthAttachment"], info["pStencilAttachment"]});
+  if (const Object* pass = args["pRenderPassBegin"]["renderPass"].object()) {
+    attachments = pass->info["pAttachments"].elements();
+  }
+  return std::ranges::any_of(attachments, [](const Value& attachment) {
+    return attachment["loadOp"].enum_name().ends_with("CLEAR") ||
+           attachment["stencilLoadOp"].enum_name().ends_with("CLEAR");
+  });
+}
+
+Claim claim_of(const vulkan::Call& call) {
   switch (call.kind()) {
     case CallKind::Draw:
     case CallKind::Dispatch:
-    case CallKind::Unknown: return 5;
-    case CallKind::BeginRenderPass:
-    case CallKind::NextSubpass: return 4;
+    case CallKind::Unknown: return Claim::Certain;
+    case CallKind::Transfer: {
+      // Work on buffers alone may be done by DMA.
+      const auto mentions = [&call](std::string_view word) {
+        return call.name().find(word) != std::string_view::npos;
+      };
+      return mentions("Image") || mentions("Attachments") ? Claim::Certain : Claim::Possible;
+    }
+    case CallKind::BeginRenderPass: return clears(call.args()) ? Claim::Certain : Claim::Possible;
+    case CallKind::NextSubpass:
+    case CallKind::EndRenderPass: return Claim::Possible;
     case CallKind::Barrier:
     case CallKind::WaitEvents:
-      return changes_layout(call.args()) || changes_layout(call.args()["pDependencyInfo"]) ? 3 : 0;
-    case CallKind::Transfer: return 2;
-    case CallKind::EndRenderPass: return 1;
-    default: return 0;
+      return std::max(claim_of_barriers(call.args()), claim_of_barriers(call.args()["pDependencyInfo"]));
+    default: return Claim::None;
   }
 }
 
@@ -93,8 +122,6 @@ constexpr bool is_flush(Landmark landmark) {
 /// Whether a packet is the one that shows that a call of this kind has done its job.
 bool completes(CallKind kind, Landmark landmark) {
   switch (kind) {
-    case CallKind::Draw:
-    case CallKind::Dispatch: return is_work(landmark);
     case CallKind::Transfer: return is_work(landmark) || landmark == Landmark::Dma;
     case CallKind::SetEvent:
     case CallKind::ResetEvent:
@@ -178,9 +205,12 @@ class Aligner {
     return next_work_;
   }
 
+  /// A flush does not reach across padding, which ends a command buffer.
   std::size_t end_of_flush(std::size_t limit) const {
     std::size_t end = next_;
-    while (end < limit && is_flush(packets_[end]->landmark)) ++end;
+    while (end < limit && is_flush(packets_[end]->landmark) &&
+           (end == 0 || packets_[end] == packets_[end - 1] + 1))
+      ++end;
     return end;
   }
 
@@ -195,39 +225,50 @@ class Aligner {
     for (std::size_t i = next_; i < limit; ++i) {
       if (is_work(packets_[i]->landmark)) work.push_back(i);
     }
-    const CallIndex claimant = work.empty() ? kNoCall : best_claimant();
-    const auto needs_work = [this](CallIndex call) {
-      return completes(draft_.calls[call].call.kind(), Landmark::Draw);
-    };
-    auto still_needing = static_cast<std::size_t>(std::ranges::count_if(between_, needs_work));
+    const std::vector<std::size_t> shares = shares_of(work.size());
     std::vector<CallKind> without_packets;
-    for (const CallIndex call : between_) {
-      if (needs_work(call)) --still_needing;
-      if (call == claimant && work.size() > still_needing)
-        give(work[work.size() - still_needing - 1] + 1, call);
-      if (call != claimant || !needs_work(call) || next_ == 0 || packets_[next_ - 1]->call != call) {
-        give_own_packets(call, limit, without_packets);
+    auto untaken = work.begin();
+    for (std::size_t i = 0; i < between_.size(); ++i) {
+      untaken = std::lower_bound(untaken, work.end(), next_);
+      const auto share = std::min(static_cast<std::ptrdiff_t>(shares[i]), work.end() - untaken);
+      if (share > 0) {
+        give(untaken[share - 1] + 1, between_[i]);
+      } else {
+        give_own_packets(between_[i], limit, without_packets);
       }
     }
     if (!work.empty()) give(work.back() + 1, kNoCall, Owner::Unknown);
     between_.clear();
   }
 
-  CallIndex best_claimant() const {
-    CallIndex best = kNoCall;
-    int best_claim = 1;
-    for (const CallIndex call : between_) {
-      if (const int claim = claim_on_work(draft_.calls[call].call); claim >= best_claim) {
-        best = call;
-        best_claim = claim;
-      }
+  /// How many of the draws and dispatches each call since the last anchor gets: one each, by strength of
+  /// claim. The rest go to the last call with the strongest.
+  std::vector<std::size_t> shares_of(std::size_t work) const {
+    std::vector<std::size_t> shares(between_.size());
+    if (work == 0) return shares;
+    std::vector<std::pair<Claim, std::size_t>> claims;
+    for (std::size_t i = 0; i < between_.size(); ++i) {
+      if (const Claim claim = claim_of(draft_.calls[between_[i]].call); claim != Claim::None)
+        claims.emplace_back(claim, i);
     }
-    return best;
+    if (claims.empty()) return shares;
+    std::ranges::sort(claims, std::greater{});
+    for (const auto& [claim, i] : claims) {
+      if (work == 0 || claim == Claim::Possible) break;
+      shares[i] = 1;
+      --work;
+    }
+    shares[claims[0].second] += work;
+    return shares;
   }
 
   /// `without_packets` lists the kinds that found nothing up to `limit`, so that none searches twice.
   void give_own_packets(CallIndex call, std::size_t limit, std::vector<CallKind>& without_packets) {
     const CallKind kind = draft_.calls[call].call.kind();
+    if (kind == CallKind::EndRenderPass && latest_.first != kNoCall) {
+      // RADV prefetches shaders after a draw too.
+      while (next_ < limit && packets_[next_]->landmark == Landmark::Prefetch) give(next_ + 1, latest_.first);
+    }
     if (kind == CallKind::End) return give(end_of_flush(limit), call);
     if (kind == CallKind::Begin) {
       while (next_ < limit && packets_[next_]->landmark == Landmark::Write) give(next_ + 1, call);

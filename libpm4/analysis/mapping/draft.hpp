@@ -21,6 +21,7 @@ enum class Landmark : std::uint8_t {
   Dispatch,
   IndirectDispatch,
   OtherDispatch,
+  Prefetch,
   Dma,
   Write,
   EndOfPipe,

@@ -28,7 +28,7 @@ Landmark of_memory(const Packet& packet) {
   if (!packet.is_set(FieldId::ByteCount)) return Landmark::OtherSync;
   const std::optional<std::uint64_t> target = packet.field(FieldId::DstAddr);
   const bool is_prefetch = !target || target == packet.field(FieldId::SrcAddr);
-  return is_prefetch ? Landmark::None : Landmark::Dma;
+  return is_prefetch ? Landmark::Prefetch : Landmark::Dma;
 }
 
 }  // namespace

@@ -33,7 +33,7 @@ constexpr Topic kTopics[] = {
     {{"PA_SC_VPORT_"}, {"SetScissor", "SetViewport"}},
     {{"PA_SU_LINE_CNTL"}, {"SetLineWidth"}},
     {{"PA_SC_LINE_STIPPLE"}, {"SetLineStipple"}},
-    {{"PA_SU_POLY_OFFSET_"}, {"SetDepthBias"}},
+    {{"PA_SU_POLY_OFFSET_CLAMP", "PA_SU_POLY_OFFSET_FRONT", "PA_SU_POLY_OFFSET_BACK"}, {"SetDepthBias"}},
     {{"CB_BLEND_"}, {"SetBlendConstants"}},
     {{"CB_BLEND", "SX_MRT"}, {"SetColorBlend"}},
     {{"CB_TARGET_MASK"}, {"SetColorWrite"}},
@@ -65,7 +65,8 @@ constexpr Topic kTopics[] = {
     {{"CB_COLOR", "CB_MRT", "CB_DCC_CONTROL", "CB_FDCC_CONTROL", "PA_SC_WINDOW_SCISSOR"},
      {"BeginRender", "NextSubpass"},
      false},
-    {{"DB_Z_", "DB_STENCIL_", "DB_DEPTH_", "DB_HTILE_", "DB_RENDER_CONTROL"},
+    {{"DB_Z_", "DB_STENCIL_", "DB_DEPTH_", "DB_HTILE_", "DB_RENDER_CONTROL", "DB_RESERVED_",
+      "PA_SU_POLY_OFFSET_DB"},
      {"BeginRender", "NextSubpass"},
      false},
     {{"VGT_INDEX_TYPE", "VGT_MULTI_PRIM_IB_RESET_INDX"}, {"BindIndexBuffer"}, false},
@@ -79,6 +80,8 @@ constexpr Topic kTopics[] = {
     {{""}, {}},
 };
 constexpr std::size_t kTopicCount = std::size(kTopics);
+constexpr std::size_t kViewport = 0;
+constexpr std::size_t kScissor = 1;
 constexpr std::size_t kPipeline = kTopicCount - 1;
 constexpr std::size_t kPushConstants = kTopicCount - 3;
 constexpr std::size_t kDescriptors = kTopicCount - 4;
@@ -170,12 +173,12 @@ class Linker {
     for (std::size_t topic = 0; topic < kTopicCount; ++topic) {
       if (!topics[topic]) continue;
       // A scissor is written again with each viewport, but comes from its own call if there was one.
-      const bool yields =
-          topic == 1 && topics[0] && graphics_[topic] != kNoCall && graphics_[topic] != viewport_;
+      const bool yields = topic == kScissor && topics[kViewport] && graphics_[topic] != kNoCall &&
+                          graphics_[topic] != viewport_;
       if (is_graphics && !yields) graphics_[topic] = index;
       if (!is_graphics || topic == kPushConstants) compute_[topic] = index;
     }
-    if (topics[0]) viewport_ = index;
+    if (topics[kViewport]) viewport_ = index;
   }
 
   void remember_push(CallIndex index, const Value& args) {
@@ -226,15 +229,13 @@ class Linker {
   /// The base vertex and first instance, or the size of the grid.
   bool holds_own_arguments(std::span<const std::uint32_t> values) const {
     std::vector<std::uint32_t> own{0};
-    draft_.calls[next_call_of_work()].call.args().for_each_member(
+    draft_.calls[user_data_.front().note->call].call.args().for_each_member(
         [&own](auto /*name*/, const Value& argument) {
           own.push_back(static_cast<std::uint32_t>(argument.number()));
         });
     const auto is_own = [&own](std::uint32_t value) { return std::ranges::find(own, value) != own.end(); };
     return values.size() <= 3 && std::ranges::all_of(values, is_own);
   }
-
-  CallIndex next_call_of_work() const { return user_data_.front().note->call; }
 
   /// The latest push that gave these values, which a shader may take with gaps.
   CallIndex push_of(std::span<const std::uint32_t> values) const {
@@ -262,18 +263,18 @@ class Linker {
     const Pending& pending = *drawing_;
     if (user_data_.empty() || std::ranges::all_of(pending, [](CallIndex call) { return call == kNoCall; }))
       return;
-    std::vector<PacketNote*> pointers;
+    std::vector<UserData> pointers;
     bool has_inline_push = false;
     for (const UserData& data : user_data_) {
       const std::span<const std::uint32_t> values = values_of(data.packet);
-      const bool is_draws_own = drawing_ == &graphics_ && &data == &user_data_.back() && values.size() > 0;
+      const bool is_draws_own = drawing_ == &graphics_ && &data == &user_data_.back() && !values.empty();
       const CallIndex push = push_of(values);
       if ((is_draws_own || push == kNoCall) && holds_own_arguments(values)) continue;
       if (push != kNoCall && (pending[kPushConstants] != kNoCall || pending[kPipeline] != kNoCall)) {
         data.note->cause = push;
         has_inline_push = true;
       } else if (holds_pointers(values)) {
-        pointers.push_back(data.note);
+        pointers.push_back(data);
       }
     }
     std::vector<CallIndex> causes;
@@ -285,11 +286,10 @@ class Linker {
   }
 
   /// Each stage gets the same pointer, and different pointers come in the order of `causes`.
-  void link_pointers(const std::vector<PacketNote*>& pointers, const std::vector<CallIndex>& causes) {
+  void link_pointers(const std::vector<UserData>& pointers, const std::vector<CallIndex>& causes) {
     std::vector<std::uint32_t> distinct;
     std::vector<std::size_t> ranks;
-    for (const UserData& data : user_data_) {
-      if (ranks.size() == pointers.size() || data.note != pointers[ranks.size()]) continue;
+    for (const UserData& data : pointers) {
       const std::uint32_t value = values_of(data.packet)[0];
       ranks.push_back(static_cast<std::size_t>(std::ranges::find(distinct, value) - distinct.begin()));
       if (ranks.back() == distinct.size()) distinct.push_back(value);
@@ -298,11 +298,11 @@ class Linker {
     const CallIndex pipeline = (*drawing_)[kPipeline];
     for (std::size_t i = 0; i < pointers.size(); ++i) {
       if (causes.size() == distinct.size()) {
-        pointers[i]->cause = causes[ranks[i]];
+        pointers[i].note->cause = causes[ranks[i]];
       } else if (causes.size() == 1 && pipeline == kNoCall) {
-        pointers[i]->cause = causes[0];
+        pointers[i].note->cause = causes[0];
       } else if (causes.empty()) {
-        pointers[i]->cause = pipeline;
+        pointers[i].note->cause = pipeline;
       }
     }
   }

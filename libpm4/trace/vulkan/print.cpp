@@ -70,6 +70,7 @@ class TextWriter {
                                member.kind() == ValueKind::Float || member.kind() == ValueKind::Bool;
         if ((skips_blanks || !is_scalar) && is_blank(member)) return;
         if (is_length_of_array(*parent.type(), name, member)) return;
+        if (name == "int32" && parent.type_name() == "VkClearColorValue") return;
         if (name.ends_with("QueueFamilyIndex") && member.number() == kAllOnes32) return;
       }
       out_ << separator << name << '=';

@@ -1,0 +1,135 @@
+// What the command line does not show of the Vulkan model. The capture is of samples/vulkan/render_to_texture
+// on RADV 22.3.6. It is never made again, so it also shows that old captures stay readable.
+
+#include <gmock/gmock.h>
+
+#include <random>
+
+#include "analysis/mapping/call_text.hpp"
+#include "analysis/mapping/outline.hpp"
+#include "trace/capture_file/reader.hpp"
+#include "trace/vulkan/pipeline.hpp"
+#include "trace/vulkan/process.hpp"
+#include "trace/vulkan/stored.hpp"
+
+namespace pm4::vulkan {
+namespace {
+
+using testing::ElementsAre;
+
+class VulkanModel : public testing::Test {
+ protected:
+  std::vector<MappedCall> calls_of(CallKind kind) const {
+    std::vector<MappedCall> found;
+    for (const MappedCall& call : mapping_.calls()) {
+      if (call.call.kind() == kind) found.push_back(call);
+    }
+    return found;
+  }
+
+  const Capture capture_ = open_capture(map_file("tests/mapping/render_to_texture.pm4cap"));
+  const CallMapping mapping_{capture_.trace, 0};
+};
+
+TEST_F(VulkanModel, PipelineHasItsShadersLayoutAndTime) {
+  constexpr std::uint32_t kSpirvMagic = 0x07230203;
+  const std::optional<Pipeline> pipeline =
+      pipeline_of(calls_of(CallKind::BindPipeline).at(1).call.args()["pipeline"]);
+  ASSERT_TRUE(pipeline);
+  EXPECT_EQ(pipeline->handle.text(), "invert");
+  ASSERT_EQ(pipeline->stages.size(), 2U);
+  EXPECT_EQ(pipeline->stages[1].stage.enum_name(), "VK_SHADER_STAGE_FRAGMENT_BIT");
+  EXPECT_EQ(pipeline->stages[1].entry_point, "main");
+  EXPECT_EQ(pipeline->stages[1].spirv().at(0), kSpirvMagic);
+  EXPECT_EQ(pipeline->layout.sets.at(0)["pBindings"].at(0)["descriptorType"].enum_name(),
+            "VK_DESCRIPTOR_TYPE_INPUT_ATTACHMENT");
+  EXPECT_EQ(pipeline->layout.push_constant_ranges.at(0)["size"].number(), 16U);
+  EXPECT_GT(pipeline->object->duration_ns, 0U);
+  EXPECT_LT(pipeline->object->created_ns, capture_.trace.vulkan->queue_calls().at(0).time_ns);
+}
+
+TEST_F(VulkanModel, RenderPassHasItsDependencies) {
+  const Value pass = calls_of(CallKind::BeginRenderPass).at(0).call.args()["pRenderPassBegin"]["renderPass"];
+  ASSERT_NE(pass.object(), nullptr);
+  const Value dependency = pass.object()->info["pDependencies"].at(0);
+  EXPECT_EQ(dependency["dstSubpass"].number(), 1U);
+  EXPECT_THAT(dependency["dstAccessMask"].flag_names(), ElementsAre("VK_ACCESS_INPUT_ATTACHMENT_READ_BIT"));
+  EXPECT_FALSE(dependency["absent"]["absent"].at(3));
+}
+
+/// The command buffers of the capture, as they are stored, for tests to tamper with.
+class TamperedModel : public VulkanModel {
+ protected:
+  std::string stored_calls() const {
+    for (const pm4cap::Part& part : capture_.archive->submissions().at(0).parts) {
+      if (part.type == stored::kCommandBuffers) return std::string{capture_.archive->blob(part.blob).bytes};
+    }
+    return {};
+  }
+
+  CallMapping map(std::string_view bytes, const std::function<void(Submit&)>& change = {}) const {
+    auto submit = std::make_shared<Submit>(process_, pm4cap::Payload{bytes});
+    if (change) change(*submit);
+    auto contents = std::make_shared<Contents>(*capture_.trace.contents(0));
+    contents->vulkan = submit;
+    return {capture_.trace, 0, contents};
+  }
+
+  const std::shared_ptr<const Process> process_ =
+      std::make_shared<Process>(capture_.archive, capture_.archive->records(stored::kSchema).at(0));
+};
+
+TEST_F(TamperedModel, RangeThatEndsInsideAPacketIsDowngraded) {
+  const std::string bytes = stored_calls();
+  std::vector<std::uint32_t> torn;
+  const CallMapping mapping = map(bytes, [&torn](Submit& submit) {
+    std::vector<CommandBuffer::Extent>& extents = submit.command_buffers.at(0).ibs.at(0).extents;
+    --extents.at(2).dwords;
+    ++extents.at(3).dwords;
+    torn = {extents[2].call, extents[3].call};
+  });
+  std::vector<std::uint32_t> inferred;
+  for (const MappedCall& call : mapping.calls()) {
+    if (call.evidence == Evidence::Inferred) inferred.push_back(static_cast<std::uint32_t>(call.id));
+  }
+  EXPECT_EQ(inferred, torn);
+  EXPECT_EQ(mapping.run_at(mapping.calls()[torn[1]].first_packet).evidence, Evidence::Inferred);
+}
+
+TEST_F(TamperedModel, DamageGivesAnErrorOrAWholeMapping) {
+  const std::string intact = stored_calls();
+  std::mt19937 random{4};
+  int refused = 0;
+  for (int round = 0; round < 1000; ++round) {
+    std::string bytes = intact;
+    for (int i = 0; i <= round % 3; ++i)
+      bytes[random() % bytes.size()] = static_cast<char>(random() >> round % 8 * 4);
+    try {
+      const CallMapping mapping = map(bytes);
+      EXPECT_EQ(mapping.runs().back().end, mapping_.runs().back().end);
+      render([&mapping](Output& out) {
+        for (const OutlineRow& row : outline_of(mapping)) write_call(out, *mapping.call(row.call));
+      });
+    } catch (const Error&) {
+      ++refused;
+    }
+  }
+  EXPECT_GT(refused, 100);
+  EXPECT_LT(refused, 900);
+}
+
+TEST_F(TamperedModel, SecondariesThatMultiplyAreRefused) {
+  constexpr std::uint64_t kBuffers = 60;
+  pm4cap::FieldWriter log;
+  log.number(stored::UnknownCall).number(stored::Executes).number(stored::Executes);
+  pm4cap::FieldWriter out;
+  out.number(1).number(kBuffers).number(1).text("").number(1).number(0).number(0).text("");
+  for (std::uint64_t i = 1; i < kBuffers; ++i) {
+    out.number(1).text("").number(1).number(0).number(2).number(i - 1).number(i - 1).text(log.bytes());
+  }
+  out.number(1).number(kBuffers - 1).number(0).number(0);
+  EXPECT_THAT([&] { map(out.bytes()); }, testing::ThrowsMessage<Error>(testing::HasSubstr("too many")));
+}
+
+}  // namespace
+}  // namespace pm4::vulkan
