@@ -64,17 +64,17 @@ void write_claims(Output& out, const HangReport& report) {
     out << Style::Plain << '\n';
     previous = &claim;
   }
-  if (report.claims.empty()) out << "The inputs do not show a hang.\n";
 }
 
 /// The first line of the packet's brief text, cut to fit.
 std::string line_of(const Step& step) {
-  constexpr std::size_t kRoom = kLineWidth - kLabelWidth;
+  constexpr std::string_view kEllipsis = " ...";
+  constexpr std::size_t kRoom = kLineWidth - kLabelWidth - kEllipsis.size();
   std::string line = render(
       [&](Output& text) { write_packet(text, step.packet, {.offset = step.offset()}, Detail::Brief); });
   line.pop_back();
   const std::size_t end = std::min(line.find('\n'), kRoom);
-  return end < line.size() ? line.substr(0, end) + " ..." : line;
+  return end < line.size() ? line.substr(0, end).append(kEllipsis) : line;
 }
 
 void write_excerpt(Output& out, const HangReport& report, std::span<const HangInput> inputs) {
@@ -114,6 +114,7 @@ JsonWriter& write_link(JsonWriter& json, const std::optional<HangReport::Link>& 
 }  // namespace
 
 void write_hang_text(Output& out, const HangReport& report, std::span<const HangInput> inputs) {
+  if (!report.shows_hang) out << "The inputs do not show a hang.\n";
   write_claims(out, report);
   write_excerpt(out, report, inputs);
   if (!report.caveats.empty()) (out << '\n').styled(Style::Warning, "Do not be misled") << '\n';

@@ -48,7 +48,8 @@ def test_a_secondarys_trace_points_are_not_the_primarys(tmp_path):
 
 
 def test_no_call_is_named_across_a_cut(tmp_path):
-    log = trace_log(90, trace_point(1), DISPATCH, trace_point(90), listed("DRAW_INDEX_AUTO", k.DRAW), trace_point(91))
+    unnamed_draw = listed("DRAW_INDEX_AUTO", k.DRAW)
+    log = trace_log(90, trace_point(1), DISPATCH, trace_point(90), unnamed_draw, trace_point(91))
     found = report(tmp_path, log, options=GPU)
     assert found.verdict["packet"] == "DRAW_INDEX_AUTO"
     assert not found.claims("call") and "spliced-listing" in found.caveats
@@ -68,12 +69,14 @@ def test_a_listing_without_the_last_trace_point_names_no_packet(tmp_path):
 def test_the_fault_is_looked_up_among_the_reports_buffers(tmp_path, page, says):
     freed, live = "VA=0000800100040000-0000800100050000", "VA=0000800100080000-0000800100090000"
     saved(tmp_path, trace_log(1, trace_point(1), DRAW, trace_point(2)), "trace.log")
-    saved(tmp_path, f"VM fault report.\n\nFailing VM page: {page:#x}\nGCVM_L2_PROTECTION_FAULT_STATUS: 0x601430\n",
-          "vm_fault.log")
+    saved(tmp_path, f"VM fault report.\n\nFailing VM page: {page:#x}\n"
+                    "GCVM_L2_PROTECTION_FAULT_STATUS: 0x601430\n", "vm_fault.log")
     saved(tmp_path, "".join(f"timestamp={time}, {where}, destroyed={gone}, is_virtual=0\n"
-                            for time, where, gone in [(1, freed, 0), (3, live, 0), (5, freed, 1)]), "bo_history.log")
-    saved(tmp_path, "".join(f"timestamp={time}, {freed}, binding_type={what}, object_type=VK_OBJECT_TYPE_BUFFER, "
-                            "object_handle=0x2a\n" for time, what in [(2, "bind"), (4, "unbind")]),
+                            for time, where, gone in [(1, freed, 0), (3, live, 0), (5, freed, 1)]),
+          "bo_history.log")
+    saved(tmp_path, "".join(f"timestamp={time}, {freed}, binding_type={what}, "
+                            "object_type=VK_OBJECT_TYPE_BUFFER, object_handle=0x2a\n"
+                            for time, what in [(2, "bind"), (4, "unbind")]),
           "addr_binding_report.log")
     assert says in Report(tmp_path, *GPU).says("buffer")
 
@@ -114,7 +117,7 @@ def test_a_capture_supplies_the_ib_and_the_call(tmp_path, sample):
 
 
 @needs_virtual_device
-@pytest.mark.parametrize("difference", [{"pid": 1}, {"contents": [k.NOP]}])
+@pytest.mark.parametrize("difference", [{"pid": 1}, {"contents": [k.NOP]}, {"chip": k.NAVI21}])
 def test_the_same_addresses_in_another_run_are_no_match(tmp_path, sample, difference):
     found = report(tmp_path, sample.dump(**difference), sample.path)
     assert found.verdict["packet"] is None and "capture-mismatch" in found.caveats
@@ -129,8 +132,8 @@ def test_the_fault_is_looked_up_among_the_captures_buffers(tmp_path, sample):
 
 @needs_virtual_device
 def test_a_real_report_is_matched_with_its_capture(tmp_path):
-    path = capture(tmp_path / "run.pm4cap", SAMPLES / "vector_add", env={"RADV_DEBUG": "hang", "HOME": tmp_path},
-                   status=134)
+    path = capture(tmp_path / "run.pm4cap", SAMPLES / "vector_add", status=134,
+                   env={"RADV_DEBUG": "hang", "HOME": tmp_path})
     (folder,) = tmp_path.glob("radv_dumps_*")
     # The virtual GPU writes no trace point, so say that it reached the last one before a dispatch.
     log = folder / "trace.log"
@@ -157,7 +160,7 @@ def test_the_user_fence_picks_among_submissions_that_reuse_an_ib(tmp_path):
 
     def joined(user_fence):
         job = k.job(42, [(0x100000, 5)], user_fence=user_fence)
-        return report(tmp_path, k.devcoredump([job], [(0x100000, [0] * 5)], pid=pid), path)
+        return report(tmp_path, k.devcoredump([job], [(0x100000, [0] * 5)], pid=pid, chip=k.NAVI21), path)
 
     assert joined(second).verdict["packet"] == "DRAW_INDEX_AUTO"
     assert joined(second).claims("capture")[0]["evidence"] == "exact"

@@ -5,6 +5,7 @@ import json
 
 import pytest
 
+from debugfs.machine import Machine, Space, indirect_buffer
 from support import kernel as k
 from support.hang import Report, report
 from support.inputs import saved
@@ -96,7 +97,8 @@ def test_an_old_kernel_reads_the_ring_after_recovery(tmp_path):
     found = report(tmp_path, dump)
     assert (found.verdict["seq"], found.verdict["ib"], found.verdict["evidence"]) == (42, hex(IB), "inferred")
     assert "dword 16" in found.says("position")
-    assert "rows 0x0 and 0x800" in found.caveats["unmasked-pointers"] and "ring-after-recovery" in found.caveats
+    assert "rows 0x0 and 0x800" in found.caveats["unmasked-pointers"]
+    assert "ring-after-recovery" in found.caveats
 
 
 def test_a_compute_ring_has_registers_of_its_own(tmp_path):
@@ -105,7 +107,8 @@ def test_a_compute_ring_has_registers_of_its_own(tmp_path):
                 "CP_HQD_IB_RPTR": 24, "CP_HQD_IB_CONTROL": 0x300040}
 
     dump = k.devcoredump(name="comp_1.2.0", kernel="6.12.9", registers=k.fetching(0x9000, 8, 4, 0),
-                         queues={"mec 0, pipe 2, queue 0": queue(IB), "mec 1, pipe 2, queue 0": queue(OTHER_IB)})
+                         queues={"mec 0, pipe 2, queue 0": queue(IB),
+                                 "mec 1, pipe 2, queue 0": queue(OTHER_IB)})
     found = report(tmp_path, dump)
     assert found.verdict["ib"] == hex(IB) and "dword 24" in found.says("position")
     assert "other-queue-registers" in found.caveats
@@ -122,6 +125,23 @@ def test_a_read_pointer_before_the_ibs_points_at_the_kernels_wait(tmp_path):
 def test_a_command_processor_that_has_moved_on_does_not_change_the_ib(tmp_path):
     found = report(tmp_path, hung(k.DRAW * 2, registers=k.fetching(OTHER_IB, 8, 4, 519)))
     assert found.verdict["ib"] == hex(IB) and "fetched past this job" in found.says("position")
+
+
+@pytest.mark.parametrize("has_recovered", [False, True])
+def test_registers_read_from_a_live_gpu_count_only_during_the_hang(tmp_path, has_recovered):
+    machine = Machine(tmp_path)
+    card = machine.add_card()
+    space = card.bind(3, Space(card))
+    space.write(IB, k.DRAW * 2)
+    card.set_ring([indirect_buffer(IB, 6, 3)], signaled=0)
+    # CP_IB1_CMD_BUFSZ, and CP_IB1_BASE_LO to CP_IB1_BUFSZ.
+    card.set_register(0xC0C0 - card.chip.segment, 6)
+    card.set_register(0xC0CC - card.chip.segment, *k.split(IB), 4)
+    machine.capture()
+    log = k.timeout(50, 0, 1) + k.logged(51, *["GPU reset(1) succeeded!"] * has_recovered)
+    found = report(tmp_path, machine.output, log)
+    assert ("dword 2" in found.says("position")) != has_recovered
+    assert ("registers-after-recovery" in found.caveats) == has_recovered
 
 
 def test_an_ib_of_zeros_is_no_evidence(tmp_path):
@@ -141,6 +161,11 @@ def test_one_of_many_draws_is_not_named(tmp_path):
     found = report(tmp_path, hung(k.DRAW * 10, fetched=13))
     assert found.verdict["packet"] is None
     assert "5 draws or dispatches" in found.says("packet") and "at dword 12" in found.says("packet")
+
+
+def test_an_open_wait_is_explained_although_draws_were_fetched_after_it(tmp_path):
+    found = report(tmp_path, hung(k.wait_for(FLAG, 1) + k.DRAW * 10, fetched=20))
+    assert found.verdict["packet"] is None and f"[{FLAG:#x}] == 0x1" in found.says("wait")
 
 
 def test_a_missing_ib_defeats_elimination(tmp_path):
@@ -171,8 +196,8 @@ def test_an_illegal_opcode_is_found(tmp_path):
 
 
 def test_the_last_hang_of_a_log_and_its_first_timeout_are_chosen(tmp_path):
-    log = (k.page_fault(10, 0x1000) + k.timeout(20, 1, 2) + k.page_fault(900, 0x2000) + k.page_fault(900, 0x3000)
-           + k.timeout(910, 7, 8) + k.timeout(915, 50, 51, name="sdma0", pid=9))
+    log = (k.page_fault(10, 0x1000) + k.timeout(20, 1, 2) + k.page_fault(900, 0x2000)
+           + k.page_fault(900, 0x3000) + k.timeout(910, 7, 8) + k.timeout(915, 50, 51, name="sdma0", pid=9))
     found = report(tmp_path, log)
     assert (found.verdict["seq"], found.verdict["fault"]) == (8, "0x2000")
     assert {"several-timeouts", "unrelated-fault"} <= set(found.caveats)

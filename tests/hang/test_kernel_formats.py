@@ -102,7 +102,8 @@ def test_a_fence_counter_that_is_cut_is_refused(tmp_path):
 DUMP = k.devcoredump([k.job(41, [(IB, 3)]), k.job(42, [(IB + 256, 10)])],
                      [(IB + 256, k.SET_REGISTER + k.wait_for(0x5000, 1))],
                      fault=(0x7000, 0x501430), registers=k.fetching(IB + 256, 10, 10, 263))
-LOG = k.page_fault(40, 0x7000) + k.timeout(50, 41, 42) + k.logged(51, "GPU reset begin!", "GPU reset(1) succeeded!")
+LOG = (k.page_fault(40, 0x7000) + k.timeout(50, 41, 42)
+       + k.logged(51, "GPU reset begin!", "GPU reset(1) succeeded!"))
 TEXTS = {"devcoredump": DUMP, "dmesg": LOG, "fence-info": k.fence_info(gfx=(2, 4), sdma0=(9, 9))}
 
 
@@ -133,7 +134,8 @@ def test_a_dump_cut_anywhere_says_nothing_false(tmp_path):
 
 @pytest.mark.parametrize("prefix", [
     "", "kernel: ", "[drm:amdgpu_job_timedout [amdgpu]] *ERROR* ", "[  +0.000003] amdgpu 0000:03:00.0: ",
-    "Apr 27 14:20:47 ring kernel: amdgpu 0000:03:00.0: amdgpu: ", "[Do Sep 24 02:19:00 2026] amdgpu 0000:03:00.0: ",
+    "Apr 27 14:20:47 ring kernel: amdgpu 0000:03:00.0: amdgpu: ",
+    "[Do Sep 24 02:19:00 2026] amdgpu 0000:03:00.0: ",
     "2026-04-27T14:20:47+0200 host kernel: [ 50.000001] ", "<3>[   50.000001] "])
 def test_any_prefix_may_stand_before_a_message(tmp_path, prefix):
     found = report(tmp_path, f"{prefix}ring gfx timeout, signaled seq=7, emitted seq=8\n"
@@ -147,7 +149,8 @@ def test_any_prefix_may_stand_before_a_message(tmp_path, prefix):
       "  VM_CONTEXT1_PROTECTION_FAULT_ADDR   0x00100190", "  VM_CONTEXT1_PROTECTION_FAULT_STATUS 0x0F04400C",
       "VM fault (0x0c, vmid 7, pasid 32769) at page 1048976, write from 'TC1' (0x54433100) (68)"],
      "write to page 0x100190000 by TC1"),
-    (["[gfxhub0] retry page fault (src_id:0 ring:0 vmid:1 pasid:32769, for process old pid 3 thread old pid 3)",
+    (["[gfxhub0] retry page fault (src_id:0 ring:0 vmid:1 pasid:32769, "
+      "for process old pid 3 thread old pid 3)",
       "  in page starting at address 0x0000800100190000 from IH client 0x1b (UTCL2)",
       "VM_L2_PROTECTION_FAULT_STATUS:0x00141041"],
      "write to page 0x800100190000, which is not writable, by TCP"),

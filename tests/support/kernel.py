@@ -5,6 +5,9 @@ import struct
 NOP = 0xFFFF1000
 RING_DWORDS = 2048
 FENCE_ADDRESS = 0x401080
+# PCI id, family, external revision and GC version.
+NAVI21 = (0x73BF, 143, 41, "10.3.0")
+NAVI32 = (0x747E, 145, 32, "11.0.3")
 
 
 def packet(opcode, *body):
@@ -76,7 +79,8 @@ def fence_info(**rings):
     text = ""
     for index, (name, (signaled, emitted)) in enumerate(rings.items()):
         text += (f"--- ring {index} ({name.replace('__', '.')}) ---\n"
-                 f"Last signaled fence          0x{signaled:08x}\nLast emitted                 0x{emitted:08x}\n"
+                 f"Last signaled fence          0x{signaled:08x}\n"
+                 f"Last emitted                 0x{emitted:08x}\n"
                  "Last signaled trailing fence 0x00000000\nLast emitted                 0x00000000\n")
     return text
 
@@ -93,16 +97,18 @@ def fetching(address, size, fetched, rptr, level=1):
 
 
 def devcoredump(jobs=(), ibs=(), name="gfx_0.0.0", kernel="7.3.0", pid=700, vmid=5, fault=(0, 0),
-                registers=None, queues=None, start=0, rptr=0):
-    """A dump of a Navi 32. `ibs` are (address, dwords), and `queues` maps a heading to its registers."""
-    text = f"**** AMDGPU Device Coredump ****\nversion: 1\nkernel: {kernel}\nmodule: amdgpu\ntime: 50.000000001\n"
+                registers=None, queues=None, start=0, rptr=0, chip=NAVI32):
+    """`ibs` are (address, dwords), and `queues` maps a heading to its registers."""
+    text = (f"**** AMDGPU Device Coredump ****\nversion: 1\nkernel: {kernel}\nmodule: amdgpu\n"
+            "time: 50.000000001\n")
     if kernel >= "7.3":
-        text += f"pasid: 32770\nvmid: {vmid}\nprocess_name: my game TGID: {pid} thread: render PID: {pid + 1}\n"
+        text += f"pasid: 32770\nvmid: {vmid}\n"
+        text += f"process_name: my game TGID: {pid} thread: render PID: {pid + 1}\n"
     else:
         text += f"process_name: my game PID: {pid + 1}\n"
-    text += ("\nSOC Information\nSOC Device id: 29822\nSOC PCI Revision id: 200\nSOC Family: 145\n"
-             "SOC Revision id: 0\nSOC External Revision id: 32\n"
-             "\nHW IP Version Information\nHWIP: GC[1][0]: v11.0.3.0.0\n"
+    text += (f"\nSOC Information\nSOC Device id: {chip[0]}\nSOC PCI Revision id: 200\nSOC Family: {chip[1]}\n"
+             f"SOC Revision id: 0\nSOC External Revision id: {chip[2]}\n"
+             f"\nHW IP Version Information\nHWIP: GC[1][0]: v{chip[3]}.0.0\n"
              f"\nRing timed out details\nIP Type: {int(name.startswith('comp'))} Ring Name: {name}\n"
              f"\n[gfxhub] Page fault observed\nFaulty page starting at address: 0x{fault[0]:016x}\n"
              f"Protection fault status register: 0x{fault[1]:x}\n\nIP Dump\nIP: gfx_v11_0\n")
@@ -129,7 +135,8 @@ def process_line(pid):
 
 
 def timeout(seconds, signaled, emitted, name="gfx_0.0.0", pid=700):
-    return logged(seconds, f"ring {name} timeout, signaled seq={signaled}, emitted seq={emitted}", process_line(pid))
+    return logged(seconds, f"ring {name} timeout, signaled seq={signaled}, emitted seq={emitted}",
+                  process_line(pid))
 
 
 def page_fault(seconds, page, status=0x00501431, pid=700, pasid=32770, **options):

@@ -41,10 +41,16 @@ void advise(Inquiry& inquiry) {
         "A whole devcoredump and the rings, for the job and the position in it: leave `sudo pm4 "
         "capture --watch` running, and make it hang again.");
   }
-  if (!inquiry.has_ib_contents || !inquiry.has_call || (inquiry.fault && !has_buffers)) {
+  const bool has_capture = any_input(is_capture) && !inquiry.has_caveat("capture-mismatch");
+  if (!has_capture && (!inquiry.has_ib_contents || !inquiry.has_call || (inquiry.fault && !has_buffers))) {
     steps.emplace_back(
         "A capture of a run that hangs, for the IBs, the buffers and the Vulkan calls: `pm4 capture "
         "-o run.pm4cap -- PROGRAM`. Give it with the dump of that same run.");
+  }
+  if (!inquiry.has_ib_contents) {
+    steps.emplace_back(
+        "The IBs from the hung GPU itself: boot with `amdgpu.gpu_recovery=0`, and during the hang run `sudo "
+        "pm4 capture --ring all` over SSH.");
   }
   if (!verdict.packet && !has_trace_points) {
     steps.emplace_back(

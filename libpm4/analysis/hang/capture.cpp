@@ -12,16 +12,16 @@
 namespace pm4::hang {
 namespace {
 
-bool is_capture(const Input& input) {
-  return std::ranges::any_of(input.trace.submissions(),
-                             [](const Submission& one) { return one.context.has_value(); });
-}
-
 bool has_other_pid(const Inquiry& inquiry, SubmissionRef ref) {
   return inquiry.process.pid && ref.device().pid && inquiry.process.pid != ref.device().pid;
 }
 
-bool is_on_the_engine(const Inquiry& inquiry, const Submission& submission) {
+bool is_on_the_engine(const Inquiry& inquiry, SubmissionRef ref) {
+  const Device* hung = dumped_device(inquiry);
+  if (hung != nullptr && ref.device().gpu_origin == Origin::Input &&
+      hung->gpu.generation != ref.device().gpu.generation)
+    return false;
+  const Submission& submission = ref.submission();
   return submission.engine_origin != Origin::Input ||
          engine_of_ring(inquiry.ring).value_or(submission.engine) == submission.engine;
 }
@@ -78,7 +78,7 @@ std::vector<Match> matches_in(const Inquiry& inquiry, const Input& input, const 
     const bool has_numbers = job.user_fence && submission.context && submission.sequence.value_or(0) != 0;
     if (has_numbers && job.user_fence != submission.sequence) continue;
     // In a container the pid differs, but then the number has to match.
-    if (!is_on_the_engine(inquiry, submission) || (!has_numbers && has_other_pid(inquiry, ref))) continue;
+    if (!is_on_the_engine(inquiry, ref) || (!has_numbers && has_other_pid(inquiry, ref))) continue;
     const Job other = outline(ref);
     if (other.is_in_ring || other.ibs.empty()) continue;
     // The kernel may skip a preamble, and a listing may have only some of the IBs.
@@ -177,7 +177,7 @@ bool match_by_trace_points(Inquiry& inquiry, const Input& input, const TraceProg
 void report_last_submission(Inquiry& inquiry, const Input& input) {
   for (std::size_t index = input.trace.submissions().size(); index-- > 0;) {
     const SubmissionRef ref{&input, index};
-    if (has_other_pid(inquiry, ref) || !is_on_the_engine(inquiry, ref.submission())) continue;
+    if (has_other_pid(inquiry, ref) || !is_on_the_engine(inquiry, ref)) continue;
     inquiry.claim(
         Topic::Capture,
         fmt::format("the last {} submission in {} is {}. A job that hung is that one or an earlier one",

@@ -58,6 +58,14 @@ CpState graphics_state(const RegisterDump& dump) {
 void read_cp_registers(Inquiry& inquiry) {
   if (inquiry.dump == nullptr || inquiry.ring.empty()) return;
   const std::vector<RegisterDump>& dumps = inquiry.dump->evidence.registers;
+  const bool has_recovered = inquiry.timeout && (inquiry.timeout->recovery != Timeout::Recovery::Unknown ||
+                                                 inquiry.has_caveat("fences-after-recovery"));
+  if (!dumps.empty() && !inquiry.is_dump_from_timeout && has_recovered) {
+    inquiry.caveat("registers-after-recovery",
+                   "The registers in " + inquiry.dump->name +
+                       " were read after the GPU had recovered, and were not used.");
+    return;
+  }
   const auto global = std::ranges::find(dumps, "", &RegisterDump::ring);
   const auto own = std::ranges::find(dumps, inquiry.ring, &RegisterDump::ring);
   const CpState first_queue = global == dumps.end() ? CpState{} : graphics_state(*global);

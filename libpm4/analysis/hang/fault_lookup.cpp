@@ -41,9 +41,9 @@ struct Range {
 /// Whether the input's addresses can be those of the process that faulted.
 bool is_of_the_process(const Inquiry& inquiry, const Input& input, const Device& device) {
   if (inquiry.subject && inquiry.subject->input == &input) return &device == &inquiry.subject->device();
-  const bool was_refused =
-      std::ranges::count(inquiry.report.caveats, "capture-mismatch", &HangReport::Caveat::rule) > 0;
-  return inquiry.process.pid && device.pid ? inquiry.process.pid == device.pid : !was_refused;
+
+  return inquiry.process.pid && device.pid ? inquiry.process.pid == device.pid
+                                           : !is_capture(input) || !inquiry.has_caveat("capture-mismatch");
 }
 
 /// Every range that the inputs know, oldest first within each.
@@ -145,10 +145,13 @@ struct Hits {
   std::vector<std::uint32_t> regions;  ///< The upper 16 bits of the addresses that were seen.
 };
 
+/// Drivers keep what 32-bit pointers reach at the start of the lower or the upper half of the address space.
+bool is_in_32_bit_range(Address va) { return va.value() >> 32 == 0 || va.value() >> 32 == 0x8000; }
+
 void gather(Hits& hits, SubmissionRef submission, std::span<const Reading> readings) {
   const Address page = readings.front().first;
   const auto consider = [&](const AddressUse& use) {
-    if (use.access == spec::Access::None) return;
+    if (use.access == spec::Access::None || (use.known_bits == 32 && !is_in_32_bit_range(page))) return;
     const auto region = static_cast<std::uint32_t>(use.va.value() >> 32);
     if (use.evidence() == Evidence::Exact && hits.regions.size() < 16 &&
         std::ranges::count(hits.regions, region) == 0) {

@@ -42,8 +42,11 @@ void Inquiry::claim(Topic topic, std::string text, Evidence evidence, std::strin
 }
 
 void Inquiry::caveat(std::string_view rule, std::string text, std::optional<Link> packet) {
-  if (std::ranges::count(report.caveats, rule, &HangReport::Caveat::rule) > 0) return;
-  report.caveats.push_back({rule, std::move(text), packet});
+  if (!has_caveat(rule)) report.caveats.push_back({rule, std::move(text), packet});
+}
+
+bool Inquiry::has_caveat(std::string_view rule) const {
+  return std::ranges::count(report.caveats, rule, &HangReport::Caveat::rule) > 0;
 }
 
 void Inquiry::grade_verdict(Evidence evidence) {
@@ -51,6 +54,7 @@ void Inquiry::grade_verdict(Evidence evidence) {
 }
 
 std::string describe(const Process& process) {
+  if (process.name.empty() && process.pid) return fmt::format("pid {}", *process.pid);
   std::string text = process.name.empty() ? "an unnamed process" : process.name;
   if (process.pid) text += fmt::format(" (pid {})", *process.pid);
   if (process.pid && process.tid == process.pid) return text;
@@ -72,6 +76,17 @@ bool differ(const Process& a, const Process& b) {
 
 std::string place_of(const Input& input, const LogEvent& event) {
   return fmt::format("{}:{}", input.name, event.line);
+}
+
+const Device* dumped_device(const Inquiry& inquiry) {
+  if (inquiry.dump == nullptr || inquiry.dump->trace.devices.empty()) return nullptr;
+  const Device& device = inquiry.dump->trace.devices.front();
+  return device.gpu_origin == Origin::Input ? &device : nullptr;
+}
+
+bool is_capture(const Input& input) {
+  return std::ranges::any_of(input.trace.submissions(),
+                             [](const Submission& one) { return one.context.has_value(); });
 }
 
 std::string hex(Address address) { return fmt::format("{:#x}", address.value()); }

@@ -95,6 +95,7 @@ struct Inquiry {
 
   /// The devcoredump or driver's report that the inquiry is about.
   const Input* dump = nullptr;
+  bool is_dump_from_timeout = false;
   /// The kernel log that has the timeout, and its event there.
   const Input* log = nullptr;
   std::size_t log_event = 0;
@@ -117,6 +118,7 @@ struct Inquiry {
              std::optional<Link> packet = std::nullopt);
   /// Each rule is reported once.
   void caveat(std::string_view rule, std::string text, std::optional<Link> packet = std::nullopt);
+  bool has_caveat(std::string_view rule) const;
   /// Notes the grade of something that went into the verdict.
   void grade_verdict(Evidence evidence);
 };
@@ -128,6 +130,10 @@ bool differ(const Process& a, const Process& b);
 /// "dmesg.txt:12".
 std::string place_of(const Input& input, const LogEvent& event);
 std::string hex(Address address);
+/// The GPU that the dump names, or null.
+const Device* dumped_device(const Inquiry& inquiry);
+/// Whether the input was recorded at the CS ioctl, so that its jobs have the process's own numbers.
+bool is_capture(const Input& input);
 
 void find_timeout(Inquiry& inquiry);
 void find_fault(Inquiry& inquiry);

@@ -42,7 +42,7 @@ std::size_t dwords_of(const Job& job) {
 std::vector<Job> jobs_of(const Inquiry& inquiry, const Input& input) {
   std::vector<Job> jobs;
   // Another devcoredump's rings are of another hang.
-  if (&input != inquiry.dump && inquiry.timeout && !input.evidence.registers.empty()) return jobs;
+  if (&input != inquiry.dump && inquiry.is_dump_from_timeout && !input.evidence.kernel.empty()) return jobs;
   // An input that holds both a devcoredump and the rings has each job twice.
   std::map<std::pair<std::string_view, std::uint32_t>, std::size_t> places;
   for (std::size_t index = 0; index < input.trace.submissions().size(); ++index) {

@@ -16,6 +16,7 @@ struct Survey {
   std::optional<JobIb> fetched_ib;  ///< The IB that holds the base in the registers.
   std::optional<Spot> fetching;     ///< The packet at the position in the registers.
   std::optional<Link> first_trace_point;
+  bool lacks_ibs = false;
   bool has_packets = false;  ///< Beyond the kernel's.
 };
 
@@ -38,6 +39,8 @@ Survey survey(const Inquiry& inquiry) {
     const Ib& ib = *step->ib;
     if (step->kind == Step::Kind::EnterIb) {
       is_zero = is_all_zero(ib);
+      if (is_zero || ib.status == Ib::Status::Missing || ib.status == Ib::Status::Partial)
+        result.lacks_ibs = true;
 
       if (!ib1 && holds(ib, cp.ib1)) {
         ib1 = ib.ordinal;
@@ -120,8 +123,7 @@ void report_undecided(Inquiry& inquiry, const Suspects& suspects, std::string_vi
     parts.push_back(counted(tally.count, one, many));
   };
   add(suspects.work, "draw or dispatch", "draws or dispatches");
-  add(suspects.waits, "wait that the job does not itself satisfy",
-      "waits that the job does not itself satisfy");
+  add(suspects.waits, "open wait", "open waits");
   add(suspects.invalid, "invalid packet", "invalid packets");
   const std::vector<std::string_view> words{parts.begin(), parts.end()};
   std::string text = "unknown: " + (parts.empty() ? "no draw, dispatch or open wait" : join_words(words));
@@ -172,12 +174,14 @@ void report_registers(Inquiry& inquiry, const Survey& found) {
   const FetchPosition& position = *inquiry.cp.ib1;
   const bool has_left =
       inquiry.job && inquiry.job->is_in_ring && inquiry.cp.rptr && !inquiry.job->holds(*inquiry.cp.rptr);
-  if (!found.fetched_ib && has_left) {
-    inquiry.claim(Topic::Position,
-                  "the command processor had fetched past this job, so what is stuck is work that it started",
-                  Evidence::Inferred,
-                  fmt::format("the read pointer {:#x} and the IB base {} in the registers are a later job's",
-                              *inquiry.cp.rptr, hex(position.base)));
+  if (!found.fetched_ib && inquiry.job && (has_left || !found.lacks_ibs)) {
+    inquiry.claim(
+        Topic::Position,
+        has_left ? "the command processor had fetched past this job, so what is stuck is work that it started"
+                 : "the command processor was not fetching from this job; most likely it had moved on, and "
+                   "work that the job started is stuck",
+        Evidence::Inferred,
+        fmt::format("the IB base {} in the registers is another job's", hex(position.base)));
     return;
   }
   const JobIb ib = found.fetched_ib.value_or(JobIb{position.base, position.size});
@@ -227,12 +231,13 @@ std::optional<TracedRange> report_trace_points(Inquiry& inquiry, const TraceProg
             inquiry.subject->input->name),
         inquiry.subject->link(*range->splice));
   }
-  inquiry.claim(Topic::Position, text, progress.last_reached == 0 ? Evidence::Inferred : Evidence::Exact,
-                progress.last_reached == 0
-                    ? "the GPU wrote no trace point, as is also so if it never began the command buffer"
-                    : fmt::format("the last number that the GPU wrote is {0} (\"Trace ID\" is in hex: {0:x})",
-                                  progress.last_reached),
-                inquiry.subject->link(range->packets.first));
+  inquiry.claim(
+      Topic::Position, text, progress.last_reached == 0 ? Evidence::Inferred : Evidence::Exact,
+      progress.last_reached == 0
+          ? "the GPU wrote no trace point, as is also so if it never began the command buffer"
+          : fmt::format("the last number that the GPU wrote is {0}, or {0:#x} as \"Trace ID\" counts",
+                        progress.last_reached),
+      inquiry.subject->link(range->packets.first));
   return range;
 }
 
@@ -295,9 +300,16 @@ void examine_packets(Inquiry& inquiry, const Survey& found) {
   } else if (found.has_packets) {
     report_undecided(inquiry, suspects, scope);
   }
+  if (!pick && suspects.waits.count > 0) {
+    const Spot& last = suspects.waits.last;
+    inquiry.claim(Topic::Packet, "the last open wait is " + describe(last), Evidence::Inferred,
+                  "no earlier packet of the job satisfies it, but something else may have",
+                  inquiry.subject->link(last.index));
+    explain_wait(inquiry, last, Evidence::Inferred);
+  }
   if (!pick && fetching && suspects.work.count > 0) {
     const Spot& last = suspects.work.last;
-    inquiry.claim(Topic::Packet, "the last of them to be fetched is " + describe(last), Evidence::Inferred,
+    inquiry.claim(Topic::Packet, "the last work to be fetched is " + describe(last), Evidence::Inferred,
                   "many draws are in flight at once, so an earlier one may be the stuck one",
                   inquiry.subject->link(last.index));
     name_call(inquiry, last, Evidence::Inferred);

@@ -7,23 +7,27 @@
 #include <fmt/format.h>
 
 #include "analysis/hang/inquiry.hpp"
+#include "analysis/hang/trace_points.hpp"
 
 namespace pm4 {
 namespace {
 
 void name_gpu(hang::Inquiry& inquiry) {
-  const hang::Input* source = inquiry.subject ? inquiry.subject->input : inquiry.dump;
-  if (source == nullptr || source->trace.devices.empty()) return;
-  const Device& device = inquiry.subject ? inquiry.subject->device() : source->trace.devices.front();
-  if (device.gpu_origin != Origin::Input) return;
-  std::string text{name_of(device.gpu)};
-  if (device.gpu.chip != nullptr) text += fmt::format(" ({})", name_of(device.gpu.generation));
+  const hang::Input* source = inquiry.dump;
+  const Device* device = hang::dumped_device(inquiry);
+  if (inquiry.subject && inquiry.subject->device().is_virtual) {
+    inquiry.caveat("virtual-gpu", inquiry.subject->input->name +
+                                      " is from a virtual GPU, which runs nothing and cannot hang.");
+  }
+  if (device == nullptr && inquiry.subject) {
+    source = inquiry.subject->input;
+    device = &inquiry.subject->device();
+  }
+  if (device == nullptr || device->gpu_origin != Origin::Input) return;
+  std::string text{name_of(device->gpu)};
+  if (device->gpu.chip != nullptr) text += fmt::format(" ({})", name_of(device->gpu.generation));
   if (!source->evidence.kernel.empty()) text += ", under Linux " + source->evidence.kernel;
   inquiry.claim(hang::Topic::Gpu, text, Evidence::Exact, source->name);
-  if (device.is_virtual) {
-    inquiry.caveat("virtual-gpu",
-                   source->name + " is from a virtual GPU, which runs nothing and cannot hang.");
-  }
 }
 
 }  // namespace
@@ -62,6 +66,8 @@ HangReport analyse_hang(std::span<const HangInput> inputs) {
   look_up_fault(inquiry);
   name_gpu(inquiry);
   advise(inquiry);
+  inquiry.report.shows_hang = inquiry.timeout || inquiry.counters || inquiry.fault ||
+                              inquiry.has_bad_command || trace_progress_of(inquiry) != nullptr;
   std::ranges::stable_sort(inquiry.report.claims, {}, &HangReport::Claim::topic);
   return std::move(inquiry.report);
 }

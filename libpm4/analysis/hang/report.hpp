@@ -81,6 +81,8 @@ struct HangReport {
     std::uint64_t skipped = 0;  ///< Packets left out since the one before, not counting padding.
   };
 
+  /// Whether anything says that there was a hang or a fault. A ring or a capture alone does not.
+  bool shows_hang = false;
   Verdict verdict;
   std::vector<Claim> claims;
   std::vector<Neighbour> excerpt;  ///< Of one submission, in order.

@@ -179,7 +179,7 @@ void report_writer(Inquiry& inquiry, const Spot& wait, const Poll& poll) {
   const auto [before, after] = writers_in(*inquiry.subject, *poll.address, wait.index);
   if (before) claim(*before, "before the wait");
   if (after) {
-    claim(*after, "but only after the wait, so it cannot end it");
+    claim(*after, "but only after the wait");
   } else if (const auto other = writer_nearby(*inquiry.subject, poll)) {
     claim(*other, fmt::format("in submission {}", other->submission.index));
   } else if (!before) {

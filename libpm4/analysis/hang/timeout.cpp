@@ -38,13 +38,15 @@ void choose_dump(Inquiry& inquiry) {
       continue;
     }
     inquiry.dump = &input;
+    inquiry.is_dump_from_timeout = true;
     inquiry.timeout = *timeout;
     inquiry.process = timeout->process;
   }
   for (const Input& input : inquiry.inputs) {
     if (inquiry.dump != nullptr) break;
     const HangEvidence& evidence = input.evidence;
-    if (is_known(evidence.process) || !evidence.kernel.empty() || !evidence.trace_progress.empty()) {
+    if (is_known(evidence.process) || !evidence.kernel.empty() || !evidence.trace_progress.empty() ||
+        !evidence.registers.empty()) {
       inquiry.dump = &input;
       inquiry.process = evidence.process;
     }
