@@ -50,7 +50,7 @@ class JsonPrinter final : public BarrierPrinter {
 
   void write_waits(std::string_view key, const Waits& waits) {
     json_.key(key).begin_object();
-    waits.all().for_each([&](Work work) { json_.member(name_of(work), name_of(waits.of(work))); });
+    waits.all().for_each([&](WorkKind work) { json_.member(name_of(work), name_of(waits.of(work))); });
     json_.end_object();
   }
 

@@ -99,7 +99,7 @@ bool write_wait(Clauses& clauses, const SyncEffect& effect, Target target) {
 
 }  // namespace
 
-std::string_view words_for(Work work) {
+std::string_view words_for(WorkKind work) {
   constexpr std::array kWords{"vertex shaders"sv, "pixel shaders"sv, "render target writes"sv,
                               "compute shaders"sv, "CP DMA"sv};
   return kWords[static_cast<std::size_t>(work)];
@@ -125,15 +125,15 @@ std::string_view words_for(Stall stall) {
 
 void write_work(Output& out, WorkSet work, Queue queue) {
   if (queue == Queue::Gfx && work.has_all(whole_pipeline(queue))) {
-    out << (work.has(Work::CpDma) ? "all earlier draws, dispatches and CP DMA"sv
-                                  : "all earlier draws and dispatches"sv);
+    out << (work.has(WorkKind::CpDma) ? "all earlier draws, dispatches and CP DMA"sv
+                                      : "all earlier draws and dispatches"sv);
     return;
   }
-  if (work == WorkSet{Work::VertexShaders, Work::PixelShaders, Work::ComputeShaders}) {
+  if (work == WorkSet{WorkKind::VertexShaders, WorkKind::PixelShaders, WorkKind::ComputeShaders}) {
     out << "all earlier shaders";
     return;
   }
-  if (work == WorkSet{Work::VertexShaders, Work::PixelShaders}) {
+  if (work == WorkSet{WorkKind::VertexShaders, WorkKind::PixelShaders}) {
     out << "earlier vertex and pixel shaders";
     return;
   }
@@ -141,7 +141,7 @@ void write_work(Output& out, WorkSet work, Queue queue) {
   const WorkSet rest = has_draws ? work - kDrawWork : work;
   List list{out << "earlier ", rest.size() + int{has_draws}};
   if (has_draws) list.next() << "draws";
-  rest.for_each([&](Work one) { list.next() << words_for(one); });
+  rest.for_each([&](WorkKind one) { list.next() << words_for(one); });
 }
 
 void write_caches(Output& out, CacheSet caches) {

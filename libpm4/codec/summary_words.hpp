@@ -11,7 +11,7 @@
 namespace pm4 {
 
 /// For a label: "pixel shaders", "colour metadata", "the PFP".
-std::string_view words_for(Work work);
+std::string_view words_for(WorkKind work);
 std::string_view words_for(Cache cache);
 std::string_view words_for(Stall stall);
 

@@ -41,8 +41,8 @@ bool apply_event(SyncEffect& effect, Event event, Queue queue) {
     case Event::CacheFlushAndInvTsEvent: flush(effect, kTargetCaches); break;
     case Event::FlushAndInvCbDataTs: flush(effect, {Cache::Colour}); break;
     case Event::FlushAndInvDbDataTs: flush(effect, {Cache::Depth}); break;
-    case Event::CsDone: effect.after = {Work::ComputeShaders}; return true;
-    case Event::PsDone: effect.after = {Work::PixelShaders}; return queue == Queue::Gfx;
+    case Event::CsDone: effect.after = {WorkKind::ComputeShaders}; return true;
+    case Event::PsDone: effect.after = {WorkKind::PixelShaders}; return queue == Queue::Gfx;
     default: return false;
   }
   effect.after = whole_pipeline(queue);
@@ -107,9 +107,11 @@ std::optional<SyncEffect> event_write(const Packet& packet) {
   const Event event = *packet.field<Event>(FieldId::EventType);
   SyncEffect effect;
   switch (event) {
-    case Event::CsPartialFlush: return SyncEffect{engine_stall(packet, false), {Work::ComputeShaders}};
-    case Event::VsPartialFlush: effect = {Stall::Me, {Work::VertexShaders}}; break;
-    case Event::PsPartialFlush: effect = {Stall::Me, {Work::VertexShaders, Work::PixelShaders}}; break;
+    case Event::CsPartialFlush: return SyncEffect{engine_stall(packet, false), {WorkKind::ComputeShaders}};
+    case Event::VsPartialFlush: effect = {Stall::Me, {WorkKind::VertexShaders}}; break;
+    case Event::PsPartialFlush:
+      effect = {Stall::Me, {WorkKind::VertexShaders, WorkKind::PixelShaders}};
+      break;
     case Event::CacheFlush: effect.writes_back = kTargetCaches; break;
     case Event::CacheFlushAndInvEvent: flush(effect, kTargetCaches); break;
     case Event::DbCacheFlushAndInv: flush(effect, kDepthCaches); break;
@@ -144,7 +146,7 @@ std::optional<SyncEffect> release(const Packet& packet) {
   const Event event = *packet.field<Event>(FieldId::EventType);
   SyncEffect effect;
   if (!apply_event(effect, event, packet.target().queue)) return std::nullopt;
-  effect.after.add(Work::CpDma, packet.is_set(FieldId::WaitDma) || packet.is_set(FieldId::WaitSync));
+  effect.after.add(WorkKind::CpDma, packet.is_set(FieldId::WaitDma) || packet.is_set(FieldId::WaitSync));
   apply_cache_bits(effect, packet);
   const auto path = packet.field<ReleaseDstSel>(FieldId::DstSel).value_or(ReleaseDstSel::MemoryController);
   if (const auto kind = signal_kind(packet); kind && path <= ReleaseDstSel::TcL2) {
@@ -212,7 +214,7 @@ SyncEffect acquire(const Packet& packet) {
       (packet.field(FieldId::CoherCntl).value_or(0) & kTargetStallBits) != 0) {
     // Up to GFX8 this waits for the graphics pipeline to go idle.
     effect.after =
-        is_everything && target.generation < Generation::Gfx9 ? kDrawWork : WorkSet{Work::TargetWrites};
+        is_everything && target.generation < Generation::Gfx9 ? kDrawWork : WorkSet{WorkKind::TargetWrites};
   }
   return effect;
 }
@@ -259,7 +261,7 @@ std::optional<SyncEffect> effect_by_kind(const Packet& packet) {
     case PacketKind::DmaData:
     case PacketKind::CpDma:
       if (!packet.is_set(FieldId::CpSync)) return std::nullopt;
-      return checked([](const Packet& p) { return SyncEffect{selected_engine(p), {Work::CpDma}}; });
+      return checked([](const Packet& p) { return SyncEffect{selected_engine(p), {WorkKind::CpDma}}; });
     default: return std::nullopt;
   }
 }
@@ -275,7 +277,7 @@ CacheSet caches_of(Target target) {
   return caches | (generation < Generation::Gfx12 ? kTargetCaches : CacheSet{Cache::Colour, Cache::Depth});
 }
 
-std::string_view name_of(Work work) {
+std::string_view name_of(WorkKind work) {
   constexpr std::array kNames{"vertex_shaders", "pixel_shaders", "target_writes", "compute_shaders",
                               "cp_dma"};
   return kNames[static_cast<std::size_t>(work)];

@@ -52,19 +52,19 @@ class EnumSet {
 };
 
 /// Earlier work of the same queue that can be waited for.
-enum class Work : std::uint8_t {
+enum class WorkKind : std::uint8_t {
   VertexShaders,  ///< Every shader stage before the rasteriser.
   PixelShaders,
   TargetWrites,  ///< Depth tests, blending and the writes to colour and depth targets.
   ComputeShaders,
   CpDma,  ///< Copies and fills by the command processor, which the end of the pipeline does not wait for.
 };
-using WorkSet = EnumSet<Work>;
-inline constexpr WorkSet kDrawWork{Work::VertexShaders, Work::PixelShaders, Work::TargetWrites};
+using WorkSet = EnumSet<WorkKind>;
+inline constexpr WorkSet kDrawWork{WorkKind::VertexShaders, WorkKind::PixelShaders, WorkKind::TargetWrites};
 
 /// What an end-of-pipe event follows on a queue.
 constexpr WorkSet whole_pipeline(Queue queue) {
-  return WorkSet{Work::ComputeShaders} | (queue == Queue::Gfx ? kDrawWork : WorkSet{});
+  return WorkSet{WorkKind::ComputeShaders} | (queue == Queue::Gfx ? kDrawWork : WorkSet{});
 }
 
 enum class Cache : std::uint8_t {
@@ -98,7 +98,7 @@ enum class Stall : std::uint8_t {
 };
 
 /// Names for scripts, such as "pixel_shaders", "l2" and "pfp".
-std::string_view name_of(Work work);
+std::string_view name_of(WorkKind work);
 std::string_view name_of(Cache cache);
 std::string_view name_of(Stall stall);
 

@@ -27,7 +27,7 @@ std::vector<Part> parts_of(const HardwareSync& sync, const SyncGroup& group) {
     Part& own = part(index);
     own.reach.add({{}, effect.writes_back | effect.invalidates});
     own.is_pfp_sync = member.packet.kind() == PacketKind::PfpSyncMe;
-    if (effect.stall != Stall::None) own.reach.work |= effect.after - WorkSet{Work::CpDma};
+    if (effect.stall != Stall::None) own.reach.work |= effect.after - WorkSet{WorkKind::CpDma};
     // A release and the wait for it are one step.
     const SyncIndex wait = member.awaited_by ? sync.pairings[*member.awaited_by].wait : index;
     if (wait > index && wait < group.end) {
@@ -47,7 +47,7 @@ std::vector<Part> parts_of(const HardwareSync& sync, const SyncGroup& group) {
   for (SyncIndex index = group.first; index < group.end; ++index) {
     if (is_event(index)) flushed |= part(index).reach.work;
   }
-  flushed.add(Work::TargetWrites, flushed.has(Work::PixelShaders));
+  flushed.add(WorkKind::TargetWrites, flushed.has(WorkKind::PixelShaders));
   for (SyncIndex index = group.first; index < group.end; ++index) {
     if (!is_event(index)) part(index).reach.work = part(index).reach.work - flushed;
   }

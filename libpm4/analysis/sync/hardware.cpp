@@ -5,7 +5,7 @@
 namespace pm4 {
 namespace {
 
-constexpr WorkSet kAllWork = kDrawWork | WorkSet{Work::ComputeShaders, Work::CpDma};
+constexpr WorkSet kAllWork = kDrawWork | WorkSet{WorkKind::ComputeShaders, WorkKind::CpDma};
 
 /// Adds up the packets of a group, one by one.
 class Combiner {
@@ -36,7 +36,7 @@ class Combiner {
     outcome_.partial = (outcome_.writes_back | outcome_.invalidates) - whole_;
     outcome_.older_waits.remove_covered_by(outcome_.waits);
     outcome_.drains =
-        outcome_.waits.from(Stall::Me).has_all(whole_pipeline(queue) - WorkSet{Work::TargetWrites});
+        outcome_.waits.from(Stall::Me).has_all(whole_pipeline(queue) - WorkSet{WorkKind::TargetWrites});
     return outcome_;
   }
 
@@ -59,10 +59,10 @@ class Combiner {
     outcome_.waits.add(awaited, effect.stall);
     // Cache events travel with the draws, so whatever waits for the draws' writes waits for them too.
     const bool follows_them = pairing == nullptr || pairing->signal.id >= sync_.packets[members_[0]].place.id;
-    if (awaited.has(Work::TargetWrites) && follows_them) outcome_.unawaited = {};
+    if (awaited.has(WorkKind::TargetWrites) && follows_them) outcome_.unawaited = {};
 
     // PFP_SYNC_ME, and an acquire on the PFP, hold the PFP until the ME has got through its own waits.
-    if (effect.stall != Stall::Pfp || effect.poll || effect.counter_wait || effect.after.has(Work::CpDma))
+    if (effect.stall != Stall::Pfp || effect.poll || effect.counter_wait || effect.after.has(WorkKind::CpDma))
       return;
     for (Waits* waits : {&outcome_.waits, &outcome_.older_waits})
       waits->add(waits->at(Stall::Me), Stall::Pfp);
@@ -79,18 +79,18 @@ class Combiner {
 
 WorkSet Waits::at(Stall stall) const {
   WorkSet found;
-  kAllWork.for_each([&](Work work) { found.add(work, of(work) == stall); });
+  kAllWork.for_each([&](WorkKind work) { found.add(work, of(work) == stall); });
   return found;
 }
 
 WorkSet Waits::from(Stall stall) const {
   WorkSet found;
-  kAllWork.for_each([&](Work work) { found.add(work, of(work) >= stall); });
+  kAllWork.for_each([&](WorkKind work) { found.add(work, of(work) >= stall); });
   return found;
 }
 
 void Waits::add(WorkSet work, Stall stall) {
-  work.for_each([&](Work one) { stalls_[static_cast<std::size_t>(one)] = std::max(of(one), stall); });
+  work.for_each([&](WorkKind one) { stalls_[static_cast<std::size_t>(one)] = std::max(of(one), stall); });
 }
 
 void Waits::remove_covered_by(const Waits& other) {
@@ -100,7 +100,7 @@ void Waits::remove_covered_by(const Waits& other) {
 }
 
 void Outcome::add(const Outcome& later) {
-  kAllWork.for_each([&](Work work) {
+  kAllWork.for_each([&](WorkKind work) {
     waits.add({work}, later.waits.of(work));
     older_waits.add({work}, later.older_waits.of(work));
   });
@@ -110,7 +110,8 @@ void Outcome::add(const Outcome& later) {
   writes_back |= later.writes_back;
   invalidates |= later.invalidates;
   partial |= later.partial;
-  unawaited = (later.waits.of(Work::TargetWrites) == Stall::None ? unawaited : CacheSet{}) | later.unawaited;
+  unawaited =
+      (later.waits.of(WorkKind::TargetWrites) == Stall::None ? unawaited : CacheSet{}) | later.unawaited;
   if (later.signals_after) signals_after = signals_after.value_or(WorkSet{}) | *later.signals_after;
   drains |= later.drains;
   is_conditional |= later.is_conditional;

@@ -61,7 +61,7 @@ struct Pairing {
 /// For each kind of work, the earliest place at which later work waits for it.
 class Waits {
  public:
-  Stall of(Work work) const { return stalls_[static_cast<std::size_t>(work)]; }
+  Stall of(WorkKind work) const { return stalls_[static_cast<std::size_t>(work)]; }
   /// The work that is awaited at just that place.
   WorkSet at(Stall stall) const;
   /// The work that is awaited at that place or an earlier one.
@@ -72,7 +72,7 @@ class Waits {
   void remove_covered_by(const Waits& other);
 
  private:
-  std::array<Stall, static_cast<std::size_t>(Work::CpDma) + 1> stalls_{};
+  std::array<Stall, static_cast<std::size_t>(WorkKind::CpDma) + 1> stalls_{};
 };
 
 /// What some sync packets do together.

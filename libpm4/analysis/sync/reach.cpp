@@ -8,9 +8,9 @@
 namespace pm4 {
 namespace {
 
-constexpr WorkSet kVertex{Work::VertexShaders};
-constexpr WorkSet kCompute{Work::ComputeShaders};
-constexpr WorkSet kAnyWork = kDrawWork | kCompute | WorkSet{Work::CpDma};
+constexpr WorkSet kVertex{WorkKind::VertexShaders};
+constexpr WorkSet kCompute{WorkKind::ComputeShaders};
+constexpr WorkSet kAnyWork = kDrawWork | kCompute | WorkSet{WorkKind::CpDma};
 
 constexpr CacheSet kColour{Cache::Colour, Cache::ColourMetadata};
 constexpr CacheSet kDepth{Cache::Depth, Cache::DepthMetadata};
