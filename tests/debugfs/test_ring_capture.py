@@ -324,6 +324,21 @@ def test_hang_finds_the_wait_that_the_saved_memory_does_not_satisfy(machine):
     assert "0x2a" in report and "dword 7" in report
 
 
+def test_hang_uses_the_position_of_the_command_processor(machine):
+    card = machine.add_card()
+    size = card.bind(3, Space(card)).write(VA, dispatch(1) * 400)
+    card.set_ring([indirect_buffer(VA, size, 3)], signaled=0)
+    poke(card.folder / "amdgpu_regs", 4 * 0xC0C0, pack([size]))
+    poke(card.folder / "amdgpu_regs", 4 * 0xC0CC, pack([*halves(VA), size - 1000]))
+    machine.capture()
+    assert "CP_IB1_BUFSZ 0x3e8" in run("hang", machine.output).stdout
+
+    dump = machine.output.with_name("devcoredump.txt")
+    dump.write_text(DEVCOREDUMP)
+    verdict, = records("hang", dump, machine.output, kind="verdict")
+    assert (verdict["seq"], verdict["ib"]) == (1, hex(VA))
+
+
 def leave_devcoredump(card):
     (card.device / "devcd1").mkdir()
     (card.device / "devcd1/data").write_text(DEVCOREDUMP)
