@@ -173,6 +173,14 @@ bool AddressUse::overlaps(Address first, Bytes length) const {
   return va.value() < start + length.count && start < va.value() + size.value_or(Bytes{1}).count;
 }
 
+std::optional<Source> address_role(Generation generation, RegisterOffset offset) {
+  const Table& table = table_for(generation);
+  if (offset.dword >= table.roles.size()) return std::nullopt;
+  const Table::Roles roles = table.roles[offset.dword];
+  const std::uint16_t entry = roles.low_of != Table::kNone ? roles.low_of : roles.high_of;
+  return entry == Table::kNone ? std::nullopt : std::optional{table.entries[entry].source};
+}
+
 AddressTracker::AddressTracker(Generation generation)
     : table_(&table_for(generation)), values_(table_->entries.size()) {}
 

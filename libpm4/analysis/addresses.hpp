@@ -37,6 +37,9 @@ struct AddressUse {
   bool overlaps(Address first, Bytes length) const;
 };
 
+/// Whether a register holds a part of an address (Register), may hold one (UserData), or neither.
+std::optional<AddressUse::Source> address_role(Generation generation, RegisterOffset offset);
+
 /// Follows one submission. The halves of an address are often set by different packets, so registers are
 /// reported when they take effect: once for each change, at the next draw or dispatch that can see them.
 class AddressTracker {

@@ -181,7 +181,7 @@ std::string missing_opcode(std::uint8_t opcode, ExplainScope scope) {
 
 // Registers
 
-RegisterSpace space_of(const spec::Register& definition, Generation generation) {
+ExplainedSpace space_of(const spec::Register& definition, Generation generation) {
   if (definition.kind == spec::RegisterKind::Descriptor) return {"descriptor"};
   if (definition.kind == spec::RegisterKind::Wave) return {"wave"};
   struct Window {

@@ -43,7 +43,7 @@ struct PacketTopic {
 };
 
 /// A range of registers that one SET_* packet writes.
-struct RegisterSpace {
+struct ExplainedSpace {
   std::string_view name;
   const spec::Layout* set_packet = nullptr;  ///< Null if the generation has none for this register.
 };
@@ -51,7 +51,7 @@ struct RegisterSpace {
 struct RegisterTopic {
   const spec::Register* definition;
   Coverage coverage;
-  RegisterSpace space;
+  ExplainedSpace space;
   std::optional<std::uint32_t> value;
   std::string reading;  ///< How a bare number was taken, as in "0xb848 as a byte offset"; may be empty.
 };

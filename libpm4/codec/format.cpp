@@ -73,20 +73,6 @@ void write_faults(Output& out, const Packet& packet, const Place& place) {
   }
 }
 
-/// Writes "NAME = value", and returns the register if the tables have it.
-const spec::Register* write_assignment(Output& out, Generation generation, const RegisterWrite& write) {
-  const spec::Register* known = spec::find_register(generation, write.offset);
-  out << Style::Register;
-  write_register_name(out, generation, write.offset);
-  out << Style::Plain << " = ";
-  if (write.is_known) {
-    write_register_value(out, known, write.value);
-  } else {
-    out << "unknown";
-  }
-  return known;
-}
-
 /// Writes a packet's body, a line a dword. Fields and register writes come in the order of their dwords.
 class BodyWriter {
  public:
@@ -221,6 +207,19 @@ void write_brief(Output& out, const Packet& packet, const Place& place) {
 }
 
 }  // namespace
+
+const spec::Register* write_assignment(Output& out, Generation generation, const RegisterWrite& write) {
+  const spec::Register* known = spec::find_register(generation, write.offset);
+  out << Style::Register;
+  write_register_name(out, generation, write.offset);
+  out << Style::Plain << " = ";
+  if (write.is_known) {
+    write_register_value(out, known, write.value);
+  } else {
+    out << "unknown";
+  }
+  return known;
+}
 
 void write_nesting(Output& out, std::size_t depth) {
   for (std::size_t level = 0; level < depth; ++level) out.styled(Style::Control, "  | ");

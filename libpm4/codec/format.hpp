@@ -5,6 +5,7 @@
 #include <optional>
 
 #include <pm4/packet.hpp>
+#include <pm4/register_spec.hpp>
 
 #include "codec/output.hpp"
 
@@ -37,6 +38,8 @@ void write_raw_dwords(Output& out, DwordView dwords, const Place& place);
 /// Starts a line with the bars that show `depth` levels of calls.
 void write_nesting(Output& out, std::size_t depth);
 
+/// Writes "NAME = value", and returns the register if the tables have it.
+const spec::Register* write_assignment(Output& out, Generation generation, const RegisterWrite& write);
 /// What follows a packet's name on its line: the summary or, without one, the fields that are not zero.
 void write_gist(Output& out, const Packet& packet);
 

@@ -50,7 +50,8 @@ PacketId locate_end(const Trace& trace) {
 PacketId locate_packet(const Trace& trace, const Point& point, std::uint64_t submission,
                        std::optional<std::uint64_t> index) {
   const std::uint64_t count = count_packets(trace, checked_submission(trace, point, submission));
-  if (index.value_or(0) >= count) fail(point, "submission " + std::to_string(submission) + having(count, "packet"));
+  if (index.value_or(0) >= count)
+    fail(point, "submission " + std::to_string(submission) + having(count, "packet"));
   return {submission, index.value_or(count - 1)};
 }
 
@@ -152,6 +153,20 @@ PacketId locate(const Trace& trace, const Point& point) {
     case Kind::Call: return locate_call(trace, point);
     default: return locate_place(trace, point);
   }
+}
+
+const Step& PacketFinder::find(PacketId id) {
+  if (!walker_ || step_ == nullptr || step_->id.submission != id.submission || step_->id > id) {
+    walker_.emplace(trace_, id.submission);
+    step_ = walker_->next_packet();
+  }
+  while (step_ != nullptr && step_->id < id) step_ = walker_->next_packet();
+  if (step_ == nullptr) throw Error{"there is no packet " + to_string(id)};
+  return *step_;
+}
+
+std::string to_string(const WorkId& work) {
+  return (work.kind == Category::Draw ? "draw:" : "dispatch:") + std::to_string(work.number);
 }
 
 std::string to_string(PacketId id) { return std::to_string(id.submission) + ':' + std::to_string(id.index); }

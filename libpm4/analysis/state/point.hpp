@@ -8,7 +8,7 @@
 #include <string>
 #include <string_view>
 
-#include "trace/trace.hpp"
+#include "trace/walker.hpp"
 
 namespace pm4 {
 
@@ -18,8 +18,8 @@ inline constexpr const char* kPointForms =
 
 struct Point {
   enum class Kind : std::uint8_t {
-    End,         ///< The last packet of the trace.
-    Draw,        ///< Draws and dispatches are each numbered from 0 through the trace; see is_work().
+    End,   ///< The last packet of the trace.
+    Draw,  ///< Draws and dispatches are each numbered from 0 through the trace; see is_work().
     Dispatch,
     Packet,      ///< By PacketId.
     Submission,  ///< Its last packet.
@@ -41,6 +41,52 @@ Point parse_point(std::string_view text);
 /// Throws Error, which says what the trace does have, if there is no such point.
 PacketId locate(const Trace& trace, const Point& point);
 
+/// Enough of a packet to show where it is, and to link to it.
+struct PacketLink {
+  PacketId id;
+  Dwords offset;
+  std::optional<Address> va;
+  std::string_view name;
+
+  static PacketLink of(const Step& step) { return {step.id, step.offset(), step.va(), step.packet.name()}; }
+};
+
+/// Finds packets by their ids. In rising order, all of them together cost one walk.
+class PacketFinder {
+ public:
+  explicit PacketFinder(const Trace& trace) : trace_(trace) {}
+
+  /// Valid until the next call. Throws Error if there is no such packet.
+  const Step& find(PacketId id);
+
+ private:
+  const Trace& trace_;
+  std::optional<Walker> walker_;
+  const Step* step_ = nullptr;
+};
+
+/// A draw or a dispatch, with its number.
+struct WorkId {
+  Category kind = Category::Draw;
+  std::uint64_t number = 0;
+  PacketId packet;
+};
+
+/// Gives draws and dispatches their numbers.
+class WorkCounter {
+ public:
+  WorkId next(const Step& work) {
+    const Category kind = work.packet.category();
+    return {kind, kind == Category::Draw ? draws_++ : dispatches_++, work.id};
+  }
+
+ private:
+  std::uint64_t draws_ = 0;
+  std::uint64_t dispatches_ = 0;
+};
+
+/// "draw:5".
+std::string to_string(const WorkId& work);
 /// "2:140", as `packet:` takes it.
 std::string to_string(PacketId id);
 

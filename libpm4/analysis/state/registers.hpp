@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "analysis/state/register_map.hpp"
 #include "trace/trace.hpp"
 
 namespace pm4 {
@@ -28,10 +29,11 @@ std::string_view name_of(RegisterSpace space);
 /// Whether a register is part of the state of a draw or of a dispatch. Global registers are part of both.
 constexpr bool bears_on(RegisterSpace space, Category work) {
   if (space == RegisterSpace::ComputeShader) return work == Category::Dispatch;
-  return work == Category::Draw || (space != RegisterSpace::Context && space != RegisterSpace::GraphicsShader);
+  return work == Category::Draw ||
+         (space != RegisterSpace::Context && space != RegisterSpace::GraphicsShader);
 }
 
-struct RegisterValue {
+struct TrackedValue {
   static constexpr std::uint32_t kAllBits = 0xffffffff;
 
   /// Why the register holds what it does. Only the first two give every bit.
@@ -56,6 +58,10 @@ struct RegisterValue {
   bool has_writer = false;
   PacketId writer;
 
+  static constexpr TrackedValue set(std::uint32_t bits, PacketId by) {
+    return {bits, kAllBits, Source::Set, false, true, by};
+  }
+
   bool is_known(std::uint32_t mask = kAllBits) const { return (known & mask) == mask; }
   std::optional<std::uint32_t> exact() const { return is_known() ? std::optional{value} : std::nullopt; }
   /// Empty if there is no whole value to show.
@@ -67,14 +73,20 @@ struct RegisterValue {
   bool is_unset() const { return source == Source::NeverSet || source == Source::EarlierSubmission; }
 };
 
+/// Whether two values read the same, however sure each is.
+inline bool read_alike(const TrackedValue& a, const TrackedValue& b) {
+  const auto shown = [](const TrackedValue& of) { return of.is_likely ? TrackedValue::kAllBits : of.known; };
+  return a.value == b.value && shown(a) == shown(b);
+}
+
 /// "set", "clear-state", "earlier-submission" and so on.
-std::string_view name_of(RegisterValue::Source source);
+std::string_view name_of(TrackedValue::Source source);
 
 /// Registers by offset, in constant time. A StateTracker fills it in.
 class RegisterState {
  public:
-  const RegisterValue& operator[](RegisterOffset offset) const {
-    const Slot* slot = find(offset);
+  const TrackedValue& operator[](RegisterOffset offset) const {
+    const Slot* slot = slots_.find(offset);
     return slot != nullptr && slot->is_written ? slot->value : unwritten(offset);
   }
   /// The registers that a packet has written, on this queue, in the order of their first writes. One that
@@ -83,12 +95,11 @@ class RegisterState {
 
  private:
   friend class StateTracker;
-  static constexpr std::uint32_t kPageSize = 32;
   /// Packets have at most 18 bits for an offset.
   static constexpr std::uint32_t kOffsetLimit = 1 << 18;
 
   struct Slot {
-    RegisterValue value;
+    TrackedValue value;
     std::uint32_t condition = 0;  ///< The last conditional stretch that saved the earlier value.
     bool is_written = false;
     bool is_listed = false;
@@ -96,29 +107,18 @@ class RegisterState {
     bool is_in_context = false;
   };
 
-  const Slot* find(RegisterOffset offset) const {
-    const std::uint32_t page = offset.dword / kPageSize;
-    if (page >= pages_.size() || pages_[page] == 0) return nullptr;
-    return &slots_[(pages_[page] - 1) * kPageSize + offset.dword % kPageSize];
-  }
-  Slot& slot(RegisterOffset offset) {
-    const std::uint32_t page = offset.dword / kPageSize;
-    if (page >= pages_.size() || pages_[page] == 0) add_page(page);
-    return slots_[(pages_[page] - 1) * kPageSize + offset.dword % kPageSize];
-  }
-  const RegisterValue& unwritten(RegisterOffset offset) const {
+  Slot& slot(RegisterOffset offset) { return slots_[offset]; }
+  const TrackedValue& unwritten(RegisterOffset offset) const {
     return space_of(offset) == RegisterSpace::Context ? unwritten_context_ : unwritten_;
   }
-  void add_page(std::uint32_t page);
 
-  std::vector<std::uint16_t> pages_;  ///< By offset / kPageSize: one more than its place in `slots_`.
-  std::vector<Slot> slots_;
+  RegisterMap<Slot> slots_;
   std::vector<RegisterOffset> written_;
   // These two keep the cost of a reset in proportion to the writes since the last one.
   std::vector<RegisterOffset> fresh_;    ///< Written since a part of the input was last missing.
   std::vector<RegisterOffset> context_;  ///< Context registers written since CLEAR_STATE.
-  RegisterValue unwritten_;
-  RegisterValue unwritten_context_;
+  TrackedValue unwritten_;
+  TrackedValue unwritten_context_;
 };
 
 }  // namespace pm4

@@ -10,7 +10,7 @@
 namespace pm4 {
 namespace {
 
-using Source = RegisterValue::Source;
+using Source = TrackedValue::Source;
 
 constexpr Dwords kEndOfIb{std::numeric_limits<std::uint64_t>::max()};
 constexpr Dwords kRestOfIb = kEndOfIb - Dwords{1};
@@ -22,9 +22,9 @@ RegisterOffset offset_of(Generation generation, std::string_view name) {
 }
 
 /// What is known of a register that holds `taken` if some packets ran and `skipped` if they did not.
-RegisterValue either(RegisterValue taken, const RegisterValue& skipped) {
+TrackedValue either(TrackedValue taken, const TrackedValue& skipped) {
   const std::uint32_t known = taken.known & skipped.known & ~(taken.value ^ skipped.value);
-  if (known == RegisterValue::kAllBits || taken.source == Source::Missing) return taken;
+  if (known == TrackedValue::kAllBits || taken.source == Source::Missing) return taken;
   taken.is_likely = taken.evidence().has_value();
   taken.known = known;
   taken.source = Source::Conditional;
@@ -32,7 +32,7 @@ RegisterValue either(RegisterValue taken, const RegisterValue& skipped) {
   return taken;
 }
 
-bool selects_instance(const RegisterValue& grbm_gfx_index) {
+bool selects_instance(const TrackedValue& grbm_gfx_index) {
   constexpr std::uint32_t kBroadcast = 0xe0000000;  // To every shader engine, array and instance.
   return grbm_gfx_index.is_known() && (grbm_gfx_index.value & kBroadcast) != kBroadcast;
 }
@@ -50,7 +50,8 @@ bool hides_writes(const Packet& packet) {
     if (at < layout.tail_start || layout.tail == spec::Tail::None || layout.tail == spec::Tail::Records) {
       return true;
     }
-    if (layout.tail != spec::Tail::RegisterRun && (at - layout.tail_start) % layout.tail_stride == 0) return true;
+    if (layout.tail != spec::Tail::RegisterRun && (at - layout.tail_start) % layout.tail_stride == 0)
+      return true;
   }
   return false;
 }
@@ -62,6 +63,7 @@ void StateTracker::begin_submission(std::size_t submission, const Contents& cont
   at_ = {submission, 0};
   loaded_ = 0;
   changes_.clear();
+  first_write_ = 0;
   const Generation generation = trace_->device_of(submission).gpu.generation;
   grbm_gfx_index_ = offset_of(generation, "GRBM_GFX_INDEX");
   index_type_ = offset_of(generation, "VGT_INDEX_TYPE");
@@ -70,6 +72,7 @@ void StateTracker::begin_submission(std::size_t submission, const Contents& cont
 
 void StateTracker::visit(const Step& step) {
   changes_.clear();
+  first_write_ = 0;
   if (step.kind == Step::Kind::EnterIb) {
     enter(*step.ib);
     return;
@@ -102,6 +105,12 @@ void StateTracker::visit(const Step& step) {
   }
 }
 
+std::vector<const RegisterState*> StateTracker::all_queues() const {
+  std::vector<const RegisterState*> states(queues_.size());
+  for (const auto& [key, queue] : queues_) states[queue.number] = key == key_ ? &state_ : queue.state.get();
+  return states;
+}
+
 void StateTracker::enter(const Ib& ib) {
   if (ib.link == Ib::Link::Root) switch_queue(ib.engine);
   const std::uint32_t level = 1U << ib.depth;
@@ -127,8 +136,8 @@ void StateTracker::switch_queue(Engine engine) {
     // All contexts share the graphics ring, so a job of another one has replaced what this one left.
     const bool was_replaced = engine == Engine::Gfx && submission.ring.empty() && last_gfx_queue_ != queue_;
     doubt_all(Source::EarlierSubmission, !was_replaced);
-    state_.unwritten_ = state_.unwritten_context_ = {
-        .source = submission.is_whole ? Source::NeverSet : Source::BeforeInput};
+    state_.unwritten_ =
+        state_.unwritten_context_ = {.source = submission.is_whole ? Source::NeverSet : Source::BeforeInput};
     queue.submission = at_.submission;
     pushed_.reset();
     disabled_loads_ = 0;
@@ -187,13 +196,14 @@ void StateTracker::close_conditions(std::size_t ib, Dwords position) {
     close_condition();
   }
   for (const Dwords end : outlasting) open_condition(ib, end);
+  first_write_ = changes_.size();
 }
 
 void StateTracker::close_condition() {
   const Condition closed = std::move(conditions_.back());
   conditions_.pop_back();
   for (const SavedValue& before : closed.before) {
-    const RegisterValue merged = either(state_[before.offset], before.value);
+    const TrackedValue merged = either(state_[before.offset], before.value);
     // With the earlier value put back, an outer condition saves that one.
     RegisterState::Slot& slot = state_.slot(before.offset);
     slot.value = before.value;
@@ -201,8 +211,9 @@ void StateTracker::close_condition() {
     slot.is_written = true;
     write(before.offset, merged);
   }
-  RegisterValue& unwritten = state_.unwritten_context_;
-  if (unwritten.source != closed.unwritten_context.source) unwritten = either(unwritten, closed.unwritten_context);
+  TrackedValue& unwritten = state_.unwritten_context_;
+  if (unwritten.source != closed.unwritten_context.source)
+    unwritten = either(unwritten, closed.unwritten_context);
 }
 
 /// Every change to a register starts here.
@@ -224,7 +235,7 @@ void StateTracker::list(RegisterOffset offset, RegisterState::Slot& slot) {
   }
 }
 
-void StateTracker::write(RegisterOffset offset, const RegisterValue& value) {
+void StateTracker::write(RegisterOffset offset, const TrackedValue& value) {
   if (offset.dword >= RegisterState::kOffsetLimit) return;
   RegisterState::Slot& slot = touch(offset);
   changes_.push_back({offset, false});
@@ -254,7 +265,7 @@ void StateTracker::doubt_all(Source source, bool keeps_guess) {
     RegisterState::Slot& slot = state_.slot(offset);
     if (source == Source::Missing) slot.is_fresh = false;
     if (!slot.is_written) continue;
-    RegisterValue& value = slot.value;
+    TrackedValue& value = slot.value;
     value.is_likely = keeps_guess && value.evidence().has_value();
     value.known = 0;
     value.source = source;
@@ -264,9 +275,10 @@ void StateTracker::doubt_all(Source source, bool keeps_guess) {
   if (source == Source::Missing) state_.fresh_.clear();
   state_.unwritten_ = state_.unwritten_context_ = {.source = source};
   pushed_.reset();
+  first_write_ = changes_.size();
 }
 
-void StateTracker::reset_context(const RegisterValue& value) {
+void StateTracker::reset_context(const TrackedValue& value) {
   for (const RegisterOffset offset : state_.context_) {
     RegisterState::Slot& slot = touch(offset);
     slot.is_written = slot.is_in_context = false;
@@ -274,6 +286,7 @@ void StateTracker::reset_context(const RegisterValue& value) {
   }
   state_.context_.clear();
   state_.unwritten_context_ = value;
+  first_write_ = changes_.size();
 }
 
 }  // namespace pm4

@@ -61,11 +61,15 @@ class StateTracker {
   /// The registers that the last step wrote, reset or put in doubt, in order. Of those that no packet has
   /// written, none is listed.
   std::span<const Change> changes() const { return changes_; }
+  /// Of those, the ones that the packet itself wrote, loaded or modified.
+  std::span<const Change> writes() const { return changes().subspan(first_write_); }
   /// Numbers the queues of the trace from 0, as they are met. This is the one that state() belongs to.
   std::size_t queue() const { return queue_; }
+  /// The last state of each queue, by its number.
+  std::vector<const RegisterState*> all_queues() const;
 
  private:
-  using Source = RegisterValue::Source;
+  using Source = TrackedValue::Source;
   /// Device, engine, context, queue of the context, and ring.
   using QueueKey =
       std::tuple<std::size_t, Engine, std::optional<std::uint32_t>, std::uint32_t, std::string_view>;
@@ -78,18 +82,18 @@ class StateTracker {
   struct SavedValue {
     RegisterOffset offset;
     std::uint32_t condition;
-    RegisterValue value;
+    TrackedValue value;
   };
   /// A stretch of one IB, with all that it calls, that runs as a whole or not at all.
   struct Condition {
     std::size_t ib;
     Dwords end;
     std::uint32_t id;
-    RegisterValue unwritten_context;
+    TrackedValue unwritten_context;
     std::vector<SavedValue> before;
   };
   struct PushedContext {
-    RegisterValue unwritten;
+    TrackedValue unwritten;
     std::vector<SavedValue> values;
   };
 
@@ -100,16 +104,14 @@ class StateTracker {
   void open_condition(std::size_t ib, Dwords end);
   void close_conditions(std::size_t ib, Dwords position);
   void close_condition();
-  void write(RegisterOffset offset, const RegisterValue& value);
+  void write(RegisterOffset offset, const TrackedValue& value);
   RegisterState::Slot& touch(RegisterOffset offset);
   void list(RegisterOffset offset, RegisterState::Slot& slot);
   void set_all(const Packet& packet);
   void doubt_all(Source source, bool keeps_guess = true);
-  void reset_context(const RegisterValue& value);
-  RegisterValue certain(std::uint32_t value) const {
-    return {value, RegisterValue::kAllBits, Source::Set, false, true, at_};
-  }
-  RegisterValue unknown(Source source) const { return {0, 0, source, false, true, at_}; }
+  void reset_context(const TrackedValue& value);
+  TrackedValue certain(std::uint32_t value) const { return TrackedValue::set(value, at_); }
+  TrackedValue unknown(Source source) const { return {0, 0, source, false, true, at_}; }
 
   // tracker_packets.cpp: the packets that do more than set registers.
   void apply(const Step& step);
@@ -128,6 +130,7 @@ class StateTracker {
   PacketId at_;
   RegisterState state_;
   std::vector<Change> changes_;
+  std::size_t first_write_ = 0;
 
   std::map<QueueKey, ParkedQueue> queues_;
   std::optional<QueueKey> key_;

@@ -12,7 +12,7 @@
 namespace pm4 {
 namespace {
 
-using Source = RegisterValue::Source;
+using Source = TrackedValue::Source;
 
 constexpr std::uint32_t bit_of(RegisterSpace space) { return 1U << static_cast<unsigned>(space); }
 
@@ -32,7 +32,9 @@ std::uint32_t disabled_loads(const Packet& packet) {
 
 /// How many registers the CP fills in at a *_loc field of a draw or dispatch.
 std::uint32_t registers_filled(const Packet& packet, FieldId location) {
-  const auto if_enabled = [&](FieldId flag, std::uint32_t count) { return packet.field(flag) == 0U ? 0 : count; };
+  const auto if_enabled = [&](FieldId flag, std::uint32_t count) {
+    return packet.field(flag) == 0U ? 0 : count;
+  };
   switch (location) {
     case FieldId::DrawIndexLoc: return if_enabled(FieldId::DrawIndexEnable, 1);
     case FieldId::DispatchIndexLoc: return if_enabled(FieldId::DispatchIndexEnable, 1);
@@ -42,7 +44,7 @@ std::uint32_t registers_filled(const Packet& packet, FieldId location) {
   }
 }
 
-RegisterValue loaded(RegisterValue unknown, DwordView memory, std::size_t at) {
+TrackedValue loaded(TrackedValue unknown, DwordView memory, std::size_t at) {
   unknown.is_likely = at < memory.size() && memory.is_known(at);
   if (unknown.is_likely) unknown.value = memory.dwords[at];
   return unknown;
@@ -54,7 +56,9 @@ void StateTracker::apply(const Step& step) {
   const Packet& packet = step.packet;
   const auto set_from = [&](RegisterOffset offset, FieldId id) {
     const auto value = packet.field<std::uint32_t>(id);
+    const bool is_redundant = value && state_[offset].exact() == value;
     write(offset, value ? certain(*value) : unknown(Source::Missing));
+    if (is_redundant) changes_.back().is_redundant = true;
   };
   switch (packet.kind()) {
     case PacketKind::NumInstances: set_from(num_instances_, FieldId::NumInstances); break;
@@ -98,7 +102,7 @@ void StateTracker::apply(const Step& step) {
 }
 
 void StateTracker::apply_work(const Packet& packet) {
-  const RegisterValue filled = unknown(Source::CommandProcessor);
+  const TrackedValue filled = unknown(Source::CommandProcessor);
   const PacketKind kind = packet.kind();
   const bool is_unindexed = kind == PacketKind::DrawIndexAuto || kind == PacketKind::DrawIndirect ||
                             kind == PacketKind::DrawIndirectMulti;
@@ -106,7 +110,8 @@ void StateTracker::apply_work(const Packet& packet) {
   if (is_unindexed && packet.target().generation >= Generation::Gfx7 && state_[index_type_].evidence()) {
     write(index_type_, filled);
   }
-  if (kind == PacketKind::DrawIndexAuto || kind == PacketKind::DrawIndex2 || kind == PacketKind::DispatchDirect) {
+  if (kind == PacketKind::DrawIndexAuto || kind == PacketKind::DrawIndex2 ||
+      kind == PacketKind::DispatchDirect) {
     return;
   }
   if (packet.find(FieldId::StartInstLoc) != nullptr) write(num_instances_, filled);
@@ -140,6 +145,7 @@ void StateTracker::apply_memory_packet(const Step& step) {
         open_condition(step.ib->ordinal, packet.offset());
         write(*offset, value ? certain(*value) : unknown(Source::Missing));
         close_condition();
+        changes_.resize(std::min(changes_.size(), first_write_ + 1));
       }
       break;
     case PacketKind::WaitRegMem:
@@ -162,7 +168,8 @@ void StateTracker::clear_state(const Packet& packet) {
   if (command == ClearStateCmd::PushState || command == ClearStateCmd::PushClearState) {
     charge_for_load(packet, state_.context_.size());
     pushed_ = PushedContext{state_.unwritten_context_};
-    for (const RegisterOffset offset : state_.context_) pushed_->values.push_back({offset, 0, state_[offset]});
+    for (const RegisterOffset offset : state_.context_)
+      pushed_->values.push_back({offset, 0, state_[offset]});
     if (command == ClearStateCmd::PushState) return;
   }
   if (command == ClearStateCmd::ClearState || command == ClearStateCmd::PushClearState) {
@@ -183,22 +190,25 @@ void StateTracker::modify(const Packet& packet) {
   const auto operand = [&](FieldId immediate, FieldId from) {
     if (const auto value = packet.field<std::uint32_t>(immediate)) return certain(*value);
     const auto source = register_in(packet, from);
-    return source ? state_[*source] : RegisterValue{};
+    return source ? state_[*source] : TrackedValue{};
   };
   const auto mask = packet.field<std::uint32_t>(FieldId::RegMask).value_or(0);
-  const RegisterValue keep = is_context ? certain(~mask) : operand(FieldId::AndMask, FieldId::AndAddr);
-  const RegisterValue add = is_context ? certain(packet.field<std::uint32_t>(FieldId::RegData).value_or(0) & mask)
-                                       : operand(FieldId::OrMask, FieldId::OrAddr);
-  const RegisterValue& old = state_[*offset];
+  const TrackedValue keep = is_context ? certain(~mask) : operand(FieldId::AndMask, FieldId::AndAddr);
+  const TrackedValue add = is_context
+                               ? certain(packet.field<std::uint32_t>(FieldId::RegData).value_or(0) & mask)
+                               : operand(FieldId::OrMask, FieldId::OrAddr);
+  const TrackedValue& old = state_[*offset];
 
-  const auto ones = [](const RegisterValue& value) { return value.known & value.value; };
-  const auto zeros = [](const RegisterValue& value) { return value.known & ~value.value; };
-  RegisterValue result = unknown(Source::Modified);
+  const auto ones = [](const TrackedValue& value) { return value.known & value.value; };
+  const auto zeros = [](const TrackedValue& value) { return value.known & ~value.value; };
+  TrackedValue result = unknown(Source::Modified);
   result.known = (ones(old) & ones(keep)) | ones(add) | ((zeros(old) | zeros(keep)) & zeros(add));
   result.is_likely = !result.is_known() && old.evidence() && keep.evidence() && add.evidence();
   result.value = (old.value & keep.value) | add.value;
   if (!result.is_likely) result.value &= result.known;
+  const bool is_redundant = old.is_known() && result.exact() == old.value;
   write(*offset, result);
+  if (is_redundant) changes_.back().is_redundant = true;
 }
 
 void StateTracker::load_shadow(const Step& step) {
@@ -236,7 +246,8 @@ void StateTracker::load_index(const Step& step) {
   }
 }
 
-void StateTracker::load(const Step& step, RegisterOffset first, std::uint64_t count, std::optional<Address> from) {
+void StateTracker::load(const Step& step, RegisterOffset first, std::uint64_t count,
+                        std::optional<Address> from) {
   charge_for_load(step.packet, count);
   const DwordView memory = read(step, from, count);
   for (std::uint32_t i = 0; i < count; ++i) write(first + i, loaded(unknown(Source::Loaded), memory, i));
@@ -248,8 +259,9 @@ void StateTracker::charge_for_load(const Packet& packet, std::uint64_t count) {
   constexpr std::uint64_t kLimit = 1 << 22;
   loaded_ += count - std::min(count, kOrdinary);
   if (loaded_ <= kLimit) return;
-  throw Error{"submission " + std::to_string(at_.submission) + ", packet " + std::to_string(at_.index) + ": " +
-              std::string{packet.name()} + " and those before it move more than " + std::to_string(kLimit) +
+  throw Error{"submission " + std::to_string(at_.submission) + ", packet " + std::to_string(at_.index) +
+              ": " + std::string{packet.name()} + " and those before it move more than " +
+              std::to_string(kLimit) +
               " registers in long ranges, which is the limit for following registers"};
 }
 

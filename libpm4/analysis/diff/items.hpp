@@ -1,0 +1,111 @@
+#pragma once
+
+// A trace as a diff sees it: a list of items, which are the packets that do more than set registers.
+
+#include <array>
+#include <bitset>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "analysis/diff/diff.hpp"
+#include "analysis/mapping/mapping.hpp"
+#include "analysis/state/tracker.hpp"
+
+namespace pm4::diff {
+
+/// A hash of numbers, in order. The constants are those of SplitMix64.
+constexpr std::uint64_t mix(std::uint64_t hash, std::uint64_t value) {
+  std::uint64_t bits = (hash ^ hash >> 30) * 0xbf58476d1ce4e5b9 + value + 0x9e3779b97f4a7c15;
+  bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
+  return bits ^ bits >> 31;
+}
+
+/// The options, with their names resolved.
+class Rules {
+ public:
+  /// Throws Error if an ignored name fits nothing.
+  Rules(const DiffOptions& options, Both<const Trace*> traces);
+
+  const DiffOptions& options() const { return options_; }
+  bool ignores(const Packet& packet) const { return packets_[static_cast<std::size_t>(packet.kind())]; }
+  /// Whatever its value.
+  bool ignores(Generation generation, RegisterOffset offset) const {
+    return treatment(generation, offset) == Ignore;
+  }
+  /// If its values are addresses.
+  bool may_ignore(Generation generation, RegisterOffset offset) const {
+    return treatment(generation, offset) == IgnorePointers;
+  }
+
+ private:
+  enum Treatment : std::uint8_t { Compare, IgnorePointers, Ignore };
+
+  Treatment treatment(Generation generation, RegisterOffset offset) const {
+    const Treatment* found = registers_[static_cast<std::size_t>(generation)].find(offset);
+    return found != nullptr ? *found : Compare;
+  }
+
+  const DiffOptions& options_;
+  std::bitset<kPacketKindCount> packets_;
+  std::array<RegisterMap<Treatment>, kGenerationCount> registers_;
+};
+
+/// Whether a packet is undamaged and does nothing but write registers, so that state says all about it.
+bool only_sets_registers(const Packet& packet);
+
+/// Goes through the items of a trace. A run of padding is one item.
+class ItemReader {
+ public:
+  ItemReader(const Trace& trace, Range submissions, const Rules& rules);
+
+  /// The next item, or null at the end. Calls on_step(step) for each step on the way, the item included.
+  template <class OnStep>
+  const Step* next(OnStep&& on_step) {
+    while (const Step* step = next_step()) {
+      on_step(*step);
+      if (step->kind == Step::Kind::Packet && is_item(*step)) return step;
+    }
+    return nullptr;
+  }
+
+  const Trace& trace() const { return trace_; }
+  std::size_t submission() const { return next_submission_ - 1; }
+  const Contents& contents() const { return *contents_; }
+  /// Of the current submission. It is made when first asked for.
+  const CallMapping& mapping();
+  const Diff::Side& totals() const { return totals_; }
+
+  // Of the last item.
+
+  /// Its dwords: the packet's, or those of the whole run of padding.
+  DwordView dwords() const { return dwords_; }
+  const std::optional<WorkId>& work() const { return work_; }
+  /// A hash of all that is compared.
+  std::uint64_t content(const Step& item) const;
+
+ private:
+  const Step* next_step();
+  bool is_item(const Step& step);
+  bool is_followed(const Step& step) const;
+
+  const Trace& trace_;
+  Range submissions_;
+  const Rules& rules_;
+  std::size_t next_submission_;
+  std::shared_ptr<const Contents> contents_;
+  std::optional<Walker> walker_;
+  std::optional<CallMapping> mapping_;
+  WorkCounter counter_;
+  Diff::Side totals_;
+  DwordView dwords_;
+  std::optional<WorkId> work_;
+  std::uint64_t padding_left_ = 0;
+};
+
+/// The fields, and other dwords, in which two packets of one kind differ.
+std::vector<Difference::Field> differing_fields(Both<const Packet*> packets, Both<DwordView> dwords,
+                                                bool ignores_addresses);
+
+}  // namespace pm4::diff

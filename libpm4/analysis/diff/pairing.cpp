@@ -1,0 +1,201 @@
+#include "analysis/diff/pairing.hpp"
+
+#include <functional>
+#include <span>
+
+#include <pm4/error.hpp>
+
+namespace pm4::diff {
+namespace {
+
+constexpr std::uint32_t kNone = UINT32_MAX;
+constexpr std::size_t kLevels = 3;
+
+/// Hashes of one element, from the one that tells most apart to the one that tells least. Equal keys only
+/// propose a pair, so a collision cannot hide a difference.
+using Keys = std::array<std::uint32_t, kLevels>;
+
+Keys keys_of(std::uint64_t fine, std::uint64_t middle, std::uint64_t coarse) {
+  return {static_cast<std::uint32_t>(fine), static_cast<std::uint32_t>(middle),
+          static_cast<std::uint32_t>(coarse)};
+}
+
+/// Pairs by the keys of one level, and what is left between those pairs by the next.
+class Aligner {
+ public:
+  explicit Aligner(Both<std::span<const Keys>> keys) : keys_(keys) {}
+
+  void align(Pair from, Pair to, std::size_t level, std::vector<Pair>& pairs) const {
+    if (level == kLevels) return;
+    const auto is_same = [&] { return keys_[0][from.a][level] == keys_[1][from.b][level]; };
+    for (; from.a < to.a && from.b < to.b && is_same(); ++from.a, ++from.b) pairs.push_back(from);
+    if (from.a == to.a || from.b == to.b) return;
+    Pair rest = from;
+    for (const Pair found :
+         common_subsequence(column(0, from.a, to.a, level), column(1, from.b, to.b, level))) {
+      const Pair pair{from.a + found.a, from.b + found.b};
+      align(rest, pair, level + 1, pairs);
+      pairs.push_back(pair);
+      rest = {pair.a + 1, pair.b + 1};
+    }
+    align(rest, to, level + 1, pairs);
+  }
+
+  /// Fine keys find the one draw that was put among a thousand of its like. They mislead where most of them
+  /// differ anyway, as between two drivers. So it is tried both ways.
+  std::vector<Pair> align_all() const {
+    const Pair end{static_cast<std::uint32_t>(keys_[0].size()), static_cast<std::uint32_t>(keys_[1].size())};
+    std::vector<Pair> fine;
+    std::vector<Pair> coarse;
+    align({}, end, 0, fine);
+    align({}, end, 1, coarse);
+    return score(fine) > score(coarse) ? std::move(fine) : std::move(coarse);
+  }
+
+ private:
+  std::vector<std::uint32_t> column(std::size_t side, std::size_t first, std::size_t end,
+                                    std::size_t level) const {
+    std::vector<std::uint32_t> keys;
+    keys.reserve(end - first);
+    for (std::size_t i = first; i < end; ++i) keys.push_back(keys_[side][i][level]);
+    return keys;
+  }
+
+  std::uint64_t score(const std::vector<Pair>& pairs) const {
+    std::uint64_t sum = 0;
+    for (const Pair pair : pairs) {
+      for (std::size_t level = 0; level < kLevels; ++level) {
+        sum += keys_[0][pair.a][level] == keys_[1][pair.b][level] ? 1 : 0;
+      }
+    }
+    return sum;
+  }
+
+  Both<std::span<const Keys>> keys_;
+};
+
+struct Outline {
+  std::vector<Keys> items;
+  std::vector<Keys> work;
+  std::vector<std::uint32_t> work_items;  ///< For each of `work`, its place in `items`.
+  std::vector<std::uint32_t> work_calls;  ///< And its place in `calls`, or kNone.
+  std::vector<Keys> calls;
+  Diff::Side totals;
+};
+
+Keys keys_of(const vulkan::Call& call) {
+  const std::uint64_t name = std::hash<std::string_view>{}(call.name());
+  std::uint64_t whole = mix(name, std::hash<std::string_view>{}(call.label()));
+  call.args().for_each_member([&](std::string_view /*name*/, const vulkan::Value& value) {
+    using Kind = vulkan::ValueKind;
+    // Handles and addresses differ from one run to the next.
+    const Kind kind = value.kind();
+    if (kind == Kind::Unsigned || kind == Kind::Signed || kind == Kind::Enum || kind == Kind::Flags) {
+      whole = mix(whole, value.number());
+    }
+  });
+  return keys_of(whole, whole, name);
+}
+
+/// A hash of the register writes of a packet that does not depend on their order or packing.
+std::uint64_t hash_of_writes(const Packet& packet, const Rules& rules) {
+  constexpr std::uint32_t kLargestCount = 0xfff;
+  const Generation generation = packet.target().generation;
+  std::uint64_t sum = 0;
+  packet.for_each_register_write([&](const RegisterWrite& write) {
+    if (rules.ignores(generation, write.offset)) return;
+    const bool may_be_pointer = write.value > kLargestCount && rules.may_ignore(generation, write.offset);
+    sum += mix(write.offset.dword, may_be_pointer ? 0 : write.value);
+  });
+  return sum;
+}
+
+Outline outline_of(const Trace& trace, Range submissions, const Rules& rules, bool with_calls) {
+  Outline outline;
+  ItemReader reader{trace, submissions, rules};
+  std::uint64_t writes = 0;
+  std::optional<std::size_t> submission;
+  std::size_t first_call = 0;
+  const auto on_step = [&](const Step& step) {
+    if (step.kind == Step::Kind::Packet) {
+      writes += hash_of_writes(step.packet, rules);
+    } else if (with_calls && std::exchange(submission, reader.submission()) != reader.submission()) {
+      first_call = outline.calls.size();
+      for (const MappedCall& call : reader.mapping().calls()) outline.calls.push_back(keys_of(call.call));
+    }
+  };
+  while (const Step* item = reader.next(on_step)) {
+    if (outline.items.size() == kNone - 1) throw Error{"a diff takes at most 4 billion packets a side"};
+    const Packet& packet = item->packet;
+    const std::uint64_t content = reader.content(*item);
+    const std::uint64_t kind =
+        mix(packet.category() == Category::Padding ? 0 : static_cast<std::uint64_t>(packet.kind()) + 1, 0);
+    if (!reader.work()) {
+      outline.items.push_back(
+          keys_of(content, mix(kind, packet.field(FieldId::EventType).value_or(0)), kind));
+      continue;
+    }
+    // Whatever the packets, a draw can stand for a draw.
+    const auto category = static_cast<std::uint64_t>(packet.category());
+    outline.work.push_back(keys_of(mix(content, std::exchange(writes, 0)), content, mix(category, 1)));
+    outline.work_items.push_back(static_cast<std::uint32_t>(outline.items.size()));
+    const CallIndex call = with_calls ? reader.mapping().run_at(item->id.index).call : kNoCall;
+    outline.work_calls.push_back(call == kNoCall ? kNone : static_cast<std::uint32_t>(first_call + call));
+    outline.items.emplace_back();
+  }
+  outline.totals = reader.totals();
+  return outline;
+}
+
+/// Makes the keys of work differ unless its calls are a pair. Work whose call has no partner, as when one
+/// side uses a newer form of the call, can still be paired with other such work.
+void bind_to_calls(Both<Outline>& outlines) {
+  Both<std::vector<std::uint32_t>> partners;
+  for (std::size_t side = 0; side < 2; ++side) partners[side].assign(outlines[side].calls.size(), kNone);
+  const Pair end{static_cast<std::uint32_t>(partners[0].size()),
+                 static_cast<std::uint32_t>(partners[1].size())};
+  std::vector<Pair> pairs;
+  Aligner{{outlines[0].calls, outlines[1].calls}}.align({}, end, 1, pairs);
+  for (const Pair pair : pairs) partners[0][pair.a] = partners[1][pair.b] = pair.a;
+  for (std::size_t side = 0; side < 2; ++side) {
+    Outline& outline = outlines[side];
+    for (std::size_t i = 0; i < outline.work.size(); ++i) {
+      const std::uint32_t call =
+          outline.work_calls[i] == kNone ? kNone : partners[side][outline.work_calls[i]];
+      for (std::uint32_t& key : outline.work[i]) key = static_cast<std::uint32_t>(mix(key, call));
+    }
+  }
+}
+
+}  // namespace
+
+Pairing pair_items(Both<const Trace*> traces, const Rules& rules) {
+  Pairing pairing;
+  const bool with_calls = traces[0]->vulkan && traces[1]->vulkan;
+  Both<Outline> outlines;
+  for (std::size_t side = 0; side < 2; ++side) {
+    Outline& outline = outlines[side];
+    outline = outline_of(*traces[side], rules.options().submissions[side], rules, with_calls);
+    pairing.sides[side] = outline.totals;
+    // Work that is left over must not be paired along with the packets around it.
+    const auto lonely = static_cast<std::uint32_t>(mix(kNone, side));
+    for (const std::uint32_t item : outline.work_items) outline.items[item].fill(lonely);
+  }
+  pairing.is_by_calls = !outlines[0].calls.empty() && !outlines[1].calls.empty();
+  if (pairing.is_by_calls) bind_to_calls(outlines);
+
+  const Aligner items{{outlines[0].items, outlines[1].items}};
+  Pair rest{};
+  for (const Pair work : Aligner{{outlines[0].work, outlines[1].work}}.align_all()) {
+    const Pair pair{outlines[0].work_items[work.a], outlines[1].work_items[work.b]};
+    items.align(rest, pair, 0, pairing.pairs);
+    pairing.pairs.push_back(pair);
+    rest = {pair.a + 1, pair.b + 1};
+  }
+  const Pair end{static_cast<std::uint32_t>(outlines[0].items.size()),
+                 static_cast<std::uint32_t>(outlines[1].items.size())};
+  items.align(rest, end, 0, pairing.pairs);
+  return pairing;
+}
+
+}  // namespace pm4::diff

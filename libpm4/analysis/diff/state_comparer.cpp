@@ -1,0 +1,315 @@
+#include "analysis/diff/state_comparer.hpp"
+
+#include <algorithm>
+
+#include "analysis/state/words.hpp"
+#include "codec/value_text.hpp"
+#include "trace/buffer_map.hpp"
+
+namespace pm4::diff {
+namespace {
+
+using Kind = Difference::Kind;
+
+constexpr std::array kWorkKinds = {Category::Draw, Category::Dispatch};
+
+std::size_t index_of(Category work) { return work == Category::Draw ? 0 : 1; }
+
+/// One number for a register of either side. A tracker's offsets have 18 bits.
+RegisterOffset key_of(const Both<std::optional<RegisterOffset>>& reg) {
+  return reg[0] ? *reg[0] : reg[1].value_or(RegisterOffset{}) + (1 << 18);
+}
+
+bool has_bits(const TrackedValue& value) { return value.is_likely || value.known != 0; }
+
+std::uint64_t identity_of(const Both<std::optional<RegisterOffset>>& reg, std::uint32_t mask,
+                          const Both<TrackedValue>& values) {
+  std::uint64_t identity = mix(key_of(reg).dword, mask);
+  for (const TrackedValue& value : values)
+    identity = mix(identity, has_bits(value) ? value.value & mask : UINT64_MAX);
+  return identity;
+}
+
+const spec::RegisterField* field_named(const spec::Register& known, std::string_view name) {
+  const auto found = std::ranges::find(known.fields, name, &spec::RegisterField::name);
+  return found != known.fields.end() ? &*found : nullptr;
+}
+
+std::vector<Difference::Field> differing_fields(Both<const spec::Register*> specs,
+                                                const Both<TrackedValue>& values) {
+  std::vector<Difference::Field> found;
+  if (specs[0] == nullptr || specs[1] == nullptr || !has_bits(values[0]) || !has_bits(values[1]))
+    return found;
+  const auto text = [&](std::size_t side, const spec::RegisterField* field) -> std::optional<std::string> {
+    if (field == nullptr) return std::nullopt;
+    return render([&](Output& out) { write_value(out, *field, values[side]); });
+  };
+  for (std::size_t side = 0; side < 2; ++side) {
+    for (const spec::RegisterField& field : specs[side]->fields) {
+      const spec::RegisterField* other = field_named(*specs[1 - side], field.name);
+      if (other == nullptr ? field.extract(values[side].value) == 0 : side == 1) continue;
+      Difference::Field differing{std::string{field.name}};
+      differing.values[side] = text(side, &field);
+      differing.values[1 - side] = text(1 - side, other);
+      if (differing.values[0] != differing.values[1]) found.push_back(std::move(differing));
+    }
+  }
+  return found;
+}
+
+}  // namespace
+
+StateComparer::StateComparer(Both<const Trace*> traces, const Rules& rules)
+    : rules_(rules),
+      sides_{Side{traces[0], StateTracker{*traces[0]}}, Side{traces[1], StateTracker{*traces[1]}}} {}
+
+void StateComparer::visit(std::size_t side_index, const Step& step, const ItemReader& reader) {
+  Side& side = sides_[side_index];
+  if (side.submission != reader.submission()) {
+    side.submission = reader.submission();
+    side.generation = side.trace->device_of(reader.submission()).gpu.generation;
+    side.tracker.begin_submission(reader.submission(), reader.contents());
+  }
+  side.tracker.visit(step);
+  for (const StateTracker::Change& change : side.tracker.changes()) {
+    if (!change.is_redundant) touch(side, change.offset);
+  }
+  if (is_work(step)) {
+    ++side.work[index_of(step.packet.category())];
+  } else if (step.kind == Step::Kind::Packet && !step.is_unreachable && only_sets_registers(step.packet)) {
+    note_writes(side, step);
+  }
+}
+
+void StateComparer::touch(Side& side, RegisterOffset offset) const {
+  if (rules_.ignores(side.generation, offset)) return;
+  for (const Category work : kWorkKinds) {
+    if (bears_on(space_of(offset), work)) side.touched[index_of(work)].add(offset);
+  }
+}
+
+void StateComparer::note_writes(Side& side, const Step& step) const {
+  const auto note = [&](RegisterOffset offset, std::uint32_t value) {
+    if (rules_.ignores(side.generation, offset)) return;
+    std::uint64_t work = 0;
+    for (const Category kind : kWorkKinds)
+      work += bears_on(space_of(offset), kind) ? side.work[index_of(kind)] : 0;
+    LastWrite& last = side.last_writes[offset];
+    if (last.work_before == work) side.overwritten.push_back(last.write);
+    last = {{offset, value, step.id}, work};
+  };
+  // Packed pairs name one register twice to fill their last slot.
+  const bool is_packed = step.packet.layout().tail == spec::Tail::PackedRegisterPairs;
+  step.packet.for_each_register_write([&](const RegisterWrite& write) {
+    const Write& last = side.last_writes[write.offset].write;
+    const bool is_filler = is_packed && last.packet == step.id && last.value == write.value;
+    if (write.is_known && !is_filler) note(write.offset, write.value);
+  });
+}
+
+StateComparer::Register StateComparer::counterparts(std::size_t side, RegisterOffset offset) const {
+  Register reg{offset, offset};
+  if (sides_[0].generation == sides_[1].generation) return reg;
+  const Generation other = sides_[1 - side].generation;
+  const spec::Register* known = spec::find_register(sides_[side].generation, offset);
+  const spec::Register* namesake = known != nullptr ? spec::find_register(other, known->name) : nullptr;
+  if (namesake != nullptr) {
+    reg[1 - side] = namesake->offset;
+  } else if (known != nullptr || spec::find_register(other, offset) != nullptr) {
+    reg[1 - side].reset();
+  }
+  return reg;
+}
+
+StateComparer::Standings& StateComparer::standings_of_queues() {
+  const Both<std::size_t> queues{sides_[0].tracker.queue(), sides_[1].tracker.queue()};
+  if (std::exchange(queues_, queues) != queues) {
+    for (Side& side : sides_) {
+      for (const RegisterOffset offset : side.tracker.state().written()) touch(side, offset);
+    }
+  }
+  return standings_[queues];
+}
+
+void StateComparer::compare_at(Category work, const Report& report) {
+  Standings& standings = standings_of_queues();
+  compare_overwritten(report);
+  const Both<const RegisterState*> states{&sides_[0].tracker.state(), &sides_[1].tracker.state()};
+  pending_.clear();
+  for (std::size_t side = 0; side < 2; ++side) {
+    sides_[side].touched[index_of(work)].drain([&](RegisterOffset offset) {
+      const Register reg = counterparts(side, offset);
+      const bool is_alike = reg[0] && reg[1] && read_alike((*states[0])[*reg[0]], (*states[1])[*reg[1]]);
+      if (is_alike) {
+        standings[key_of(reg)] = {};
+      } else {
+        pending_.push_back(reg);
+      }
+    });
+  }
+  std::ranges::sort(pending_, {}, key_of);
+  for (const Register& reg : pending_) compare(reg, states, standings, report);
+}
+
+void StateComparer::compare_at_end(const Report& report) {
+  compare_overwritten(report);
+  const Both<std::vector<const RegisterState*>> states{sides_[0].tracker.all_queues(),
+                                                       sides_[1].tracker.all_queues()};
+  const auto compare_all = [&](Both<const RegisterState*> pair, Both<std::size_t> queues) {
+    pending_.clear();
+    for (std::size_t side = 0; side < 2; ++side) {
+      for (const RegisterOffset offset : pair[side]->written()) {
+        if (!rules_.ignores(sides_[side].generation, offset)) pending_.push_back(counterparts(side, offset));
+      }
+    }
+    std::ranges::sort(pending_, {}, key_of);
+    for (const Register& reg : pending_) compare(reg, pair, standings_[queues], report);
+  };
+  if (states[0].size() != states[1].size()) {
+    compare_all({&sides_[0].tracker.state(), &sides_[1].tracker.state()},
+                {sides_[0].tracker.queue(), sides_[1].tracker.queue()});
+    return;
+  }
+  for (std::size_t queue = 0; queue < states[0].size(); ++queue) {
+    compare_all({states[0][queue], states[1][queue]}, {queue, queue});
+  }
+}
+
+void StateComparer::excuse_last_writes() {
+  Standings& standings = standings_of_queues();
+  for (std::size_t side = 0; side < 2; ++side) {
+    for (const StateTracker::Change& change : sides_[side].tracker.writes()) {
+      compare(counterparts(side, change.offset), {&sides_[0].tracker.state(), &sides_[1].tracker.state()},
+              standings,
+              [](Kind /*kind*/, std::uint64_t /*identity*/, const std::function<Difference()>& /*make*/) {});
+    }
+  }
+}
+
+/// The bits that differ, widened to whole fields.
+std::uint32_t StateComparer::differing_bits(Register reg, const Both<TrackedValue>& values) const {
+  if (read_alike(values[0], values[1])) return 0;
+  const bool is_comparable =
+      sides_[0].generation == sides_[1].generation && values[0].evidence() && values[1].evidence();
+  const spec::Register* known =
+      is_comparable && reg[0] ? spec::find_register(sides_[0].generation, *reg[0]) : nullptr;
+  if (known == nullptr || known->fields.empty()) return TrackedValue::kAllBits;
+  std::uint32_t bits = values[0].value ^ values[1].value;
+  for (const spec::RegisterField& field : known->fields)
+    bits |= (bits & field.mask()) != 0 ? field.mask() : 0;
+  return bits;
+}
+
+void StateComparer::compare(Register reg, Both<const RegisterState*> states, Standings& standings,
+                            const Report& report) {
+  Both<TrackedValue> values;
+  Standing now;
+  bool are_pointers = true;
+  for (std::size_t side = 0; side < 2; ++side) {
+    if (reg[side]) values[side] = (*states[side])[*reg[side]];
+    now.values[side] = values[side].value;
+    now.has_value[side] = has_bits(values[side]);
+    are_pointers = are_pointers && reg[side] && values[side].evidence() &&
+                   is_pointer(side, *reg[side], values[side].value, *states[side]);
+  }
+  now.mask = differing_bits(reg, values);
+  const Standing before = std::exchange(standings[key_of(reg)], now);
+  const std::uint32_t moved =
+      (now.values[0] ^ before.values[0]) | (now.values[1] ^ before.values[1]) | ~before.mask;
+  if (now.mask == 0 || ((moved & now.mask) == 0 && now.has_value == before.has_value)) return;
+  if (are_pointers) {
+    ++ignored_pointers_;
+    return;
+  }
+  report(Kind::Register, identity_of(reg, now.mask, values),
+         [&] { return describe(Kind::Register, reg, values); });
+}
+
+/// Leaving out a needless write is no difference. Writing as often, but other values, is one.
+void StateComparer::compare_overwritten(const Report& report) {
+  std::vector<Write>& a = sides_[0].overwritten;
+  std::vector<Write>& b = sides_[1].overwritten;
+  const auto content = [](const Write& write) { return std::pair{write.offset, write.value}; };
+  const auto values_of = [](const auto& writes) {
+    std::vector<std::uint32_t> values;
+    for (const Write& write : writes) values.push_back(write.value);
+    std::ranges::sort(values);
+    return values;
+  };
+  const bool may_differ = !a.empty() && !b.empty() && sides_[0].generation == sides_[1].generation;
+  if (may_differ && !std::ranges::equal(a, b, {}, content, content)) {
+    std::ranges::stable_sort(a, {}, &Write::offset);
+    std::ranges::stable_sort(b, {}, &Write::offset);
+    for (auto next = a.begin(); next != a.end();) {
+      const auto of_a = std::ranges::equal_range(next, a.end(), next->offset, {}, &Write::offset);
+      const auto of_b = std::ranges::equal_range(b, next->offset, {}, &Write::offset);
+      next = of_a.end();
+      if (of_a.size() != of_b.size() || values_of(of_a) == values_of(of_b)) continue;
+      for (auto x = of_a.begin(), y = of_b.begin(); x != of_a.end(); ++x, ++y) compare_writes(*x, *y, report);
+    }
+  }
+  a.clear();
+  b.clear();
+}
+
+void StateComparer::compare_writes(const Write& a, const Write& b, const Report& report) {
+  if (a.value == b.value) return;
+  if (is_pointer(0, a.offset, a.value, sides_[0].tracker.state()) &&
+      is_pointer(1, b.offset, b.value, sides_[1].tracker.state())) {
+    ++ignored_pointers_;
+    return;
+  }
+  const Register reg{a.offset, b.offset};
+  const Both<TrackedValue> values{TrackedValue::set(a.value, a.packet), TrackedValue::set(b.value, b.packet)};
+  report(Kind::Overwritten, identity_of(reg, differing_bits(reg, values), values),
+         [&] { return describe(Kind::Overwritten, reg, values); });
+}
+
+/// Whether user data is inferred to be a 32-bit pointer, or half of a 64-bit one.
+bool StateComparer::is_pointer(std::size_t side_index, RegisterOffset offset, std::uint32_t value,
+                               const RegisterState& state) const {
+  const Side& side = sides_[side_index];
+  if (!rules_.may_ignore(side.generation, offset) || !side.submission) return false;
+  const BufferMap* buffers = side.trace->device_of(*side.submission).buffers.get();
+  const auto points = [&](std::uint32_t low, std::uint32_t high) {
+    constexpr std::uint32_t kSignExtension = 0xffff8000;
+    if (low % 4 != 0 || (high > 0xffff && high < kSignExtension)) return false;
+    if (buffers == nullptr) return (high & 0xff00) == 0x8000;
+    return buffers->find(Address{std::uint64_t{high} << 32 | low}, *side.submission) != nullptr;
+  };
+  // Small numbers are far more often counts, and those above this range floats.
+  constexpr std::uint32_t kSmallest = 0x1000;
+  constexpr std::uint32_t kLargestWithoutMap = 0x0fffffff;
+  const bool is_short = buffers != nullptr ? points(value, 0x8000) || points(value, 0)
+                                           : value % 16 == 0 && value <= kLargestWithoutMap;
+  if (is_short && value >= kSmallest) return true;
+  const TrackedValue& next = state[offset + 1];
+  const TrackedValue& previous = state[RegisterOffset{offset.dword - 1}];
+  return (next.value != 0 && points(value, next.value)) ||
+         (value != 0 && previous.evidence() && points(previous.value, value));
+}
+
+Difference StateComparer::describe(Kind kind, Register reg, const Both<TrackedValue>& values) const {
+  Difference difference{.kind = kind, .values = values};
+  Both<const spec::Register*> specs{};
+  for (std::size_t side = 2; side-- > 0;) {
+    const Generation generation = sides_[side].generation;
+    if (!reg[side]) {
+      difference.value_texts[side] = "not on " + std::string{name_of(generation)};
+      continue;
+    }
+    specs[side] = spec::find_register(generation, *reg[side]);
+    difference.name = render([&](Output& out) { write_register_name(out, generation, *reg[side]); });
+    difference.value_texts[side] = render([&](Output& out) {
+      if (has_bits(values[side])) {
+        write_value(out, specs[side], values[side]);
+      } else {
+        out << '(' << pm4::describe(values[side].source) << ')';
+      }
+    });
+  }
+  difference.fields = differing_fields(specs, values);
+  return difference;
+}
+
+}  // namespace pm4::diff

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "analysis/diff/items.hpp"
+
+namespace pm4::diff {
+
+/// Follows the registers of both traces, and finds where they begin to differ.
+class StateComparer {
+ public:
+  /// Takes a hash of what differs, and a function that spells it out.
+  using Report =
+      std::function<void(Difference::Kind, std::uint64_t identity, const std::function<Difference()>&)>;
+
+  StateComparer(Both<const Trace*> traces, const Rules& rules);
+
+  /// Takes every step of one side.
+  void visit(std::size_t side, const Step& step, const ItemReader& reader);
+  /// Both sides are at a draw, or both at a dispatch.
+  void compare_at(Category work, const Report& report);
+  void compare_at_end(const Report& report);
+  /// The last packets were reported to differ, so the registers that they wrote need not be.
+  void excuse_last_writes();
+
+  std::uint64_t ignored_pointers() const { return ignored_pointers_; }
+
+ private:
+  /// A write that no draw or dispatch has seen yet, or ever will.
+  struct Write {
+    RegisterOffset offset;
+    std::uint32_t value = 0;
+    PacketId packet;
+  };
+  struct LastWrite {
+    Write write;
+    std::uint64_t work_before = UINT64_MAX;  ///< How much work that could see it had run by then.
+  };
+  struct Side {
+    const Trace* trace;
+    StateTracker tracker;
+    std::optional<std::size_t> submission;
+    Generation generation = Generation::Gfx6;
+    std::array<RegisterSet, 2> touched;  ///< For draws and for dispatches.
+    std::array<std::uint64_t, 2> work{};
+    RegisterMap<LastWrite> last_writes;
+    std::vector<Write> overwritten;
+  };
+  /// A register on both sides. Between generations it goes by its name, and one side may lack it.
+  using Register = Both<std::optional<RegisterOffset>>;
+  /// How a register differed when it was last compared.
+  struct Standing {
+    std::uint32_t mask = 0;
+    Both<std::uint32_t> values{};
+    Both<bool> has_value{};
+  };
+  using Standings = RegisterMap<Standing>;
+
+  void note_writes(Side& side, const Step& step) const;
+  void touch(Side& side, RegisterOffset offset) const;
+  Register counterparts(std::size_t side, RegisterOffset offset) const;
+  void compare(Register reg, Both<const RegisterState*> states, Standings& standings, const Report& report);
+  void compare_overwritten(const Report& report);
+  void compare_writes(const Write& a, const Write& b, const Report& report);
+  bool is_pointer(std::size_t side, RegisterOffset offset, std::uint32_t value,
+                  const RegisterState& state) const;
+  std::uint32_t differing_bits(Register reg, const Both<TrackedValue>& values) const;
+  Difference describe(Difference::Kind kind, Register reg, const Both<TrackedValue>& values) const;
+  Standings& standings_of_queues();
+
+  const Rules& rules_;
+  Both<Side> sides_;
+  std::map<Both<std::size_t>, Standings> standings_;  ///< By the queues that were compared.
+  std::optional<Both<std::size_t>> queues_;
+  std::vector<Register> pending_;
+  std::uint64_t ignored_pointers_ = 0;
+};
+
+}  // namespace pm4::diff

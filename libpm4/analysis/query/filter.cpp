@@ -1,0 +1,273 @@
+#include "analysis/query/filter.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "analysis/query/tests.hpp"
+#include "codec/suggest.hpp"
+#include "codec/sync_effect.hpp"
+#include "codec/text.hpp"
+#include "codec/value_text.hpp"
+
+namespace pm4 {
+namespace query {
+namespace {
+
+class Group final : public Test {
+ public:
+  Group(Expression::Kind kind, std::vector<TestPtr> parts) : kind_(kind), parts_(std::move(parts)) {}
+
+  void begin(Scope& scope) override {
+    for (const TestPtr& part : parts_) part->begin(scope);
+  }
+
+  bool matches(const Step& step, Match& match) const override {
+    if (kind_ == Expression::Kind::Any) {
+      // Each part is tried, so that each can say what it found.
+      bool any = false;
+      for (const TestPtr& part : parts_) any = part->matches(step, match) || any;
+      return any;
+    }
+    const std::size_t registers = match.registers.size();
+    const std::size_t addresses = match.addresses.size();
+    const bool all =
+        std::ranges::all_of(parts_, [&](const TestPtr& part) { return part->matches(step, match); });
+    if (all && kind_ == Expression::Kind::All) return true;
+    match.registers.resize(registers);
+    match.addresses.resize(addresses);
+    return !all && kind_ == Expression::Kind::Not;
+  }
+
+ private:
+  Expression::Kind kind_;
+  std::vector<TestPtr> parts_;
+};
+
+TestPtr negated(TestPtr test) {
+  std::vector<TestPtr> parts;
+  parts.push_back(std::move(test));
+  return std::make_unique<Group>(Expression::Kind::Not, std::move(parts));
+}
+
+/// Calls make(Word) for each value of a term.
+template <class Make>
+TestPtr any_value(const Term& term, Make make) {
+  std::vector<TestPtr> parts;
+  for (const Word& value : term.values) parts.push_back(make(value));
+  return std::make_unique<Group>(Expression::Kind::Any, std::move(parts));
+}
+
+std::optional<SyncEffect> effect_of(const Step& step) {
+  const Category category = step.packet.category();
+  if (category == Category::Register || category == Category::Padding) return std::nullopt;
+  return sync_effect(step.packet);
+}
+
+struct Flag {
+  std::string_view name;
+  bool (*holds)(const Step&);
+};
+
+constexpr std::array kFlags = std::to_array<Flag>({
+    {"damaged", [](const Step& step) { return step.packet.damage() != Damage::None; }},
+    {"conditional", [](const Step& step) { return step.is_conditional; }},
+    {"predicated",
+     [](const Step& step) { return step.packet.opcode() && step.packet.header().predicated(); }},
+    {"preamble", [](const Step& step) { return step.ib->root->is_preamble; }},
+    {"flush",
+     [](const Step& step) {
+       const auto effect = effect_of(step);
+       return effect && !(effect->writes_back | effect->invalidates).empty();
+     }},
+    {"wait",
+     [](const Step& step) {
+       const auto effect = effect_of(step);
+       return effect && effect->stall != Stall::None;
+     }},
+});
+
+/// A number that each packet has, or may have.
+struct Measure {
+  std::string_view name;
+  std::optional<std::uint64_t> (*of)(const Trace&, const Step&);
+};
+
+using Number = std::optional<std::uint64_t>;
+constexpr std::array kMeasures = std::to_array<Measure>({
+    {"opcode", [](const Trace&, const Step& step) -> Number { return step.packet.opcode(); }},
+    {"dwords", [](const Trace&, const Step& step) -> Number { return step.packet.size(); }},
+    {"depth", [](const Trace&, const Step& step) -> Number { return step.ib->depth; }},
+    {"submission", [](const Trace&, const Step& step) -> Number { return step.id.submission; }},
+    {"frame",
+     [](const Trace& trace, const Step& step) { return trace.submissions()[step.id.submission].frame; }},
+});
+
+constexpr std::array kReaches = std::to_array<std::pair<std::string_view, Reach>>(
+    {{"address", Reach::Any}, {"reads", Reach::Reads}, {"writes", Reach::Writes}, {"buffer", Reach::Buffer}});
+constexpr std::array kCallLinks = std::to_array<std::pair<std::string_view, CallLink>>(
+    {{"call", CallLink::Wrote}, {"serves", CallLink::Serves}, {"label", CallLink::Label}});
+constexpr std::array kOtherKeys =
+    std::to_array<std::string_view>({"packet", "register", "reg", "queue", "value"});
+
+std::vector<std::string_view> keys() {
+  std::vector<std::string_view> names{kOtherKeys.begin(), kOtherKeys.end()};
+  for (const Measure& measure : kMeasures) names.push_back(measure.name);
+  for (const auto& reach : kReaches) names.push_back(reach.first);
+  for (const auto& link : kCallLinks) names.push_back(link.first);
+  return names;
+}
+
+template <class Visit>
+void for_each_category(Visit&& visit) {
+  for (unsigned i = 0; i <= static_cast<unsigned>(Category::Other); ++i) visit(static_cast<Category>(i));
+}
+
+class Compiler {
+ public:
+  explicit Compiler(const Trace& trace) : trace_(trace) {}
+
+  TestPtr compile(const Expression& expression) const {
+    if (expression.kind == Expression::Kind::Term) return compile(expression.term);
+    std::vector<TestPtr> parts;
+    for (const Expression& part : expression.parts) parts.push_back(compile(part));
+    return std::make_unique<Group>(expression.kind, std::move(parts));
+  }
+
+ private:
+  TestPtr compile(const Term& term) const {
+    const std::string key = to_lower(term.name.text);
+    TestPtr test = term.op == Operator::None ? bare_word(term, key) : keyed(term, key);
+    if (!test) test = named(term);
+    if (test) return test;
+    if (const auto known = keys(); std::ranges::find(known, key) != known.end()) {
+      term.name.fail(key + " needs a value, as in " + key + "=...");
+    }
+    if (packet_test(term.name.text))
+      term.op_word.fail("a packet has no value; name a field, as in DISPATCH_DIRECT.dim_x");
+    fail_unknown(term.name, "packet, register, field or value");
+  }
+
+  [[noreturn]] void fail_unknown(const Word& word, const std::string& what) const {
+    std::vector<std::string_view> names = keys();
+    for (const Flag& flag : kFlags) names.push_back(flag.name);
+    for_each_category([&](Category category) { names.push_back(name_of(category)); });
+    for (const std::string_view name : spec_names(trace_)) names.push_back(name);
+    const std::string gpu =
+        trace_.devices.empty() ? "" : " on " + std::string{name_of(trace_.devices[0].gpu.generation)};
+    const std::string_view last_part = std::string_view{word.text}.substr(word.text.find('.') + 1);
+    const std::string_view first_part = std::string_view{word.text}.substr(0, word.text.find('.'));
+    const bool knows_first = first_part == "field" || packet_test(std::string{first_part});
+    word.fail("no " + what + gpu + " is called '" + word.text + "'" +
+              did_you_mean(knows_first ? last_part : first_part, names));
+  }
+
+  TestPtr bare_word(const Term& term, const std::string& key) const {
+    if (key == "redundant") return redundant_write_test();
+    if (const auto* const flag = std::ranges::find(kFlags, key, &Flag::name); flag != kFlags.end()) {
+      return test_of(flag->holds);
+    }
+    TestPtr test;
+    for_each_category([&](Category category) {
+      if (key != name_of(category)) return;
+      test = test_of([category](const Step& step) { return step.packet.category() == category; });
+    });
+    if (test) return test;
+
+    const Term as_value{term.name, Operator::Equal, term.name, {term.name}};
+    if (key.starts_with("0x")) return address_test(trace_, as_value, Reach::Any);
+    if (key.starts_with("vk")) return call_test(trace_, as_value, CallLink::Wrote);
+    if (Comparison{Operator::Equal}.add(term.name)) {
+      term.name.fail("say what the number is, as in value=" + key + " or dim_x=" + key);
+    }
+    return packet_test(term.name.text);
+  }
+
+  /// A register, a field of one, a field of a packet, or the value of an enum.
+  TestPtr named(const Term& term) const {
+    const std::string& name = term.name.text;
+    if (const std::size_t dot = name.find('.'); dot != std::string::npos) {
+      const std::string owner = name.substr(0, dot);
+      const std::string field = name.substr(dot + 1);
+      TestPtr test = field_test(to_lower(owner) == "field" ? "*" : owner, field, term);
+      return test ? std::move(test) : register_test(trace_, owner, field, term);
+    }
+    if (TestPtr test = register_test(trace_, name, "", term)) return test;
+    if (term.op != Operator::None) return field_test("*", name, term);
+    // Names of values are in upper case, and those of fields in lower case. A few are both.
+    TestPtr value = enumerator_test(name);
+    TestPtr field = field_test("*", name, term);
+    return !value || (field && name == to_lower(name)) ? std::move(field) : std::move(value);
+  }
+
+  TestPtr keyed(const Term& term, const std::string& key) const {
+    if (const auto* const measure = std::ranges::find(kMeasures, key, &Measure::name);
+        measure != kMeasures.end()) {
+      return test_of([&trace = trace_, of = measure->of, comparison = numbers_of(term)](const Step& step) {
+        const Number number = of(trace, step);
+        return number && comparison.holds(*number);
+      });
+    }
+    if (key == "value") {
+      return test_of([comparison = numbers_of(term)](const Step& step) {
+        const DwordView view = step.packet.view();
+        for (std::size_t i = 1; i < view.size(); ++i) {
+          if (view.is_known(i) && comparison.holds(view.dwords[i])) return true;
+        }
+        return false;
+      });
+    }
+    if (const auto known = keys(); std::ranges::find(known, key) == known.end()) return nullptr;
+    if (term.op == Operator::NotEqual) {
+      Term equal = term;
+      equal.op = Operator::Equal;
+      return negated(keyed(equal, key));
+    }
+    for (const auto& [name, link] : kCallLinks) {
+      if (key == name && (term.op == Operator::Equal || link != CallLink::Label))
+        return call_test(trace_, term, link);
+    }
+    if (term.op != Operator::Equal) term.op_word.fail(key + " goes with = or != only");
+    for (const auto& [name, reach] : kReaches) {
+      if (key == name) return address_test(trace_, term, reach);
+    }
+    return any_value(term, [&](const Word& value) { return by_name(key, value); });
+  }
+
+  TestPtr by_name(const std::string& key, const Word& value) const {
+    if (key == "queue") {
+      for (const Engine engine : {Engine::Gfx, Engine::Compute}) {
+        if (!equal_ignoring_case(value.text, name_of(engine))) continue;
+        return test_of([engine](const Step& step) { return step.ib->engine == engine; });
+      }
+      value.fail("a queue is gfx or compute");
+    }
+    TestPtr test =
+        key == "packet" ? packet_test(value.text) : register_test(trace_, value.text, "", Term{value});
+    if (!test) fail_unknown(value, key == "packet" ? "packet" : "register");
+    return test;
+  }
+
+  const Trace& trace_;
+};
+
+}  // namespace
+}  // namespace query
+
+Filter::Filter(std::string_view text, const Trace& trace)
+    : trace_(&trace), root_(query::Compiler{trace}.compile(query::parse(text))) {}
+Filter::Filter(Filter&& other) noexcept = default;
+Filter& Filter::operator=(Filter&& other) noexcept = default;
+Filter::~Filter() = default;
+
+void Filter::begin_submission(std::size_t submission, const std::shared_ptr<const Contents>& contents) {
+  query::Scope scope{*trace_, submission, contents};
+  root_->begin(scope);
+}
+
+bool Filter::matches(const Step& step) {
+  match_.registers.clear();
+  match_.addresses.clear();
+  return root_->matches(step, match_);
+}
+
+}  // namespace pm4

@@ -1,0 +1,71 @@
+#pragma once
+
+// The filter language of `pm4 find` and the viewer. docs/find-and-stats.md describes it.
+
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <pm4/error.hpp>
+
+#include "analysis/addresses.hpp"
+#include "trace/walker.hpp"
+
+namespace pm4 {
+
+/// A mistake in a filter, and the bytes of it that are at fault.
+class FilterError : public Error {
+ public:
+  FilterError(const std::string& message, std::size_t position, std::size_t length)
+      : Error(message), position_(position), length_(length) {}
+
+  std::size_t position() const { return position_; }
+  /// 0 where something is missing at the end.
+  std::size_t length() const { return length_; }
+
+ private:
+  std::size_t position_;
+  std::size_t length_;
+};
+
+/// The parts of a packet that made it match. Both are empty if it matched as a whole.
+struct Match {
+  std::vector<RegisterOffset> registers;
+  std::vector<AddressUse> addresses;
+};
+
+namespace query {
+class Test;
+}
+
+/// Use one on each thread.
+///
+///     Filter filter{"draw and label=shadows", trace};
+///     filter.begin_submission(i, contents);
+///     for (Walker walker{trace, i, contents}; const Step* step = walker.next_packet();) {
+///       if (filter.matches(*step)) ...
+class Filter {
+ public:
+  /// Names are checked against the trace, which outlives the filter. Empty text matches every packet.
+  /// Throws FilterError.
+  Filter(std::string_view text, const Trace& trace);
+  Filter(Filter&& other) noexcept;
+  Filter& operator=(Filter&& other) noexcept;
+  ~Filter();
+
+  /// Terms about addresses, calls or redundant writes cost a walk here. Throws Error as a walk does.
+  void begin_submission(std::size_t submission, const std::shared_ptr<const Contents>& contents);
+  /// Takes the packets of that submission, in any order.
+  bool matches(const Step& step);
+  /// After matches() has returned true.
+  const Match& match() const { return match_; }
+
+ private:
+  const Trace* trace_;
+  std::unique_ptr<query::Test> root_;
+  Match match_;
+};
+
+}  // namespace pm4

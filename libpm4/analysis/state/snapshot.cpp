@@ -1,0 +1,162 @@
+#include "analysis/state/snapshot.hpp"
+
+#include <algorithm>
+
+#include <pm4/error.hpp>
+
+namespace pm4 {
+namespace {
+
+/// Replaying this many takes a few milliseconds. A checkpoint takes some 100 KB.
+constexpr Dwords kCheckpointInterval{1 << 18};
+/// What loading and starting a submission costs, in dwords of replay.
+constexpr Dwords kSubmissionCost{1024};
+
+std::size_t index_of(Category work) { return work == Category::Draw ? 0 : 1; }
+
+Snapshot snapshot_at(const Step& step) {
+  return {.place = PacketLink::of(step),
+          .generation = step.packet.target().generation,
+          .engine = step.ib->engine,
+          .is_conditional = step.is_conditional};
+}
+
+std::vector<RegisterOffset> offsets_of(const RegisterState& state, const Snapshot& snapshot, Rows rows) {
+  std::vector<RegisterOffset> offsets{state.written().begin(), state.written().end()};
+  if (rows == Rows::All) {
+    for (const spec::Register* known : spec::registers(snapshot.generation)) {
+      if (known->kind == spec::RegisterKind::Mmio) offsets.push_back(known->offset);
+    }
+  } else if (snapshot.work) {
+    const Category kind = snapshot.work->kind;
+    std::erase_if(offsets, [kind](RegisterOffset offset) { return !bears_on(space_of(offset), kind); });
+  }
+  std::ranges::sort(offsets);
+  offsets.erase(std::unique(offsets.begin(), offsets.end()), offsets.end());
+  return offsets;
+}
+
+/// What the draws, or the dispatches, of one queue last saw.
+struct LastSeen {
+  std::optional<WorkId> work;
+  RegisterMap<TrackedValue> values;
+  RegisterSet touched;
+};
+
+void add_changes(Snapshot& snapshot, LastSeen& seen, const RegisterState& state) {
+  seen.touched.drain([&](RegisterOffset offset) {
+    const TrackedValue& value = state[offset];
+    const TrackedValue before = std::exchange(seen.values[offset], value);
+    if (read_alike(before, value)) return;
+    snapshot.rows.push_back({offset, spec::find_register(snapshot.generation, offset), value,
+                             seen.work ? std::optional{before} : std::nullopt});
+  });
+  std::ranges::sort(snapshot.rows, {}, &RegisterRow::offset);
+  snapshot.previous = std::exchange(seen.work, snapshot.work);
+}
+
+}  // namespace
+
+StateIndex::StateIndex(const Trace& trace, std::optional<PacketId> until) : trace_(trace) {
+  Cursor cursor{.tracker = StateTracker{trace}};
+  checkpoints_.push_back(cursor);
+  Dwords since;
+  while (const Step* step = advance(cursor)) {
+    if (cursor.work) last_work_ = cursor.work;
+    if (step->id == until) break;
+    since += Dwords{step->packet.size()} + (step->id.index == 0 ? kSubmissionCost : Dwords{});
+    if (since < kCheckpointInterval) continue;
+    checkpoints_.push_back(cursor);
+    loaded_.try_emplace(step->id.submission, cursor.contents);
+    since = {};
+  }
+}
+
+const Step* StateIndex::advance(Cursor& cursor) const {
+  const Step* step = nullptr;
+  while (step == nullptr || step->kind != Step::Kind::Packet) {
+    step = cursor.walker ? cursor.walker->next() : nullptr;
+    if (step != nullptr) {
+      cursor.tracker.visit(*step);
+      continue;
+    }
+    if (cursor.next_submission == trace_.submissions().size()) return nullptr;
+    const std::size_t submission = cursor.next_submission++;
+    const auto loaded = loaded_.find(submission);
+    cursor.contents = loaded != loaded_.end() ? loaded->second : trace_.contents(submission);
+    cursor.walker.emplace(trace_, submission, cursor.contents);
+    cursor.tracker.begin_submission(submission, *cursor.contents);
+  }
+  cursor.at = step->id;
+  cursor.work.reset();
+  const std::size_t queue = cursor.tracker.queue();
+  if (queue >= cursor.last_work.size()) cursor.last_work.resize(queue + 1);
+  if (is_work(*step)) {
+    cursor.work = cursor.counter.next(*step);
+    cursor.previous = std::exchange(cursor.last_work[queue][index_of(cursor.work->kind)], cursor.work);
+  }
+  return step;
+}
+
+const StateIndex::Cursor& StateIndex::checkpoint_before(PacketId id) const {
+  return *(std::ranges::partition_point(checkpoints_, [id](const Cursor& cursor) { return cursor.at < id; }) -
+           1);
+}
+
+const Step& StateIndex::seek(Cursor& cursor, PacketId id) const {
+  const Step* step = advance(cursor);
+  while (step != nullptr && step->id < id) step = advance(cursor);
+  if (step == nullptr || step->id != id) throw Error{"there is no packet " + to_string(id)};
+  return *step;
+}
+
+RegisterState StateIndex::state_at(PacketId id) const {
+  Cursor cursor = checkpoint_before(id);
+  seek(cursor, id);
+  return cursor.tracker.state();
+}
+
+Snapshot StateIndex::at(PacketId id, Rows rows) const {
+  Cursor cursor = checkpoint_before(id);
+  Snapshot snapshot = snapshot_at(seek(cursor, id));
+  snapshot.work = cursor.work;
+  if (cursor.work) {
+    snapshot.previous = cursor.previous;
+  } else {
+    const auto& [draw, dispatch] = cursor.last_work[cursor.tracker.queue()];
+    snapshot.previous = !draw || (dispatch && dispatch->packet > draw->packet) ? dispatch : draw;
+  }
+
+  const RegisterState& state = cursor.tracker.state();
+  const RegisterState earlier = snapshot.previous ? state_at(snapshot.previous->packet) : state;
+  for (const RegisterOffset offset : offsets_of(state, snapshot, rows)) {
+    RegisterRow row{offset, spec::find_register(snapshot.generation, offset), state[offset]};
+    if (!read_alike(earlier[offset], row.value)) row.before = earlier[offset];
+    snapshot.rows.push_back(row);
+  }
+  return snapshot;
+}
+
+void for_each_change(const Trace& trace, Range submissions, const std::function<void(Snapshot&)>& visit) {
+  StateTracker tracker{trace};
+  WorkCounter counter;
+  std::vector<std::array<LastSeen, 2>> queues;
+  for (std::size_t index = 0; index < trace.submissions().size() && index <= submissions.last; ++index) {
+    track_submission(trace, index, tracker, [&](const Step& step, const StateTracker& /*tracker*/) {
+      if (tracker.queue() >= queues.size()) queues.resize(tracker.queue() + 1);
+      std::array<LastSeen, 2>& seen = queues[tracker.queue()];
+      for (const StateTracker::Change& change : tracker.changes()) {
+        for (const Category kind : {Category::Draw, Category::Dispatch}) {
+          if (bears_on(space_of(change.offset), kind)) seen[index_of(kind)].touched.add(change.offset);
+        }
+      }
+      if (!is_work(step)) return;
+      Snapshot snapshot = snapshot_at(step);
+      snapshot.work = counter.next(step);
+      add_changes(snapshot, seen[index_of(snapshot.work->kind)], tracker.state());
+      if (submissions.contains(index)) visit(snapshot);
+    });
+  }
+}
+
+}  // namespace pm4

@@ -1,0 +1,91 @@
+#pragma once
+
+// The registers at any point of a trace, and what changed on the way there.
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include <pm4/register_spec.hpp>
+
+#include "analysis/state/point.hpp"
+#include "analysis/state/tracker.hpp"
+#include "trace/range.hpp"
+
+namespace pm4 {
+
+struct RegisterRow {
+  RegisterOffset offset;
+  const spec::Register* spec = nullptr;  ///< Null if the tables lack it.
+  TrackedValue value;
+  /// Set if it has changed since Snapshot::previous: what it held there.
+  std::optional<TrackedValue> before;
+};
+
+/// The registers of a queue just after one of its packets. For a draw, that is what the draw runs with.
+struct Snapshot {
+  PacketLink place;
+  Generation generation = Generation::Gfx6;
+  Engine engine = Engine::Gfx;
+  bool is_conditional = false;  ///< The packet may not run. The values are those that it sees if it does.
+  std::optional<WorkId> work;   ///< If the packet is a draw or a dispatch.
+  /// The last draw or dispatch before it on its queue; of the same kind, if the packet is one.
+  std::optional<WorkId> previous;
+  std::vector<RegisterRow> rows;  ///< By offset.
+};
+
+/// Which registers a snapshot has.
+enum class Rows : std::uint8_t {
+  Relevant,  ///< Those that some packet has written; at a draw or dispatch, only if they bear on it.
+  All,       ///< Each one of the tables, and each that was written.
+};
+
+/// Checkpoints through a trace, so that the state at any packet costs two short walks. Once made, it may be
+/// used on any thread.
+class StateIndex {
+ public:
+  /// Walks the trace, which outlives the index, up to `until` or its end. Throws Error as a walk does.
+  explicit StateIndex(const Trace& trace, std::optional<PacketId> until = std::nullopt);
+
+  /// Throws Error if there is no such packet.
+  Snapshot at(PacketId id, Rows rows = Rows::Relevant) const;
+  /// The same point, for lookup by offset.
+  RegisterState state_at(PacketId id) const;
+  /// The last draw or dispatch that the index covers.
+  std::optional<WorkId> last_work() const { return last_work_; }
+
+ private:
+  /// A walk that has just taken packet `at`.
+  struct Cursor {
+    StateTracker tracker;
+    std::shared_ptr<const Contents> contents;
+    std::optional<Walker> walker;
+    std::size_t next_submission = 0;
+    std::optional<PacketId> at;
+    WorkCounter counter;
+    std::vector<std::array<std::optional<WorkId>, 2>> last_work;  ///< By queue, and draw or dispatch.
+    std::optional<WorkId> work;
+    std::optional<WorkId> previous;
+  };
+
+  const Step* advance(Cursor& cursor) const;
+  const Step& seek(Cursor& cursor, PacketId id) const;
+  const Cursor& checkpoint_before(PacketId id) const;
+
+  const Trace& trace_;
+  std::vector<Cursor> checkpoints_;
+  /// Checkpoints keep these alive anyway, so they need not be loaded again.
+  std::map<std::size_t, std::shared_ptr<const Contents>> loaded_;
+  std::optional<WorkId> last_work_;
+};
+
+/// Calls `visit` for each draw and dispatch of some submissions, in one walk. The rows are only those that
+/// have changed since the previous one of its kind on its queue or, at the first, those that have a value.
+void for_each_change(const Trace& trace, Range submissions, const std::function<void(Snapshot&)>& visit);
+
+}  // namespace pm4

@@ -1,0 +1,43 @@
+#pragma once
+
+// Register values in words and as JSON, for every view of them.
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <pm4/register_spec.hpp>
+
+#include "analysis/state/point.hpp"
+#include "analysis/state/registers.hpp"
+#include "codec/json.hpp"
+
+namespace pm4 {
+
+/// "0x0000001f". An inferred value is "~0x0000001f", and a digit that is not known is "?".
+void write_value(Output& out, const spec::Register* known, const TrackedValue& value);
+/// One bit field, likewise.
+void write_value(Output& out, const spec::RegisterField& field, const TrackedValue& value);
+/// Why a value is not simply set, such as "reset by CLEAR_STATE". Empty if it is.
+std::string_view describe(TrackedValue::Source source);
+
+/// The bit fields in which two values read differently.
+std::vector<const spec::RegisterField*> changed_fields(const spec::Register* known, const TrackedValue& a,
+                                                       const TrackedValue& b);
+
+/// The members "value", "known_mask", "known_bits", "evidence", "source" and "writer".
+void write_value_members(JsonWriter& json, const TrackedValue& value);
+/// An object of the bit fields: enums by name, and null for what is not known.
+void write_fields(JsonWriter& json, const spec::Register* known, const TrackedValue& value);
+/// The members "submission", "index", "offset", "va" and "name".
+void write_place_members(JsonWriter& json, const PacketLink& place);
+
+/// Whether a name fits a pattern with * and ?, in any letter case.
+bool fits_pattern(const std::string& pattern, std::string_view name);
+/// The registers whose names fit a pattern. "REG_0x2e0c" names one by its dword offset.
+std::vector<RegisterOffset> registers_fitting(Generation generation, const std::string& pattern);
+/// "; did you mean A or B?", from the registers of a generation.
+std::string suggest_register(Generation generation, std::string_view name);
+
+}  // namespace pm4

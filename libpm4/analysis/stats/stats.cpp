@@ -1,0 +1,225 @@
+#include "analysis/stats/stats.hpp"
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <unordered_map>
+
+#include "analysis/mapping/mapping.hpp"
+#include "analysis/state/tracker.hpp"
+#include "codec/sync_effect.hpp"
+#include "codec/value_text.hpp"
+
+namespace pm4 {
+namespace {
+
+struct RegisterCounts {
+  std::uint64_t writes = 0;
+  std::uint64_t redundant = 0;
+};
+
+struct GenerationRegisters {
+  RegisterMap<RegisterCounts> counts;
+  std::vector<RegisterOffset> written;
+};
+
+struct KindCounts {
+  std::string_view name;
+  Counts counts;
+};
+
+std::vector<Stats::Named> by_dwords(std::map<std::string, Stats::Named> named) {
+  std::vector<Stats::Named> rows;
+  for (auto& [name, row] : named) {
+    row.name = name;
+    rows.push_back(std::move(row));
+  }
+  std::ranges::stable_sort(rows, std::greater{}, [](const Stats::Named& row) { return row.counts.dwords; });
+  return rows;
+}
+
+class Gatherer {
+ public:
+  explicit Gatherer(const Trace& trace) : trace_(trace), tracker_(trace) {}
+
+  void add_submission(std::size_t index);
+  Stats finish();
+
+ private:
+  void add_ib(const Ib& ib);
+  void add_packet(const Step& step, Counts& counts);
+  void add_writes(const Packet& packet, Counts& counts);
+  void add_run(const CallMapping& mapping, const PacketRun& run, const Counts& counts);
+
+  const Trace& trace_;
+  StateTracker tracker_;
+  Stats stats_;
+  /// By PacketKind, and then one for dwords that are no packet.
+  std::array<KindCounts, kPacketKindCount + 1> kinds_;
+  std::array<GenerationRegisters, kGenerationCount> registers_;
+  std::map<std::uint64_t, Counts> frames_;
+  std::unordered_map<const vulkan::Command*, Stats::Named> commands_;
+  std::map<Owner, Counts> owners_;
+  bool has_drawn_ = false;
+  bool wrote_context_ = false;
+  bool changed_context_ = false;
+};
+
+void Gatherer::add_submission(std::size_t index) {
+  const std::shared_ptr<const Contents> contents = trace_.contents(index);
+  const CallMapping mapping{trace_, index, contents};
+  for (const MappedCall& call : mapping.calls()) ++commands_[&call.call.command()].calls;
+  tracker_.begin_submission(index, *contents);
+  has_drawn_ = false;
+
+  Counts total;
+  Counts in_run;
+  auto run = mapping.runs().begin();
+  for (Walker walker{trace_, index, contents}; const Step* step = walker.next();) {
+    tracker_.visit(*step);
+    if (step->kind == Step::Kind::EnterIb) add_ib(*step->ib);
+    if (step->kind != Step::Kind::Packet) continue;
+    const Packet& packet = step->packet;
+    const bool is_packet = packet.damage() != Damage::BadHeader && packet.damage() != Damage::Gap;
+    KindCounts& kind = kinds_[is_packet ? static_cast<std::size_t>(packet.kind()) : kPacketKindCount];
+    Counts counts;
+    add_packet(*step, counts);
+    kind.name = packet.name();
+    kind.counts += counts;
+    in_run += counts;
+    if (run != mapping.runs().end() && run->end == step->id.index + 1) {
+      add_run(mapping, *run++, in_run);
+      total += std::exchange(in_run, {});
+    }
+  }
+  if (trace_.vulkan && in_run.packets > 0) owners_[Owner::Unknown] += in_run;
+  total += in_run;
+  stats_.total += total;
+  stats_.submissions.push_back({index, total});
+  if (const auto frame = trace_.submissions()[index].frame) frames_[*frame] += total;
+}
+
+void Gatherer::add_ib(const Ib& ib) {
+  ++stats_.ibs;
+  if (ib.status == Ib::Status::Foreign) ++stats_.foreign_ibs;
+  if (ib.status == Ib::Status::Missing || ib.status == Ib::Status::Partial ||
+      ib.status == Ib::Status::TooDeep) {
+    ++stats_.missing_ibs;
+  }
+}
+
+inline void Gatherer::add_packet(const Step& step, Counts& counts) {
+  const Packet& packet = step.packet;
+  counts.packets = 1;
+  counts.dwords = packet.size();
+  if (packet.damage() != Damage::None) {
+    counts.damaged = 1;
+    return;
+  }
+  const Category category = packet.category();
+  if (category == Category::Padding) counts.padding_dwords = packet.size();
+  if (category == Category::Padding || step.is_unreachable) return;
+
+  if (category == Category::Dispatch) {
+    counts.dispatches = 1;
+  } else if (category == Category::Draw) {
+    counts.draws = 1;
+    counts.context_rolls = has_drawn_ && wrote_context_ ? 1 : 0;
+    counts.needless_rolls = changed_context_ ? 0 : counts.context_rolls;
+    has_drawn_ = true;
+    wrote_context_ = changed_context_ = false;
+  } else if (category != Category::Control) {
+    add_writes(packet, counts);
+    if (category == Category::Register) return;
+    if (const std::optional<SyncEffect> effect = sync_effect(packet)) {
+      counts.flushes = (effect->writes_back | effect->invalidates).empty() ? 0 : 1;
+      counts.waits = effect->stall == Stall::None ? 0 : 1;
+    }
+  }
+}
+
+inline void Gatherer::add_writes(const Packet& packet, Counts& counts) {
+  if (packet.kind() == PacketKind::ClearState) wrote_context_ = changed_context_ = true;
+  GenerationRegisters& registers = registers_[static_cast<std::size_t>(packet.target().generation)];
+  for (const StateTracker::Change& change : tracker_.writes()) {
+    RegisterCounts& of_register = registers.counts[change.offset];
+    if (of_register.writes++ == 0) registers.written.push_back(change.offset);
+    of_register.redundant += change.is_redundant ? 1 : 0;
+    counts.redundant_writes += change.is_redundant ? 1 : 0;
+    if (space_of(change.offset) != RegisterSpace::Context) continue;
+    wrote_context_ = true;
+    changed_context_ = changed_context_ || !change.is_redundant;
+  }
+  counts.register_writes = tracker_.writes().size();
+}
+
+void Gatherer::add_run(const CallMapping& mapping, const PacketRun& run, const Counts& counts) {
+  const MappedCall* call = mapping.call(run.call);
+  (call != nullptr ? commands_[&call->call.command()].counts : owners_[run.owner]) += counts;
+}
+
+Stats Gatherer::finish() {
+  for (const auto& [frame, counts] : frames_) stats_.frames.push_back({frame, counts});
+
+  std::map<std::string, Stats::Named> packets;
+  for (const KindCounts& kind : kinds_) {
+    if (kind.counts.packets > 0) packets[std::string{kind.name}].counts += kind.counts;
+  }
+  stats_.packets = by_dwords(std::move(packets));
+
+  // Each process of a capture has its own table of commands, so one name can come from several.
+  std::map<std::string, Stats::Named> calls;
+  for (const auto& [command, row] : commands_) {
+    Stats::Named& sum = calls[std::string{command->name}];
+    sum.calls += row.calls;
+    sum.counts += row.counts;
+  }
+  for (const auto& [owner, counts] : owners_) calls['(' + std::string{name_of(owner)} + ')'].counts = counts;
+  stats_.calls = by_dwords(std::move(calls));
+
+  std::map<std::string, RegisterCounts> registers;
+  for (std::size_t generation = 0; generation < kGenerationCount; ++generation) {
+    for (const RegisterOffset offset : registers_[generation].written) {
+      const RegisterCounts& counts = registers_[generation].counts[offset];
+      RegisterCounts& sum = registers[render(
+          [&](Output& out) { write_register_name(out, static_cast<Generation>(generation), offset); })];
+      sum.writes += counts.writes;
+      sum.redundant += counts.redundant;
+    }
+  }
+  for (const auto& [name, counts] : registers)
+    stats_.registers.push_back({name, counts.writes, counts.redundant});
+  std::ranges::stable_sort(stats_.registers, std::greater{}, [](const Stats::Register& row) {
+    return std::pair{row.redundant_writes, row.writes};
+  });
+  return std::move(stats_);
+}
+
+}  // namespace
+
+Counts& Counts::operator+=(const Counts& other) {
+  packets += other.packets;
+  dwords += other.dwords;
+  padding_dwords += other.padding_dwords;
+  draws += other.draws;
+  dispatches += other.dispatches;
+  flushes += other.flushes;
+  waits += other.waits;
+  context_rolls += other.context_rolls;
+  needless_rolls += other.needless_rolls;
+  register_writes += other.register_writes;
+  redundant_writes += other.redundant_writes;
+  damaged += other.damaged;
+  return *this;
+}
+
+Stats gather_stats(const Trace& trace, Range submissions) {
+  Gatherer gatherer{trace};
+  for (std::size_t index = submissions.first;
+       index < trace.submissions().size() && submissions.contains(index); ++index) {
+    gatherer.add_submission(index);
+  }
+  return gatherer.finish();
+}
+
+}  // namespace pm4

@@ -1,0 +1,65 @@
+#pragma once
+
+// What a trace is made of. docs/find-and-stats.md defines each figure.
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "trace/range.hpp"
+#include "trace/trace.hpp"
+
+namespace pm4 {
+
+struct Counts {
+  std::uint64_t packets = 0;
+  std::uint64_t dwords = 0;
+  std::uint64_t padding_dwords = 0;
+  std::uint64_t draws = 0;
+  std::uint64_t dispatches = 0;
+  std::uint64_t flushes = 0;  ///< Packets that write back or invalidate a cache.
+  std::uint64_t waits = 0;    ///< Packets that hold up later work.
+  /// Draws before which a context register was written, since the previous draw. This is inferred.
+  std::uint64_t context_rolls = 0;
+  std::uint64_t needless_rolls = 0;  ///< Those for which every such write was redundant.
+  std::uint64_t register_writes = 0;
+  std::uint64_t redundant_writes = 0;  ///< Of the value that the register is known to hold.
+  std::uint64_t damaged = 0;
+
+  Counts& operator+=(const Counts& other);
+};
+
+struct Stats {
+  struct Numbered {
+    std::uint64_t number = 0;
+    Counts counts;
+  };
+  struct Named {
+    std::string name;
+    std::uint64_t calls = 0;  ///< For a Vulkan command: how often it ran, also without writing a packet.
+    Counts counts;
+  };
+  struct Register {
+    std::string name;
+    std::uint64_t writes = 0;
+    std::uint64_t redundant_writes = 0;
+  };
+
+  Counts total;
+  std::uint64_t ibs = 0;
+  std::uint64_t missing_ibs = 0;  ///< Wholly or in part. What they hold is in no figure.
+  std::uint64_t foreign_ibs = 0;  ///< Of engines that do not speak PM4.
+  std::vector<Numbered> submissions;
+  std::vector<Numbered> frames;  ///< Empty if the input has none.
+  std::vector<Named> packets;    ///< Most dwords first.
+  /// Most dwords first. What no call wrote is under its owner: "(preamble)". Empty without Vulkan data.
+  std::vector<Named> calls;
+  std::vector<Register> registers;  ///< Most redundant writes first.
+};
+
+/// Throws Error as a walk does.
+Stats gather_stats(const Trace& trace, Range submissions = {});
+
+}  // namespace pm4
