@@ -1,5 +1,6 @@
 add_subdirectory(spec)
 add_subdirectory(codec)
+add_subdirectory(testing)
 if(PM4_TOOLS)
   add_subdirectory(trace)
   add_subdirectory(import)

@@ -1,1 +1,3 @@
-pm4_add_subdirectories()
+# builder_test is a project of its own, which uses pm4 as others would.
+add_subdirectory(libdrm_dispatch libdrm)
+add_subdirectory(vulkan)

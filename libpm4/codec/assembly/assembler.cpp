@@ -129,7 +129,7 @@ class Assembler {
 
   void read_set(const Token& directive) {
     const Target here = target(directive);
-    std::vector<RegisterValue> writes;
+    std::vector<RegisterSetting> writes;
     while (lexer_.peek().is_word() && lexer_.peek_second().is('=')) {
       const Token name = lexer_.take();
       lexer_.take();

@@ -116,7 +116,7 @@ class StatementWriter {
       write_dwords({draft.data}, "   ");
       out_ << ']';
     }
-    for (const RegisterValue& write : draft.registers) {
+    for (const RegisterSetting& write : draft.registers) {
       if (draft.registers.size() > 1) new_line("   ");
       write_register(write);
     }
@@ -130,7 +130,7 @@ class StatementWriter {
     }
   }
 
-  void write_register(RegisterValue write) {
+  void write_register(RegisterSetting write) {
     const spec::Register* known = spec::find_register(generation_, write.offset);
     if (known == nullptr) {
       out_ << ' ' << Hex{write.offset.dword} << '=';

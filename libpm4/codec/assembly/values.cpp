@@ -130,7 +130,7 @@ std::uint64_t ValueReader::field(Generation generation, const spec::Field& field
 }
 
 void ValueReader::register_values(Generation generation, RegisterOffset offset,
-                                  std::vector<RegisterValue>& out) {
+                                  std::vector<RegisterSetting>& out) {
   const Token opening = lexer_.peek();
   const auto one = [&] {
     const spec::Register* known = spec::find_register(generation, offset);

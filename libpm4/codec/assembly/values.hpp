@@ -30,7 +30,7 @@ class ValueReader {
   /// The value of a packet's field. A register comes back as its own offset.
   std::uint64_t field(Generation generation, const spec::Field& field);
   /// What follows `NAME=` for a register: a value, `{FIELD=VALUE ...}`, or a list for it and those after it.
-  void register_values(Generation generation, RegisterOffset offset, std::vector<RegisterValue>& out);
+  void register_values(Generation generation, RegisterOffset offset, std::vector<RegisterSetting>& out);
   /// Counts dwords that a repeat adds, and fails past kMostRepeated.
   void account_for_repeat(const Token& at, std::uint64_t dwords);
 

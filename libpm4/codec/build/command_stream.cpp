@@ -141,7 +141,7 @@ void CommandStream::append(std::span<const std::uint32_t> dwords) {
   std::copy_n(must_grow ? kept.data() : dwords.data(), dwords.size(), claim(dwords.size()));
 }
 
-void CommandStream::set(std::span<const RegisterValue> writes) {
+void CommandStream::set(std::span<const RegisterSetting> writes) {
   std::vector<std::uint32_t>& packets = writable_state().scratch;
   packets.clear();
   build_detail::append_set_packets(target_, writes, packets);
@@ -149,7 +149,7 @@ void CommandStream::set(std::span<const RegisterValue> writes) {
 }
 
 void CommandStream::set(RegisterOffset first, std::span<const std::uint32_t> values) {
-  std::vector<RegisterValue> writes;
+  std::vector<RegisterSetting> writes;
   writes.reserve(values.size());
   for (const std::uint32_t value : values)
     writes.push_back({first + static_cast<std::uint32_t>(writes.size()), value});
@@ -157,8 +157,8 @@ void CommandStream::set(RegisterOffset first, std::span<const std::uint32_t> val
 }
 
 void CommandStream::set(std::string_view name, Value<std::uint32_t> value) {
-  const RegisterValue write{register_offset(target_.generation, name),
-                            static_cast<std::uint32_t>(value.raw.bits)};
+  const RegisterSetting write{register_offset(target_.generation, name),
+                              static_cast<std::uint32_t>(value.raw.bits)};
   if (write.value != value.raw.bits) throw Error{build_detail::too_wide_message(name, value.raw.bits, 32)};
   set({&write, 1});
 }

@@ -58,9 +58,9 @@ std::uint64_t omitted_value(Target target, const Layout& layout, Default fallbac
 }
 
 /// Packed registers go in twos, so for an odd one out the first is written again, with its latest value.
-RegisterValue filler_for(std::span<const RegisterValue> writes) {
+RegisterSetting filler_for(std::span<const RegisterSetting> writes) {
   return *std::find_if(writes.rbegin(), writes.rend(),
-                       [&](RegisterValue each) { return each.offset == writes[0].offset; });
+                       [&](RegisterSetting each) { return each.offset == writes[0].offset; });
 }
 
 /// How many selectors must be written before it is known whether a field applies.
@@ -147,7 +147,7 @@ class Encoder {
       if (Outcome refusal = write_fields(layout_.record_fields, record, base))
         return Refusal{refusal->message, {}};
     }
-    const std::vector<RegisterValue>& writes = draft_.registers;
+    const std::vector<RegisterSetting>& writes = draft_.registers;
     for (std::size_t i = 0; i < writes.size(); ++i) {
       if (Outcome refusal = check_register(i)) return refusal;
       const std::uint32_t offset = writes[i].offset.dword - layout_.register_base.dword;
@@ -156,11 +156,8 @@ class Encoder {
       } else if (layout_.tail != Tail::PackedRegisterPairs) {
         out_.push_back(writes[i].value);
       } else if (i % 2 == 0) {
-        const RegisterValue second = i + 1 < writes.size() ? writes[i + 1] : filler_for(writes);
-        if (extras_.is_checked && second.offset == writes[i].offset) {
-          return refusal("{} sets two different registers at a time, but has only {} for one pair",
-                         layout_.name, name(second.offset));
-        }
+        const RegisterSetting second = i + 1 < writes.size() ? writes[i + 1] : filler_for(writes);
+        if (extras_.is_checked && second.offset == writes[i].offset) return repeated(second.offset);
         const std::uint32_t second_offset = second.offset.dword - layout_.register_base.dword;
         out_.insert(out_.end(), {offset | second_offset << 16, writes[i].value, second.value});
       }
@@ -176,6 +173,8 @@ class Encoder {
       return refusal("{} sets consecutive registers, but {} does not follow {}", layout_.name, name(offset),
                      name(draft_.registers[index - 1].offset));
     }
+    if (!is_run && extras_.is_checked && index > 0 && offset == draft_.registers[index - 1].offset)
+      return repeated(offset);
     const bool must_fit = !is_run || index == 0;
     if (offset < base || (must_fit && offset.dword - base.dword > 0xffff) ||
         (extras_.is_checked && offset >= end_of_space(base))) {
@@ -192,6 +191,10 @@ class Encoder {
     return out_of_space(std::max(end, {static_cast<std::uint32_t>(first->value)}));
   }
 
+  Outcome repeated(RegisterOffset offset) const {
+    return refusal("{} would set {} twice in a row, which the pair packets do not allow", layout_.name,
+                   name(offset));
+  }
   Outcome out_of_space(RegisterOffset offset) const {
     return refusal("{} cannot set {}, which is in another register space", layout_.name, name(offset));
   }

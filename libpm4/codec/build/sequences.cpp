@@ -23,6 +23,7 @@ constexpr RegisterOffset kFirstCounter{0xd000};
 constexpr RegisterOffset kEndOfCounters{0xe000};
 
 // The CP keeps its own copy of these, and learns of a write from the packet's index.
+constexpr RegisterOffset kComputeDispatchInterleave{0x2e2f};
 constexpr RegisterOffset kContextMultiVgtParam{0xa2aa};
 constexpr RegisterOffset kVgtLsHsConfig{0xa2d6};
 constexpr RegisterOffset kVgtPrimitiveType{0xc242};
@@ -93,6 +94,9 @@ Route route_of(Target target, RegisterOffset offset) {
   if (is_graphics && generation >= Generation::Gfx10 && has_cu_mask(generation, offset)) {
     return indexed(PacketKind::SetShRegIndex, ShRegIndex::ApplyKmdCuAndMask);
   }
+  if (offset == kComputeDispatchInterleave && generation >= Generation::Gfx12 && !is_mec(target)) {
+    return indexed(PacketKind::SetShRegIndex, ShRegIndex::ComputeDispatchInterleaveShadow);
+  }
   if (is_in(kGraphicsSh)) return {PacketKind::SetShReg};
   if (generation == Generation::Gfx6 && is_in(kConfig)) return {PacketKind::SetConfigReg};
   if (generation != Generation::Gfx6 && is_in(kUconfig)) return uconfig_route(target, offset);
@@ -102,7 +106,7 @@ Route route_of(Target target, RegisterOffset offset) {
 
 }  // namespace
 
-void append_set_packets(Target target, std::span<const RegisterValue> writes,
+void append_set_packets(Target target, std::span<const RegisterSetting> writes,
                         std::vector<std::uint32_t>& out) {
   for (std::size_t first = 0, end = 0; first < writes.size(); first = end) {
     const Route route = route_of(target, writes[first].offset);

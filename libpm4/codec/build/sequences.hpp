@@ -13,7 +13,7 @@
 namespace pm4::build_detail {
 
 /// Appends the SET packets for the writes, in their order. Throws Error for one that the target cannot make.
-void append_set_packets(Target target, std::span<const RegisterValue> writes,
+void append_set_packets(Target target, std::span<const RegisterSetting> writes,
                         std::vector<std::uint32_t>& out);
 
 /// The kernel wants the size of an IB to be a multiple of this.

@@ -68,6 +68,19 @@ ResolvedRegister resolve_register(Generation generation, std::uint16_t id,
   return result;
 }
 
+std::string describe_register(std::uint16_t id, std::span<const RawValue> members) {
+  std::string fields;
+  for (std::size_t i = 1; i < members.size(); ++i) {
+    if (!members[i].is_given()) continue;
+    const std::uint64_t value = members[i].bits;
+    const bool is_named = members[i].presence == Presence::Named && value < std::size(kNamedValues);
+    fields += fmt::format(" {}={}", kFields[kRegisters[id].first_field + i - 1].name,
+                          is_named ? kNamedValues[value].name : std::to_string(value));
+  }
+  const std::string whole = members[0].is_given() ? fmt::format(" to {:#x}", members[0].bits) : "";
+  return fmt::format("{}{}{}{}", kRegisters[id].offsets.name, whole, fields.empty() ? "" : " with", fields);
+}
+
 }  // namespace build_detail
 
 inline namespace builders {

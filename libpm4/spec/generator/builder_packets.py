@@ -13,7 +13,7 @@ from packet_tables import bit_range, braces, write_if_changed
 
 NOTICE = "// Generated from libpm4/spec/packets by builder_packets.py. Do not edit.\n"
 KEYWORDS = {"auto", "break", "continue", "default", "export", "private", "register", "switch", "volatile"}
-TAIL_TYPES = {"data": "std::uint32_t", "registers": "RegisterValue", "records": "Record"}
+TAIL_TYPES = {"data": "std::uint32_t", "registers": "RegisterSetting", "records": "Record"}
 TAIL_MEMBERS = {
     "data": "data",
     "register_run": "data",
@@ -39,7 +39,7 @@ inline namespace builders {{
 /// Writes consecutive registers, starting at the one that the header names.
 struct Type0 {{
   static constexpr PacketKind kKind = PacketKind::Type0;
-  std::vector<RegisterValue> registers{{}};
+  std::vector<RegisterSetting> registers{{}};
 }};
 
 /// One dword of filler.
@@ -63,6 +63,9 @@ struct Builder<Type2> {{
 }};
 
 {builders}
+template <template <class...> class List>
+using AllPackets = List<{types}>;
+
 }}  // namespace build_detail
 }}  // namespace pm4
 """
@@ -217,6 +220,7 @@ class TypedPacket:
         for target, layout in self.layouts.items():
             forms.setdefault((layout.opcode, sum(1 << n for n in layout.lengths)), []).append(target)
         rows = ("Form" + braces(target_mask(on), *map(hex, form)) for form, on in forms.items())
+        yield f"  static constexpr std::uint64_t kLowHalves = {self.low_halves():#x};"
         yield "  template <class W>\n  PM4_INLINE static constexpr void begin(W& w) {"
         yield f"    w.template begin<{', '.join(rows)}>();\n  }}"
         yield "  template <class P, class W>"
@@ -225,6 +229,15 @@ class TypedPacket:
             places = "".join(f",\n      {place}" for place in self.members[name].places())
             yield f"    w.template put<{field_id(name)}{places}>({self.arguments(name)});"
         yield f"    w.end(bits, {str(self.spec.packets[self.name].category == 'dispatch').lower()});\n  }}"
+
+    def low_halves(self) -> int:
+        """A bit for each dword that an address shares with the next. No two of them are neighbours."""
+        mask = 0
+        for field in (field for each in self.members.values() for field in each.variants):
+            is_whole = field.type == "address" and field.high == (field.low.dword + 1, 0, 32)
+            if is_whole and not mask >> field.low.dword - 1 & 7:
+                mask |= 1 << field.low.dword
+        return mask
 
     def arguments(self, name: str) -> str:
         fallback = "Default{}"
@@ -241,7 +254,8 @@ def header(spec: Spec) -> str:
     packets = [TypedPacket(spec, name) for name in sorted(spec.packets)]
     structs = "\n".join(line for packet in packets for line in packet.struct())
     builders = "\n".join(line for packet in packets for line in packet.builder())
-    return NOTICE + HEADER.format(structs=structs, builders=builders)
+    types = ",\n  ".join(packet.type for packet in packets)
+    return NOTICE + HEADER.format(structs=structs, builders=builders, types=types)
 
 
 def defaults(spec: Spec) -> str:

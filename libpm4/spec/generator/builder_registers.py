@@ -83,7 +83,7 @@ class Writer:
         by_name: dict[str, dict[str, Field]] = {}
         for generation, fields in zip(GENERATIONS, shape):
             for field in fields or ():
-                by_name.setdefault(field.name, {})[generation] = field
+                by_name.setdefault(field.name.upper(), {})[generation] = field
         lines = [
             f"template <std::uint16_t kId>\nstruct {name} {{",
             "  static constexpr std::uint16_t kRegisterId = kId;",

@@ -21,14 +21,14 @@ RegisterOffset register_offset(Generation generation, std::string_view name);
 
 /// A typed register's offset and value on a generation. Throws Error.
 template <TypedRegister Register>
-RegisterValue register_value(Generation generation, const Register& typed) {
+RegisterSetting register_setting(Generation generation, const Register& typed) {
   return build_detail::resolve_register(generation, Register::kRegisterId, build_detail::members_of(typed))
       .write;
 }
 
 template <TypedRegister Register>
 RegisterOffset register_offset(Generation generation) {
-  return register_value(generation, Register{}).offset;
+  return register_setting(generation, Register{}).offset;
 }
 
 /// Memory for one IB, as the CPU and the GPU see it. The address is a multiple of 32.
@@ -75,10 +75,10 @@ class CommandStream {
   template <TypedRegister... Registers>
     requires(sizeof...(Registers) > 0)
   void set(const Registers&... registers) {
-    const RegisterValue writes[] = {register_value(target_.generation, registers)...};
+    const RegisterSetting writes[] = {register_setting(target_.generation, registers)...};
     set(writes);
   }
-  void set(std::span<const RegisterValue> writes);
+  void set(std::span<const RegisterSetting> writes);
   /// Sets consecutive registers.
   void set(RegisterOffset first, std::span<const std::uint32_t> values);
   void set(std::string_view name, Value<std::uint32_t> value);

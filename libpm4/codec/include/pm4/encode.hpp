@@ -6,7 +6,9 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <span>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -31,8 +33,10 @@ template <class T>
 concept FixedPacket = TypedPacket<T> && requires { T::kMaxDwords; };
 
 /// The dwords of a fixed-size packet.
-template <std::size_t kCapacity>
+template <FixedPacket Typed>
 class Encoded {
+  static constexpr std::size_t kCapacity = Typed::kMaxDwords;
+
  public:
   using value_type = std::uint32_t;
   using const_iterator = const std::uint32_t*;
@@ -72,7 +76,23 @@ class Encoded {
   template <std::size_t... kIndex>
   PM4_INLINE constexpr void store(std::uint32_t* destination,
                                   std::index_sequence<kIndex...> /*indices*/) const {
-    ((kIndex < size_ ? void(destination[kIndex] = dwords_[kIndex]) : void()), ...);
+    (store<kIndex>(destination), ...);
+  }
+
+  /// The halves of an address go in one store, which pays for checking it.
+  template <std::size_t kIndex>
+  PM4_INLINE constexpr void store(std::uint32_t* destination) const {
+    constexpr std::uint64_t kLowHalves =
+        std::endian::native == std::endian::little ? build_detail::Builder<Typed>::kLowHalves : 0;
+    if (kIndex >= size_) return;
+    if (!std::is_constant_evaluated()) {
+      if constexpr ((kLowHalves << 1 >> kIndex & 1) != 0) return;
+      if constexpr ((kLowHalves >> kIndex & 1) != 0) {
+        const std::uint64_t both = dwords_[kIndex] | std::uint64_t{dwords_[kIndex + 1]} << 32;
+        if (kIndex + 1 < size_) return void(std::memcpy(destination + kIndex, &both, sizeof both));
+      }
+    }
+    destination[kIndex] = dwords_[kIndex];
   }
 
   std::uint32_t dwords_[kCapacity];
@@ -80,8 +100,7 @@ class Encoded {
 };
 
 template <FixedPacket Typed>
-PM4_INLINE constexpr Encoded<Typed::kMaxDwords> encode(Target target, const Typed& packet,
-                                                       const HeaderBits& bits = {}) {
+PM4_INLINE constexpr Encoded<Typed> encode(Target target, const Typed& packet, const HeaderBits& bits = {}) {
   build_detail::PacketWriter<Typed::kKind, Typed::kMaxDwords> writer{target};
   build_detail::Builder<Typed>::begin(writer);
   build_detail::Builder<Typed>::write(packet, writer, bits);

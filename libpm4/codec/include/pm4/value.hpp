@@ -72,11 +72,11 @@ struct NamedValue {
   constexpr NamedValue(Number number) : raw{Value<std::uint32_t>{number}.raw} {}
 };
 
-struct RegisterValue {
+struct RegisterSetting {
   RegisterOffset offset;
   std::uint32_t value = 0;
 
-  friend constexpr bool operator==(RegisterValue, RegisterValue) = default;
+  friend constexpr bool operator==(RegisterSetting, RegisterSetting) = default;
 };
 
 /// The flags of a type-3 header.

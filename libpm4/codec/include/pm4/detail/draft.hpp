@@ -6,6 +6,7 @@
 #include <bit>
 #include <cstdint>
 #include <span>
+#include <string>
 #include <vector>
 
 #include <pm4/gpu.hpp>
@@ -31,7 +32,7 @@ struct Draft {
   PacketKind kind = PacketKind::Unknown;
   Assignments fields;
   std::vector<std::uint32_t> data;
-  std::vector<RegisterValue> registers;
+  std::vector<RegisterSetting> registers;
   std::vector<Assignments> records;
 };
 
@@ -54,11 +55,13 @@ auto members_of(const Register& typed) {
 }
 
 struct ResolvedRegister {
-  RegisterValue write;
+  RegisterSetting write;
   std::uint32_t given_bits;
 };
 
 /// Throws Error if the generation lacks the register, a field or a value, or if a value is too wide.
 ResolvedRegister resolve_register(Generation generation, std::uint16_t id, std::span<const RawValue> members);
+/// "COMPUTE_PGM_RSRC2 with USER_SGPR=2".
+std::string describe_register(std::uint16_t id, std::span<const RawValue> members);
 
 }  // namespace pm4::build_detail

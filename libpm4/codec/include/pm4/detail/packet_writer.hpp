@@ -3,7 +3,6 @@
 // Not API. What the generated builders of <pm4/packets.hpp> are written in. All that is known of a field is
 // a template argument, so that for a known target only shifts, checks of the arguments and stores are left.
 
-#include <array>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
@@ -13,7 +12,7 @@
 
 namespace pm4::build_detail {
 
-constexpr std::uint32_t bit_of(Target target) {
+PM4_INLINE constexpr std::uint32_t bit_of(Target target) {
   return 1U << (static_cast<unsigned>(target.generation) * kQueueCount + static_cast<unsigned>(target.queue));
 }
 
@@ -35,13 +34,13 @@ struct Place {
   bool is_accessed;
   spec::Condition when[2];
   std::uint32_t register_base;
-  std::uint64_t defined[4];  ///< For an enum: a bit for each value.
+  std::uint64_t defined[2];  ///< For an enum: a bit for each value.
 };
 
-/// Not constexpr, so a mistake in a constant expression stops the compiler at a line that names it.
 template <Fault kFault, PacketKind kKind, FieldId kField>
-[[noreturn, gnu::cold, gnu::noinline]] void refuse(Target target, std::uint64_t value, unsigned detail) {
-  throw_fault(kFault, target, kKind, kField, value, detail);
+[[noreturn, gnu::cold, gnu::noinline]] void refuse(Generation generation, Queue queue, std::uint64_t value,
+                                                   unsigned detail) {
+  throw_fault(kFault, {generation, queue}, kKind, kField, value, detail);
 }
 
 template <PacketKind kKind, std::size_t kMaxDwords>
@@ -54,7 +53,7 @@ struct PacketWriter {
   template <Form... kForms>
   PM4_INLINE constexpr void begin() {
     if (!(((kForms.targets & bit_of(target)) != 0 && (form = kForms, true)) || ...)) {
-      refuse<Fault::TargetLacksPacket, kKind, FieldId{}>(target, 0, 0);
+      fail<Fault::TargetLacksPacket, FieldId{}>();
     }
     size = length_for(form.lengths, 0);
   }
@@ -64,20 +63,34 @@ struct PacketWriter {
   PM4_INLINE constexpr void put(RawValue value, Default fallback, bool is_parent_given) {
     if (!value.is_given() && is_parent_given) return;
     if (!(try_put<kId, kPlaces>(value, fallback) || ...) && value.is_given()) {
-      refuse<Fault::FieldDoesNotApply, kKind, kId>(target, value.bits, 0);
+      fail<Fault::FieldDoesNotApply, kId>(value.bits);
     }
   }
 
   PM4_INLINE constexpr void end(const HeaderBits& bits, bool is_dispatch) {
     if constexpr (kKind == PacketKind::EventWrite) {
       if (size != event_write_length(dwords[1])) {
-        refuse<Fault::AddressDoesNotSuitEvent, kKind, FieldId::Address>(target, size, dwords[1] & 0x3f);
+        fail<Fault::AddressDoesNotSuitEvent, FieldId::Address>(size, dwords[1] & 0x3f);
       }
     }
     dwords[0] = type3_header(form.opcode, size, bits, is_dispatch, false);
   }
 
  private:
+  /// Not constexpr, so a mistake in a constant expression stops the compiler at a line that names it.
+  template <Fault kFault, FieldId kField>
+  [[noreturn]] PM4_INLINE void fail(std::uint64_t value = 0, unsigned detail = 0) const {
+    // Passed as numbers, since an argument that is a struct keeps this whole object in memory.
+    refuse<kFault, kKind, kField>(target.generation, target.queue, value, detail);
+  }
+
+  template <Place kPlace>
+  PM4_INLINE static constexpr bool is_defined(std::uint64_t value) {
+    constexpr std::uint64_t kLow = kPlace.defined[0];
+    constexpr std::uint64_t kHigh = kPlace.defined[1];
+    return value < 128 && ((value < 64 ? kLow : kHigh) >> value % 64 & 1) != 0;
+  }
+
   template <spec::Condition kWhen>
   PM4_INLINE constexpr bool holds() const {
     if constexpr (kWhen.selector.width == 0) {
@@ -102,18 +115,18 @@ struct PacketWriter {
         given.is_given() ? checked<kId, kPlace>(given.bits) : omitted<kId, kPlace>(fallback);
     if constexpr (kId == FieldId::EventIndex || kId == FieldId::Valid) check_rule<kId>(fallback.kind, value);
     if constexpr (kPlace.type == spec::FieldType::Enum) {
-      constexpr auto kDefined = std::to_array(kPlace.defined);
-      const std::uint64_t word = value < 64    ? kDefined[0]
-                                 : value < 128 ? kDefined[1]
-                                 : value < 192 ? kDefined[2]
-                                               : kDefined[3];
-      if ((word >> value % 64 & 1) == 0) {
-        if (!given.is_given() && value == 0) refuse<Fault::FieldIsMissing, kKind, kId>(target, 0, 0);
-        refuse<Fault::ValueIsNotDefined, kKind, kId>(target, value, 0);
+      if (!is_defined<kPlace>(value)) {
+        if (!given.is_given() && value == 0) fail<Fault::FieldIsMissing, kId>();
+        fail<Fault::ValueIsNotDefined, kId>(value);
       }
     }
-    store<kPlace.low>(value >> kPlace.scale);
-    if constexpr (kPlace.high.width != 0) store<kPlace.high>(value >> kPlace.scale >> kPlace.low.width);
+    // The bits below the scale are known to be zero, so an address needs no shift at all.
+    constexpr bool kIsInPlace = kPlace.low.shift == kPlace.scale && kPlace.low.shift + kPlace.low.width == 32;
+    store<kPlace.low>(kIsInPlace ? static_cast<std::uint32_t>(value)
+                                 : shifted<kPlace.low>(value >> kPlace.scale));
+    if constexpr (kPlace.high.width != 0) {
+      store<kPlace.high>(shifted<kPlace.high>(value >> kPlace.scale >> kPlace.low.width));
+    }
     return true;
   }
 
@@ -122,21 +135,23 @@ struct PacketWriter {
     constexpr unsigned kBits = kPlace.low.width + kPlace.high.width + kPlace.scale;
     if constexpr (kPlace.type == spec::FieldType::Register) {
       if (value - kPlace.register_base >= std::uint64_t{1} << kBits) {
-        refuse<Fault::RegisterIsOutOfReach, kKind, kId>(target, value, 0);
+        fail<Fault::RegisterIsOutOfReach, kId>(value);
       }
       return value - kPlace.register_base;
     }
     if constexpr (kPlace.type == spec::FieldType::Address) {
-      if (!is_canonical(value)) refuse<Fault::AddressIsNotCanonical, kKind, kId>(target, value, 0);
-      if constexpr (kBits < 64) value &= Address::kMask;
-    }
-    if constexpr (kPlace.scale != 0) {
-      if (value % (std::uint64_t{1} << kPlace.scale) != 0) {
-        refuse<Fault::ValueIsMisaligned, kKind, kId>(target, value, kPlace.scale);
+      // One comparison for both: rotating puts any misaligned bits at the top.
+      if (std::rotr(value + kHalfOfAddresses, kPlace.scale) >= 3 * kHalfOfAddresses >> kPlace.scale) {
+        if (!is_canonical(value)) fail<Fault::AddressIsNotCanonical, kId>(value);
+        fail<Fault::ValueIsMisaligned, kId>(value, kPlace.scale);
       }
+      if constexpr (kBits < 64) value &= Address::kMask;
+    } else if constexpr (kPlace.scale != 0) {
+      if (value % (std::uint64_t{1} << kPlace.scale) != 0)
+        fail<Fault::ValueIsMisaligned, kId>(value, kPlace.scale);
     }
     if constexpr (kBits < 64) {
-      if (value >> kBits != 0) refuse<Fault::ValueIsTooWide, kKind, kId>(target, value, kBits);
+      if (value >> kBits != 0) fail<Fault::ValueIsTooWide, kId>(value, kBits);
     }
     return value;
   }
@@ -151,31 +166,34 @@ struct PacketWriter {
       }
     }
     if (fallback.kind == Required || (fallback.kind == Zero && kPlace.is_accessed)) {
-      refuse<Fault::FieldIsMissing, kKind, kId>(target, 0, 0);
+      fail<Fault::FieldIsMissing, kId>();
     }
     if (fallback.kind == ValidOnCompute) return target.queue == Queue::Compute || is_mec(target) ? 1 : 0;
-    return fallback.kind == Largest ? ~std::uint64_t{0} : fallback.value;
+    return fallback.kind == Largest ? ~std::uint64_t{0} << kPlace.scale : fallback.value;
   }
 
   template <FieldId kId>
   PM4_INLINE constexpr void check_rule(Default::Kind rule, std::uint64_t value) const {
     if (rule == Default::Kind::ValidOnCompute && value == 0 && is_mec(target)) {
-      refuse<Fault::ComputeIbIsNotValid, kKind, kId>(target, 0, 0);
+      fail<Fault::ComputeIbIsNotValid, kId>();
     }
     if (rule != Default::Kind::EventIndex) return;
     const std::uint32_t indices = event_indices(target, kKind, event_of(dwords[1]));
-    if (indices == 0)
-      refuse<Fault::EventDoesNotSuitPacket, kKind, FieldId::EventType>(target, 0, dwords[1] & 0x3f);
-    if ((indices >> value & 1) == 0)
-      refuse<Fault::IndexDoesNotSuitEvent, kKind, kId>(target, value, dwords[1] & 0x3f);
+    if (indices == 0) fail<Fault::EventDoesNotSuitPacket, FieldId::EventType>(0, dwords[1] & 0x3f);
+    if ((indices >> value & 1) == 0) fail<Fault::IndexDoesNotSuitEvent, kId>(value, dwords[1] & 0x3f);
+  }
+
+  template <spec::BitRange kRange>
+  PM4_INLINE static constexpr std::uint32_t shifted(std::uint64_t value) {
+    constexpr std::uint32_t kMask = kRange.mask();
+    return static_cast<std::uint32_t>(value) << kRange.shift & kMask;
   }
 
   /// A part replaces those bits of its parent.
   template <spec::BitRange kRange>
-  PM4_INLINE constexpr void store(std::uint64_t value) {
+  PM4_INLINE constexpr void store(std::uint32_t bits) {
     constexpr std::uint32_t kMask = kRange.mask();
-    std::uint32_t& dword = dwords[kRange.dword];
-    dword = (dword & ~kMask) | (static_cast<std::uint32_t>(value) << kRange.shift & kMask);
+    dwords[kRange.dword] = (dwords[kRange.dword] & ~kMask) | bits;
   }
 };
 

@@ -40,7 +40,7 @@ enum class Fault : std::uint8_t {
                               unsigned detail);
 
 /// Whether a compute engine runs the stream. GFX6 has none, and GFX9.4 has nothing else.
-constexpr bool is_mec(Target target) {
+PM4_INLINE constexpr bool is_mec(Target target) {
   return target.generation == Generation::Gfx9_4 ||
          (target.queue == Queue::Compute && target.generation != Generation::Gfx6);
 }
@@ -52,10 +52,11 @@ PM4_INLINE constexpr std::uint32_t type3_header(unsigned opcode, std::size_t dwo
          (bits.reset_filter_cam.value_or(resets_filter) ? 4U : 0U);
 }
 
+inline constexpr std::uint64_t kHalfOfAddresses = std::uint64_t{1} << 47;
+
 /// Whether a number has at most 48 bits, or is such a number sign-extended.
-constexpr bool is_canonical(std::uint64_t address) {
-  constexpr std::uint64_t kHalf = std::uint64_t{1} << 47;
-  return address + kHalf < 3 * kHalf;
+PM4_INLINE constexpr bool is_canonical(std::uint64_t address) {
+  return address + kHalfOfAddresses < 3 * kHalfOfAddresses;
 }
 
 /// Bit n is set if event_index n suits the event, and the lowest is the default. Zero if the packet cannot
@@ -102,17 +103,19 @@ PM4_INLINE constexpr std::uint32_t event_indices(Target target, PacketKind kind,
 }
 
 /// An EVENT_WRITE that samples counters has two more dwords, for where they go.
-constexpr std::size_t event_write_length(std::uint32_t event_dword) {
+PM4_INLINE constexpr std::size_t event_write_length(std::uint32_t event_dword) {
   const auto index = static_cast<EventIndex>(event_dword >> 8 & 0xf);
   const bool is_plain =
       index == EventIndex::Other || index == EventIndex::PartialFlush || index == EventIndex::CacheFlush;
   return is_plain ? 2 : 4;
 }
 
-constexpr Event event_of(std::uint32_t event_dword) { return static_cast<Event>(event_dword & 0x3f); }
+PM4_INLINE constexpr Event event_of(std::uint32_t event_dword) {
+  return static_cast<Event>(event_dword & 0x3f);
+}
 
 /// The shortest length in a mask of lengths that is at least `dwords`.
-constexpr std::size_t length_for(std::uint64_t lengths, std::size_t dwords) {
+PM4_INLINE constexpr std::size_t length_for(std::uint64_t lengths, std::size_t dwords) {
   return dwords + static_cast<std::size_t>(std::countr_zero(lengths >> dwords));
 }
 

@@ -1,0 +1,36 @@
+# Two components: `development` is the codec and the test kit, and `tools` the programs.
+
+include(CMakePackageConfigHelpers)
+
+foreach(name spec codec testing)
+  install(TARGETS pm4_${name} EXPORT pm4Targets
+    ARCHIVE COMPONENT development
+    INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+  install(DIRECTORY ${PROJECT_SOURCE_DIR}/libpm4/${name}/include/pm4 TYPE INCLUDE COMPONENT development)
+endforeach()
+install(DIRECTORY ${PM4_GENERATED_DIR}/pm4 TYPE INCLUDE COMPONENT development)
+install(FILES ${PROJECT_SOURCE_DIR}/LICENSE ${PROJECT_SOURCE_DIR}/NOTICE TYPE DOC COMPONENT development OPTIONAL)
+
+set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/pm4)
+write_basic_package_version_file(pm4ConfigVersion.cmake COMPATIBILITY SameMajorVersion)
+install(EXPORT pm4Targets NAMESPACE pm4:: DESTINATION ${package_dir} COMPONENT development)
+install(FILES ${CMAKE_CURRENT_LIST_DIR}/pm4Config.cmake ${PROJECT_BINARY_DIR}/pm4ConfigVersion.cmake
+  DESTINATION ${package_dir} COMPONENT development)
+
+# Paths are relative to the .pc file, so that `--prefix` works and the installed tree can move.
+file(RELATIVE_PATH pc_includedir ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+foreach(name pm4 pm4-testing)
+  configure_file(${CMAKE_CURRENT_LIST_DIR}/${name}.pc.in ${name}.pc @ONLY)
+  install(FILES ${PROJECT_BINARY_DIR}/${name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig COMPONENT development)
+endforeach()
+
+foreach(program pm4 pm4-inspector)
+  if(TARGET ${program})
+    install(TARGETS ${program} RUNTIME COMPONENT tools)
+  endif()
+endforeach()
+if(PM4_CAPTURE)
+  # The programs look for the capture library and the layer's manifest at ../lib/pm4.
+  cmake_path(SET runtime_dir NORMALIZE ${CMAKE_INSTALL_BINDIR}/../lib)
+  install(DIRECTORY ${PROJECT_BINARY_DIR}/lib/pm4 DESTINATION ${runtime_dir} USE_SOURCE_PERMISSIONS COMPONENT tools)
+endif()

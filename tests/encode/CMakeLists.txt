@@ -1,0 +1,2 @@
+pm4_add_unit_tests(encode pm4::testing)
+add_subdirectory(programs)

@@ -1,0 +1,5 @@
+add_executable(helper_dwords helper_dwords.cpp)
+target_link_libraries(helper_dwords PRIVATE pm4::codec)
+if(PM4_CAPTURE)
+  pm4_add_vulkan_program(radv_intents)
+endif()

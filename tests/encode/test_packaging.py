@@ -1,0 +1,67 @@
+"""Builds samples/builder_test outside the tree, as someone who depends on pm4 would."""
+
+import os
+import re
+import shutil
+import subprocess
+
+import pytest
+
+from support.program import BUILD, ROOT
+
+NOT_FOR_THE_CODEC = ["Qt6", "Vulkan", "PkgConfig", "LLVM", "CLI11", "zstd", "benchmark"]
+PROGRAM = """#include <pm4/assembly.hpp>
+#include <pm4/build.hpp>
+int main() {
+  return pm4::encode({pm4::Generation::Gfx9}, pm4::PfpSyncMe{}) != pm4::assemble(".gpu gfx9; PFP_SYNC_ME");
+}
+"""
+
+
+def call(*command, **options):
+    done = subprocess.run([str(word) for word in command], capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def build_sample(folder, *options):
+    """Returns the CMake cache. With no build type nothing is optimised, which keeps this quick."""
+    source = shutil.copytree(ROOT / "samples" / "builder_test", folder / "source")
+    absent = [f"-DCMAKE_DISABLE_FIND_PACKAGE_{name}=ON" for name in NOT_FOR_THE_CODEC]
+    call("cmake", "-GNinja", "-S", source, "-B", folder / "build", *absent, *options)
+    call("cmake", "--build", folder / "build", "-j2")
+    assert "[  PASSED  ] 4 tests." in call(folder / "build" / "builder_test")
+    return (folder / "build" / "CMakeCache.txt").read_text()
+
+
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("package")
+    call("cmake", "--install", BUILD, "--prefix", folder / "first", "--component", "development")
+    return (folder / "first").rename(folder / "moved")
+
+
+def test_find_package(tmp_path, prefix):
+    assert f"pm4_DIR:PATH={prefix}/" in build_sample(tmp_path, f"-DCMAKE_PREFIX_PATH={prefix}")
+    assert not [path for path in prefix.rglob("*.cmake") if re.search("GTest|gmock", path.read_text())]
+
+
+def test_pkg_config(tmp_path, prefix):
+    environment = {**os.environ, "PKG_CONFIG_PATH": str(next(prefix.rglob("pm4.pc")).parent)}
+    flags = call("pkg-config", "--cflags", "--libs", "pm4-testing", env=environment).split()
+    call("c++", "-std=c++20", "-xc++", "-", "-o", tmp_path / "program", *flags, input=PROGRAM)
+    call(tmp_path / "program")
+
+
+def test_fetch_content_builds_the_codec_alone(tmp_path):
+    origin = tmp_path / "origin"
+    for folder in ("cmake", "libpm4"):
+        shutil.copytree(ROOT / folder, origin / folder)
+    shutil.copy(ROOT / "CMakeLists.txt", origin)
+    git = ["git", "-C", origin, "-c", "user.name=test", "-c", "user.email=test@example.com"]
+    call(*git, "init", "-q", "-b", "main")
+    call(*git, "add", ".")
+    call(*git, "commit", "-q", "--no-gpg-sign", "-m", "The working tree")
+    cache = build_sample(tmp_path, f"-DPM4_GIT_URL={origin.as_uri()}")
+    found = [name for name in re.findall(r"(?m)^(\w+):", cache) if not name.startswith("CMAKE_DISABLE")]
+    assert not [name for name in found if re.search("(?i)qt6|vulkan|drm|llvm|cli11|zstd|xxhash", name)]
