@@ -1,12 +1,14 @@
-# Two components: `development` is the codec and the test kit, and `tools` the programs.
+# Two components: `development` is the codec, the test kit and the check, and `tools` the programs.
 
 include(CMakePackageConfigHelpers)
 
-foreach(name spec codec testing)
+foreach(name spec codec testing model check)
   install(TARGETS pm4_${name} EXPORT pm4Targets
     ARCHIVE COMPONENT development
     INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-  install(DIRECTORY ${PROJECT_SOURCE_DIR}/libpm4/${name}/include/pm4 TYPE INCLUDE COMPONENT development)
+endforeach()
+foreach(folder spec codec testing analysis)
+  install(DIRECTORY ${PROJECT_SOURCE_DIR}/libpm4/${folder}/include/pm4 TYPE INCLUDE COMPONENT development)
 endforeach()
 install(DIRECTORY ${PM4_GENERATED_DIR}/pm4 TYPE INCLUDE COMPONENT development)
 install(FILES ${PROJECT_SOURCE_DIR}/LICENSE ${PROJECT_SOURCE_DIR}/NOTICE TYPE DOC COMPONENT development OPTIONAL)
@@ -19,7 +21,7 @@ install(FILES ${CMAKE_CURRENT_LIST_DIR}/pm4Config.cmake ${PROJECT_BINARY_DIR}/pm
 
 # Paths are relative to the .pc file, so that `--prefix` works and the installed tree can move.
 file(RELATIVE_PATH pc_includedir ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
-foreach(name pm4 pm4-testing)
+foreach(name pm4 pm4-testing pm4-check)
   configure_file(${CMAKE_CURRENT_LIST_DIR}/${name}.pc.in ${name}.pc @ONLY)
   install(FILES ${PROJECT_BINARY_DIR}/${name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig COMPONENT development)
 endforeach()

@@ -14,9 +14,18 @@ add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers $<$<B
 
 find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
 
+# Adds the files that match some patterns to a target, and keeps pm4_add_folder from adding them to another.
+function(pm4_claim_sources target)
+  file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
+  target_sources(${target} PRIVATE ${sources})
+  set_property(GLOBAL APPEND PROPERTY PM4_CLAIMED_SOURCES ${sources})
+endfunction()
+
 # Adds every source file in the calling folder to a target.
 function(pm4_add_folder target)
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  get_property(claimed GLOBAL PROPERTY PM4_CLAIMED_SOURCES)
+  list(REMOVE_ITEM sources ${claimed} "")
   target_sources(${target} PRIVATE ${sources})
 endfunction()
 
@@ -29,16 +38,21 @@ function(pm4_add_subdirectories)
   endforeach()
 endfunction()
 
-# Defines pm4::NAME from the calling folder. Only headers under include/ are public; the others are
-# included by their path below libpm4/ and are not installed.
-function(pm4_add_library name)
+# Defines pm4::NAME with no sources. Only headers under FOLDER/include are public; the others are included
+# by their path below libpm4/ and are not installed.
+function(pm4_add_empty_library name folder)
   add_library(pm4_${name} STATIC)
   add_library(pm4::${name} ALIAS pm4_${name})
   set_target_properties(pm4_${name} PROPERTIES EXPORT_NAME ${name})
   target_compile_features(pm4_${name} PUBLIC cxx_std_20)
   target_include_directories(pm4_${name} PUBLIC
-    $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+    $<BUILD_INTERFACE:${folder}/include>
     $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/libpm4>
     $<BUILD_INTERFACE:${PM4_GENERATED_DIR}>)
+endfunction()
+
+# Defines pm4::NAME from the calling folder.
+function(pm4_add_library name)
+  pm4_add_empty_library(${name} ${CMAKE_CURRENT_SOURCE_DIR})
   pm4_add_folder(pm4_${name})
 endfunction()

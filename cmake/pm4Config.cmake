@@ -1,4 +1,4 @@
-# Defines pm4::codec and pm4::testing.
+# Defines pm4::codec, pm4::testing and pm4::check.
 
 include(CMakeFindDependencyMacro)
 find_dependency(fmt 9)

@@ -7,6 +7,9 @@
 namespace pm4::tap {
 namespace {
 
+/// AMDGPU_CHUNK_ID_CP_GFX_SHADOW, which older headers lack.
+constexpr std::uint32_t kShadowChunk = 0x0a;
+
 // Far more than a driver sends. They keep a wild count from becoming a huge allocation.
 constexpr std::uint32_t kMaxChunks = 1 << 12;
 constexpr std::uint32_t kMaxChunkDwords = 1 << 16;
@@ -106,6 +109,8 @@ void read_chunks(const drm_amdgpu_cs_in& request, Submit& submit) {
       case AMDGPU_CHUNK_ID_SYNCOBJ_OUT: add_sync_objects(chunk, submission.signals); break;
       case AMDGPU_CHUNK_ID_SYNCOBJ_TIMELINE_WAIT: add_timeline_points(chunk, submission.waits); break;
       case AMDGPU_CHUNK_ID_SYNCOBJ_TIMELINE_SIGNAL: add_timeline_points(chunk, submission.signals); break;
+      // The firmware restores the registers that the last submission left, so this one need not set them.
+      case kShadowChunk: submission.is_whole = false; break;
       default: break;
     }
   }

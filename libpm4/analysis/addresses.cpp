@@ -93,6 +93,14 @@ void add_entry(Table& table, Table::Entry entry, const spec::Register* high) {
 
 Table make_table(Generation generation) {
   Table table;
+  // From GFX11 the program registers of the second half of a merged stage hold its first user data.
+  for (const std::string_view stage : {"GS", "HS"}) {
+    const auto find = [&](std::string_view half) {
+      return spec::find_register(generation, fmt::format("SPI_SHADER_PGM_{}_{}", half, stage));
+    };
+    if (generation >= Generation::Gfx11)
+      add_entry(table, {find("LO"), Source::UserData, Access::Read, 0}, find("HI"));
+  }
   for (const Rule& rule : kRules) {
     for (const std::string_view instance : kInstances) {
       const auto find = [&](std::string_view pattern) {

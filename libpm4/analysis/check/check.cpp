@@ -1,0 +1,194 @@
+#include "analysis/check/check.hpp"
+
+#include <algorithm>
+#include <ostream>
+
+#include <fmt/core.h>
+
+#include "analysis/check/field_rules.hpp"
+#include "analysis/check/flow_rules.hpp"
+#include "analysis/check/framing_rules.hpp"
+#include "analysis/check/memory_rules.hpp"
+#include "analysis/check/register_rules.hpp"
+#include "analysis/check/state_rules.hpp"
+#include "analysis/check/wait_rules.hpp"
+#include "codec/value_text.hpp"
+
+namespace pm4 {
+namespace lint {
+namespace {
+
+/// Hands each step of one walk to the rules that it concerns.
+class Checker {
+ public:
+  Checker(const Trace& trace, const Settings& settings) : context_(trace, settings) {}
+
+  void check_submission(std::size_t index) {
+    Report& report = context_.report();
+    context_.begin_submission(index);
+    Walker walker{context_.trace(), index};
+    addresses_.emplace(context_.device().gpu.generation);
+    has_buffers_ = memory_.begin_submission();
+    const bool follows_state = state_.begin_submission(walker.contents());
+    packets_ = 0;
+    while (const Step* step = walker.next()) {
+      if (follows_state) state_.visit(*step);
+      if (step->kind == Step::Kind::Packet) {
+        ++packets_;
+        if (!step->is_unreachable && !unsaved_depth_) visit(*step);
+      } else if (step->kind == Step::Kind::EnterIb) {
+        enter(*step->ib);
+      } else {
+        leave(*step->ib);
+      }
+    }
+    ++report.submissions;
+    report.packets += packets_;
+    report.has_checked_buffers |= has_buffers_;
+    report.has_checked_state |= follows_state;
+  }
+
+  Report finish() && {
+    waits_.finish();
+    Report report = std::move(context_.report());
+    std::ranges::stable_sort(report.findings, {}, [](const PlacedFinding& each) { return each.place.id; });
+    return report;
+  }
+
+ private:
+  void enter(const Ib& ib) {
+    follows_damage_ = false;
+    if (unsaved_depth_) return;
+    const Place place{{context_.index(), packets_}, ib.ordinal, Dwords{0}, ib.va};
+    flow_.enter(ib, place);
+    if (ib.link != Ib::Link::Root) return;
+    memory_.check_root(ib, place);
+    waits_.begin_root(ib);
+  }
+
+  void leave(const Ib& ib) {
+    follows_damage_ = false;
+    if (ib.status != Ib::Status::Present) waits_.lose_track();
+    const bool is_lacking = ib.status == Ib::Status::Missing || ib.status == Ib::Status::Partial;
+    if (is_lacking && !unsaved_depth_) ++context_.report().missing_ibs;
+    if (unsaved_depth_ == ib.depth) unsaved_depth_.reset();
+    if (!unsaved_depth_) flow_.leave(ib);
+  }
+
+  void visit(const Step& step) {
+    const Packet& packet = step.packet;
+    const bool is_sound =
+        packet.damage() == Damage::None && !is_misplaced(packet) && packet.header().type() == 3;
+    flow_.visit(step, is_sound);
+    if (!is_sound) {
+      visit_unsound(step);
+      return;
+    }
+    follows_damage_ = false;
+    const Category category = packet.category();
+    if (category == Category::Padding || !packet.layout().is_described) return;
+    fields_.visit(step);
+    if (category == Category::Register) {
+      check_registers(context_, step);
+      // Addresses in registers can be judged against a buffer map only.
+      if (!has_buffers_) return;
+    }
+    const std::span<const AddressUse> uses = addresses_->visit(step);
+    if (!uses.empty()) memory_.visit(step, uses);
+    if (category == Category::Sync || category == Category::Memory) {
+      waits_.visit(step, uses);
+    } else if (category != Category::Register && category != Category::State) {
+      waits_.lose_track();
+    }
+  }
+
+  /// Why an IB that starts with no packet may have held something else when it ran. Empty if it cannot have.
+  std::string_view excuse_for_ib(const Step& step) {
+    const Packet& packet = step.packet;
+    const Ib& ib = *step.ib;
+    if (packet.offset() != Dwords{0} || ib.link == Ib::Link::Root || packet.damage() != Damage::BadHeader)
+      return {};
+    if (ib.root->kind == Root::Kind::Ring) {
+      return "the IB starts with no packet; it was saved after it ran, and its memory may have been used "
+             "again";
+    }
+    if (!memory_.is_writable(*ib.va)) return {};
+    return "the IB starts with no packet; it was saved before it ran, and a shader may generate it";
+  }
+
+  void visit_unsound(const Step& step) {
+    const Packet& packet = step.packet;
+    const Ib& ib = *step.ib;
+    waits_.lose_track();
+    const bool is_legacy =
+        packet.kind() == PacketKind::Type0 ||
+        (packet.kind() == PacketKind::Type2 && packet.target().generation > Generation::Gfx7);
+    if (const std::string_view excuse = excuse_for_ib(step); !excuse.empty()) {
+      unsaved_depth_ = ib.depth;
+      ++context_.report().missing_ibs;
+      if (Finding* finding = context_.add(Rule::IbNotSaved, step, ib.va->value())) {
+        finding->message = excuse;
+      }
+    } else if (is_legacy) {
+      if (!follows_damage_) report_legacy(step);
+    } else {
+      check_framing(context_, step, follows_damage_);
+    }
+    follows_damage_ = packet.damage() != Damage::None || packet.kind() == PacketKind::Type0;
+  }
+
+  void report_legacy(const Step& step) {
+    const Header header = step.packet.header();
+    if (step.ib->kind() == Root::Kind::Ring && step.packet.offset() == Dwords{0}) return;
+    const std::string_view doubt = header.type() == 2 ? context_.gpu_doubt() : "";
+    if (Finding* finding = context_.add(Rule::LegacyPacket, step, header.bits, doubt)) {
+      finding->message =
+          fmt::format("{:#010x} is the header of a type-{} packet, which drivers for {} do not use",
+                      header.bits, header.type(), name_of(step.packet.target().generation));
+    }
+  }
+
+  Context context_;
+  FieldRules fields_{context_};
+  FlowRules flow_{context_};
+  MemoryRules memory_{context_};
+  WaitRules waits_{context_};
+  StateRules state_{context_};
+  std::optional<AddressTracker> addresses_;
+  std::optional<std::size_t> unsaved_depth_;  ///< Of the IB whose packets are passed over.
+  std::uint64_t packets_ = 0;
+  bool has_buffers_ = false;
+  bool follows_damage_ = false;
+};
+
+}  // namespace
+
+Report check_trace(const Trace& trace, const Settings& settings) {
+  Checker checker{trace, settings};
+  const Range range = settings.submissions;
+  for (std::size_t index = range.first; index < trace.submissions().size() && range.contains(index);
+       ++index) {
+    checker.check_submission(index);
+  }
+  return std::move(checker).finish();
+}
+
+}  // namespace lint
+
+std::vector<Finding> check(std::span<const std::uint32_t> dwords, Target target,
+                           const CheckOptions& options) {
+  lint::Report report = lint::check_trace(trace_of_stream({DwordView{dwords}}, target), {options});
+  std::vector<Finding> findings;
+  for (lint::PlacedFinding& finding : report.findings) {
+    if (!finding.doubt.empty()) finding.message += fmt::format(" (but {})", finding.doubt);
+    findings.push_back(std::move(finding));
+  }
+  return findings;
+}
+
+std::ostream& operator<<(std::ostream& out, const Finding& finding) {
+  return out << fmt::format("dword {}: {}: {} [{}]; {}", finding.offset.count, name_of(finding.severity),
+                            finding.message, finding.rule, finding.fix);
+}
+
+}  // namespace pm4

@@ -1,0 +1,61 @@
+#pragma once
+
+// The check of a whole trace, for the command and the viewer.
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include <pm4/check.hpp>
+
+#include "analysis/check/rules.hpp"
+#include "trace/range.hpp"
+#include "trace/trace.hpp"
+
+namespace pm4::lint {
+
+inline constexpr std::size_t kMostFindingsOfRule = 20;
+
+struct Settings : CheckOptions {
+  Range submissions;
+  /// Whether every occurrence is a finding of its own, with no limit on their number.
+  bool lists_all = false;
+};
+
+struct Place {
+  /// For a finding about a submitted IB as a whole, the index is that of the next packet, if there is one.
+  PacketId id;
+  std::size_t ib = 0;  ///< Ib::ordinal.
+  Dwords offset;
+  std::optional<Address> va;
+  std::string_view packet;  ///< Its name; empty if the finding is about the IB.
+};
+
+struct PlacedFinding : Finding {
+  Place place;
+  /// Why this may be no mistake after all. If it is not empty, the severity is one below the rule's.
+  std::string_view doubt;
+
+  Evidence evidence() const { return doubt.empty() ? Evidence::Exact : Evidence::Inferred; }
+};
+
+struct Report {
+  std::vector<PlacedFinding> findings;    ///< In execution order.
+  std::array<std::uint64_t, 3> totals{};  ///< Occurrences by Severity, the unlisted included.
+  /// Occurrences by Rule that belong to no finding, since the rule has kMostFindingsOfRule.
+  std::array<std::uint64_t, kRuleCount> unlisted{};
+  std::uint64_t submissions = 0;
+  std::uint64_t packets = 0;
+  std::uint64_t missing_ibs = 0;  ///< Wholly or partly absent from the input, and so not checked.
+  bool has_checked_buffers = false;
+  bool has_checked_state = false;
+
+  std::uint64_t total(Severity severity) const { return totals[static_cast<std::size_t>(severity)]; }
+};
+
+/// Takes time in proportion to the walk. Throws Error for an unknown rule, and as a walk does.
+Report check_trace(const Trace& trace, const Settings& settings);
+
+}  // namespace pm4::lint

@@ -1,0 +1,51 @@
+#include "analysis/check/context.hpp"
+
+namespace pm4::lint {
+
+Place place_of(const Step& step) {
+  return {step.id, step.ib->ordinal, step.offset(), step.va(), step.packet.name()};
+}
+
+Context::Context(const Trace& trace, const Settings& settings) : trace_(&trace), settings_(&settings) {
+  for (const std::string& name : settings.disabled) disabled_.set(static_cast<std::size_t>(find_rule(name)));
+}
+
+Finding* Context::add(Rule rule, const Place& place, std::uint64_t subject, std::string_view doubt) {
+  const RuleInfo& info = info_of(rule);
+  Severity severity = info.severity;
+  if (!doubt.empty()) severity = severity == Severity::Error ? Severity::Warning : Severity::Note;
+  if (!is_enabled(rule) || severity < settings_->min_severity) return nullptr;
+  ++report_.totals[static_cast<std::size_t>(severity)];
+
+  if (!settings_->lists_all) {
+    const Key key{rule, subject, place.packet, doubt};
+    if (const auto same = listed_.find(key); same != listed_.end()) {
+      ++report_.findings[same->second].count;
+      return nullptr;
+    }
+    std::size_t& listed = listed_counts_[static_cast<std::size_t>(rule)][doubt.empty() ? 0 : 1];
+    if (listed == kMostFindingsOfRule) {
+      ++report_.unlisted[static_cast<std::size_t>(rule)];
+      return nullptr;
+    }
+    ++listed;
+    listed_.emplace(key, report_.findings.size());
+  }
+  report_.findings.push_back({{info.name, severity, place.offset, {}, std::string{info.fix}}, place, doubt});
+  return &report_.findings.back();
+}
+
+Root::Kind Context::kind_of(const Ib& ib) const {
+  const bool is_declared = ib.kind() == Root::Kind::Stream && settings_->scope != CheckScope::Fragment;
+  return is_declared ? Root::Kind::Ib : ib.kind();
+}
+
+std::string_view Context::gpu_doubt() const {
+  return device().gpu_origin == Origin::Inferred ? "the GPU is a guess; name it to be sure" : "";
+}
+
+std::string_view Context::queue_doubt() const {
+  return submission().engine_origin == Origin::Inferred ? "the queue is a guess; name it to be sure" : "";
+}
+
+}  // namespace pm4::lint

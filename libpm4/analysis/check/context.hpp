@@ -1,0 +1,60 @@
+#pragma once
+
+// What the groups of rules share: the submission at hand, and the findings so far.
+
+#include <array>
+#include <bitset>
+#include <cstdint>
+#include <map>
+#include <string_view>
+#include <tuple>
+
+#include "analysis/check/check.hpp"
+#include "trace/walker.hpp"
+
+namespace pm4::lint {
+
+Place place_of(const Step& step);
+
+class Context {
+ public:
+  Context(const Trace& trace, const Settings& settings);
+
+  /// Counts an occurrence. Returns the finding, for the caller to word, unless it is not to be listed.
+  /// Occurrences with the same rule, packet name, `subject` and doubt are one finding.
+  Finding* add(Rule rule, const Place& place, std::uint64_t subject = 0, std::string_view doubt = {});
+  Finding* add(Rule rule, const Step& step, std::uint64_t subject = 0, std::string_view doubt = {}) {
+    return add(rule, place_of(step), subject, doubt);
+  }
+  bool is_enabled(Rule rule) const { return !disabled_[static_cast<std::size_t>(rule)]; }
+  Report& report() { return report_; }
+
+  void begin_submission(std::size_t index) { index_ = index; }
+  const Trace& trace() const { return *trace_; }
+  const Submission& submission() const { return trace_->submissions()[index_]; }
+  const Device& device() const { return trace_->device_of(index_); }
+  std::size_t index() const { return index_; }
+
+  /// What an IB is, once the user's word on bare dwords is taken.
+  Root::Kind kind_of(const Ib& ib) const;
+  /// Whether the submission inherits no state.
+  bool is_whole() const { return submission().is_whole || settings_->scope == CheckScope::Submission; }
+
+  /// Doubts for a finding that holds on this generation, or this queue, only. Empty if that is certain.
+  std::string_view gpu_doubt() const;
+  std::string_view queue_doubt() const;
+
+ private:
+  using Key = std::tuple<Rule, std::uint64_t, std::string_view, std::string_view>;
+
+  const Trace* trace_;
+  const Settings* settings_;
+  std::size_t index_ = 0;
+  std::bitset<kRuleCount> disabled_;
+  Report report_;
+  std::map<Key, std::size_t> listed_;
+  /// By rule, for the certain and the doubtful apart, so that the second cannot crowd out the first.
+  std::array<std::array<std::size_t, 2>, kRuleCount> listed_counts_{};
+};
+
+}  // namespace pm4::lint

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "analysis/check/context.hpp"
+
+namespace pm4::lint {
+
+/// The rules for the fields of one sound packet: reserved bits, enums, alignment, events and initiators.
+class FieldRules {
+ public:
+  explicit FieldRules(Context& context) : context_(&context) {}
+
+  void visit(const Step& step);
+
+ private:
+  /// What there is to test in a layout, so that most packets cost a few masks.
+  struct Plan {
+    std::vector<std::uint32_t> reserved;  ///< By dword: the bits that no variant of any field has.
+    std::vector<const spec::Field*> enums;
+    std::vector<const spec::Field*> addresses;
+  };
+
+  static Plan make_plan(const spec::Layout& layout, Target target);
+  const Plan& plan_for(const Packet& packet);
+  void check_value(const Step& step, const spec::Field& field);
+  void check_address(const Step& step, const spec::Field& field);
+  void check_event(const Step& step);
+  void check_initiator(const Step& step);
+
+  Context* context_;
+  /// By target and then PacketKind, made on first use.
+  std::array<std::vector<std::unique_ptr<Plan>>, kGenerationCount * kQueueCount> plans_;
+};
+
+}  // namespace pm4::lint

@@ -1,0 +1,135 @@
+#include "analysis/check/flow_rules.hpp"
+
+#include <fmt/core.h>
+
+#include <pm4/detail/rules.hpp>
+
+#include "codec/text.hpp"
+
+namespace pm4::lint {
+namespace {
+
+// What the kernel reports as ib_start_alignment and ib_size_alignment.
+constexpr Bytes kStartAlignment{32};
+constexpr Dwords kSizeAlignment{8};
+
+constexpr std::string_view kMayBeCut = "the input may be only a part of an IB";
+
+}  // namespace
+
+void FlowRules::enter(const Ib& ib, const Place& place) {
+  levels_.resize(ib.depth + 1);
+  int hardware_level = levels_.back().hardware_level;
+  if (ib.link == Ib::Link::Root) {
+    has_branched_ = false;
+    hardware_level = context_->kind_of(ib) == Root::Kind::Ib ? 1 : 0;
+    // Only a capture has the size that was submitted. A listing has as much as someone chose to print.
+    if (hardware_level == 1 && speaks_pm4(ib.engine) && context_->is_whole())
+      check_extent(place, ib.va, ib.size);
+  } else if (ib.link == Ib::Link::Call) {
+    hardware_level = levels_[ib.depth - 1].hardware_level + 1;
+  }
+  levels_.back() = {hardware_level};
+
+  if (ib.status != Ib::Status::Cycle || has_branched_) return;
+  if (Finding* finding = context_->add(Rule::IbCycle, last_link_, ib.va->value())) {
+    finding->message = fmt::format("the IB at {:#x} leads here, and this leads back to it", ib.va->value());
+  }
+}
+
+void FlowRules::leave(const Ib& ib) {
+  const Level& level = levels_[ib.depth];
+  const Root::Kind kind = context_->kind_of(ib);
+  // The kernel leaves the count of some of its own unpatched.
+  if (kind == Root::Kind::Ring || (kind == Root::Kind::Stream && !level.has_work)) return;
+  for (const auto& [end, place] : level.skips) {
+    if (end <= ib.size) continue;
+    const std::uint64_t excess = (end - ib.size).count;
+    if (Finding* finding =
+            context_->add(Rule::SkipPastEnd, place, excess, kind == Root::Kind::Ib ? "" : kMayBeCut)) {
+      finding->message = fmt::format("it skips to {} beyond the end", counted(excess, "dword"));
+    }
+  }
+}
+
+void FlowRules::end_skips(const Step& step, Level& level) {
+  const Packet& packet = step.packet;
+  const Dwords end = packet.offset() + Dwords{packet.size()};
+  while (!level.skips.empty() && level.skips.begin()->first < end) {
+    const auto skip = level.skips.extract(level.skips.begin());
+    if (skip.key() <= packet.offset() || packet.damage() != Damage::None) continue;
+    const std::uint64_t within = (skip.key() - packet.offset()).count;
+    if (Finding* finding = context_->add(Rule::SkipIntoPacket, skip.mapped(), packet.size() << 32 | within)) {
+      finding->message = fmt::format("it skips only {} of the {} dwords of the {} at dword {}", within,
+                                     packet.size(), packet.name(), step.offset().count);
+      finding->fix = fmt::format("raise exec_count by {}, or lower it by {}", packet.size() - within, within);
+    }
+  }
+}
+
+void FlowRules::check_control(const Step& step, Level& level) {
+  const Packet& packet = step.packet;
+  if (const auto count = packet.field<Dwords>(FieldId::ExecCount)) {
+    level.skips.emplace(packet.offset() + Dwords{packet.size()} + *count, place_of(step));
+  } else if (packet.find(FieldId::IbBase1) != nullptr) {
+    has_branched_ = true;
+  } else if (const auto size = packet.field<Dwords>(FieldId::IbSize)) {
+    last_link_ = place_of(step);
+    has_branched_ |= step.is_conditional && level.hardware_level > 0;
+    check_extent(last_link_, packet.field<Address>(FieldId::IbBase), *size);
+    check_link(step, level);
+  }
+}
+
+void FlowRules::check_link(const Step& step, const Level& level) {
+  const Packet& packet = step.packet;
+  const bool is_compute = build_detail::is_mec(packet.target());
+  const Root::Kind kind = context_->kind_of(*step.ib);
+  if (is_compute && !packet.is_set(FieldId::Valid)) {
+    if (Finding* finding = context_->add(Rule::IbNotValid, step, 0, context_->queue_doubt())) {
+      finding->message = "valid is clear, and a compute queue runs an IB only if it is set";
+    }
+  }
+
+  const bool is_chain = packet.is_set(FieldId::Chain);
+  if (level.hardware_level == 2 && (!is_chain || packet.target().generation == Generation::Gfx6)) {
+    if (Finding* finding = context_->add(Rule::IbNesting, step, is_chain ? 1 : 0)) {
+      finding->message = is_chain ? "gfx6 cannot chain from a called IB"
+                                  : "this IB was itself called, and the hardware has no third level of IBs";
+    }
+  } else if (!is_chain && is_compute && (kind == Root::Kind::Ib || level.has_work)) {
+    const std::string_view doubt =
+        kind == Root::Kind::Ib ? context_->queue_doubt() : "the input may be a ring";
+    if (Finding* finding = context_->add(Rule::CallOnCompute, step, 0, doubt)) {
+      finding->message = "a compute queue has one level of IBs, so it cannot return from this one";
+    }
+  }
+
+  const Dwords end = packet.offset() + Dwords{packet.size()};
+  const bool may_be_skipped = !level.skips.empty() && level.skips.rbegin()->first >= end;
+  if (!is_chain || end >= step.ib->size || may_be_skipped || packet.header().predicated()) return;
+  const std::string_view doubt = kind == Root::Kind::Ib ? "" : "the input may be several IBs joined";
+  if (Finding* finding = context_->add(Rule::ChainNotLast, step, 0, doubt)) {
+    finding->message = fmt::format("a chain does not return, but the IB has {} more",
+                                   counted((step.ib->size - end).count, "dword"));
+  }
+}
+
+void FlowRules::check_extent(const Place& place, std::optional<Address> va, Dwords size) {
+  if (size.count == 0 || size > kMaxIbSize) {
+    if (Finding* finding = context_->add(Rule::IbSize, place, size.count)) {
+      finding->message = fmt::format("the IB has {} dwords", size.count);
+    }
+  } else if (size.count % kSizeAlignment.count != 0) {
+    if (Finding* finding = context_->add(Rule::IbPadding, place)) {
+      finding->message = fmt::format("the IB has {}, which is not a multiple of {}",
+                                     counted(size.count, "dword"), kSizeAlignment.count);
+    }
+  }
+  if (!va || va->value() % kStartAlignment.count == 0) return;
+  if (Finding* finding = context_->add(Rule::IbAlignment, place, va->value())) {
+    finding->message = fmt::format("the IB starts at {:#x}", va->value());
+  }
+}
+
+}  // namespace pm4::lint

@@ -1,0 +1,98 @@
+#include "analysis/check/framing_rules.hpp"
+
+#include <fmt/core.h>
+
+#include "codec/build/faults.hpp"
+#include "codec/value_text.hpp"
+
+namespace pm4::lint {
+namespace {
+
+bool allows_length(Target target, const Packet& packet) {
+  const spec::Layout* layout = spec::find_layout(target, packet.kind());
+  return layout != nullptr && layout->allows_length(packet.header().length());
+}
+
+std::optional<Generation> generation_with_length(const Packet& packet) {
+  for (std::size_t i = kGenerationCount; i-- > 0;) {
+    const auto generation = static_cast<Generation>(i);
+    if (allows_length({generation, packet.target().queue}, packet)) return generation;
+  }
+  return std::nullopt;
+}
+
+std::string damage_text(const Packet& packet) {
+  return render([&](Output& out) { write_damage(out, packet); });
+}
+
+void report_length(Context& context, const Step& step) {
+  const Packet& packet = step.packet;
+  const Queue other = packet.target().queue == Queue::Gfx ? Queue::Compute : Queue::Gfx;
+  const bool suits_other_queue = allows_length({packet.target().generation, other}, packet);
+  const std::optional<Generation> generation =
+      suits_other_queue ? std::nullopt : generation_with_length(packet);
+  std::string_view doubt;
+  if (suits_other_queue) doubt = context.queue_doubt();
+  if (generation) doubt = context.gpu_doubt();
+
+  Finding* finding = context.add(Rule::WrongLength, step, packet.header().length(), doubt);
+  if (finding == nullptr) return;
+  finding->message = damage_text(packet);
+  if (suits_other_queue) finding->fix += fmt::format("; this length is that of the {} queue", name_of(other));
+  if (generation) finding->fix += fmt::format("; this length is that of {}", name_of(*generation));
+}
+
+void report_misplacement(Context& context, const Step& step) {
+  const Packet& packet = step.packet;
+  Finding* finding = packet.availability() == spec::Availability::OtherQueue
+                         ? context.add(Rule::PacketNotOnQueue, step, 0, context.queue_doubt())
+                         : context.add(Rule::PacketNotOnGpu, step, 0, context.gpu_doubt());
+  if (finding == nullptr) return;
+  finding->message = build_detail::fault_message(build_detail::Fault::TargetLacksPacket, packet.target(),
+                                                 packet.layout(), {}, 0, 0);
+}
+
+/// Whether the damage is only where the input was cut.
+bool is_cut(const Context& context, const Step& step) {
+  const Ib& ib = *step.ib;
+  if (step.packet.damage() == Damage::Truncated && ib.status == Ib::Status::Partial) return true;
+  // A stretch of a ring may begin and end anywhere.
+  if (context.kind_of(ib) != Root::Kind::Ring) return false;
+  return step.packet.damage() == Damage::Truncated || step.packet.offset() == Dwords{0};
+}
+
+}  // namespace
+
+void check_framing(Context& context, const Step& step, bool follows_damage) {
+  const Packet& packet = step.packet;
+  if (packet.damage() != Damage::None && is_cut(context, step)) return;
+  if (is_misplaced(packet)) {
+    report_misplacement(context, step);
+    return;
+  }
+  const auto report = [&](Rule rule, std::uint64_t subject, std::string_view doubt = {}) {
+    if (Finding* finding = context.add(rule, step, subject, doubt)) finding->message = damage_text(packet);
+  };
+  switch (packet.damage()) {
+    case Damage::None:
+    case Damage::Gap: break;
+    case Damage::UnknownOpcode: report(Rule::UnknownOpcode, packet.header().opcode()); break;
+    case Damage::WrongLength: report_length(context, step); break;
+    case Damage::Truncated:
+      if (Finding* finding = context.add(Rule::Overrun, step, packet.header().bits)) {
+        finding->message =
+            fmt::format("the header claims {} dwords, but the end comes after {}", packet.header().length(),
+                        step.ib->dwords.size() - packet.offset().count);
+      }
+      break;
+    case Damage::BadHeader:
+      if (follows_damage) break;
+      const bool opens_fragment = context.kind_of(*step.ib) == Root::Kind::Stream &&
+                                  packet.offset() == Dwords{0} && packet.size() < step.ib->dwords.size();
+      report(Rule::BadHeader, packet.header().bits,
+             opens_fragment ? "the input may begin inside a packet" : "");
+      break;
+  }
+}
+
+}  // namespace pm4::lint

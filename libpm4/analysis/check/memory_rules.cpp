@@ -1,0 +1,155 @@
+#include "analysis/check/memory_rules.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "codec/sync_effect.hpp"
+
+namespace pm4::lint {
+namespace {
+
+using spec::Access;
+
+/// A copy can span many mappings of a sparse resource. Those past this many are taken on trust.
+constexpr int kMostMappingsOfAccess = 16;
+constexpr std::size_t kMostUpperHalves = 64;
+
+std::string describe_use(const AddressUse& use) {
+  if (!use.size) return fmt::format("{} is {:#x}", use.name, use.va.value());
+  return fmt::format("{} names {} bytes at {:#x}", use.name, use.size->count, use.va.value());
+}
+
+/// Why a bad address may do no harm.
+std::string_view doubt_of(const Step& step, const AddressUse& use) {
+  if (use.source == AddressUse::Source::Register && !use.name.starts_with("COMPUTE_PGM")) {
+    return "other state may keep the register from being used";
+  }
+  if (step.packet.category() == Category::State) return "no later packet may use the address";
+  return step.is_conditional ? "the packet may be skipped" : "";
+}
+
+}  // namespace
+
+bool is_accessed(const Packet& packet, const AddressUse& use) {
+  if (use.access == Access::None || use.size == Bytes{0} || use.evidence() != Evidence::Exact) return false;
+  if (use.source != AddressUse::Source::Field) return true;
+  switch (packet.kind()) {
+    case PacketKind::DrawIndex2: return packet.is_set(FieldId::MaxSize) && packet.is_set(FieldId::IndexCount);
+    // Vulkan can bind no index buffer at all.
+    case PacketKind::IndexBase: return use.va != Address{};
+    case PacketKind::DmaData:
+      if (use.access == Access::Write) return !is_prefetch(packet) && !packet.is_set(FieldId::DstIndirect);
+      return !packet.is_set(FieldId::SrcIndirect);
+    default:
+      const spec::Layout& layout = packet.layout();
+      return layout.tail != spec::Tail::Records || packet.size() > layout.tail_start;
+  }
+}
+
+bool MemoryRules::begin_submission() {
+  buffers_ = context_->device().buffers.get();
+  if (buffers_ != nullptr && buffers_->entries().empty()) buffers_ = nullptr;
+  last_ = nullptr;
+  return buffers_ != nullptr;
+}
+
+/// The mapping that holds an address now, or null.
+const BufferMap::Entry* MemoryRules::find(Address va) {
+  if (last_ != nullptr && va >= last_->va && va.value() < last_->end()) return last_;
+  const BufferMap::Entry* entry = buffers_->find(va, context_->index());
+  if (entry == nullptr || entry->is_freed_at(context_->index())) return nullptr;
+  return last_ = entry;
+}
+
+bool MemoryRules::is_writable(Address va) {
+  const BufferMap::Entry* entry = buffers_ != nullptr ? find(va) : nullptr;
+  return entry != nullptr && entry->is_writable();
+}
+
+void MemoryRules::check_root(const Ib& ib, const Place& place) {
+  if (buffers_ == nullptr || !ib.va || ib.size.count == 0 || ib.kind() != Root::Kind::Ib) return;
+  check_mapping(
+      place, {.va = *ib.va, .size = to_bytes(ib.size), .access = Access::Read, .name = "the submission"}, {});
+}
+
+void MemoryRules::visit(const Step& step, std::span<const AddressUse> uses) {
+  for (const AddressUse& use : uses) {
+    const bool is_null = use.va == Address{};
+    // A ring's addresses are the kernel's, which can start at 0.
+    if ((buffers_ == nullptr && !is_null) || step.ib->kind() == Root::Kind::Ring) continue;
+    if (!is_accessed(step.packet, use)) continue;
+    if (buffers_ != nullptr) {
+      check_mapping(place_of(step), use, doubt_of(step, use));
+    } else if (Finding* finding = context_->add(Rule::NullAddress, step)) {
+      finding->message = fmt::format("{} is 0", use.name);
+    }
+  }
+}
+
+void MemoryRules::check_mapping(const Place& place, const AddressUse& use, std::string_view doubt) {
+  const bool writes = use.access == Access::Write || use.access == Access::ReadWrite;
+  const std::uint64_t end = use.va.value() + use.size.value_or(Bytes{1}).count;
+  std::uint64_t at = use.va.value();
+  for (int i = 0; i < kMostMappingsOfAccess && at < end; ++i) {
+    const BufferMap::Entry* entry = find(Address{at});
+    if (entry == nullptr) {
+      report_absent(place, use, Address{at}, doubt);
+      return;
+    }
+    if (writes && !entry->is_writable() && !entry->is_sparse()) {
+      if (Finding* finding = context_->add(Rule::WriteToReadOnly, place, use.va.value(), doubt)) {
+        finding->message = fmt::format("{}, but the {} bytes at {:#x} are mapped read-only",
+                                       describe_use(use), entry->size.count, entry->va.value());
+      }
+      return;
+    }
+    at = entry->end();
+  }
+}
+
+void MemoryRules::report_absent(const Place& place, const AddressUse& use, Address absent,
+                                std::string_view doubt) {
+  const std::uint64_t subject = use.va.value();
+  if (absent != use.va) {
+    if (Finding* finding = context_->add(Rule::UnmappedAddress, place, subject, doubt)) {
+      finding->message =
+          fmt::format("{}, but mapped memory ends at {:#x}", describe_use(use), absent.value());
+    }
+  } else if (const BufferMap::Entry* freed = buffers_->find(absent, context_->index())) {
+    if (Finding* finding = context_->add(Rule::FreedAddress, place, subject, doubt)) {
+      finding->message =
+          fmt::format("{}, but the {} bytes at {:#x} were unmapped before submission {}", describe_use(use),
+                      freed->size.count, freed->va.value(), *freed->freed_before);
+    }
+  } else if (const auto meant = use.source == AddressUse::Source::Register && use.access == Access::Execute
+                                    ? unshifted(use.va)
+                                    : std::nullopt) {
+    if (Finding* finding = context_->add(Rule::AddressNotShifted, place, subject)) {
+      finding->message =
+          fmt::format("{} leads to {:#x}, which is not mapped; it holds the low bits of {:#x}, which is",
+                      use.name, use.va.value(), meant->value());
+    }
+  } else if (Finding* finding = context_->add(Rule::UnmappedAddress, place, subject, doubt)) {
+    finding->message = describe_use(use) + ", where nothing is mapped";
+  }
+}
+
+/// The mapped address whose low 32 bits are in the low register of a shader's address, if there is one.
+std::optional<Address> MemoryRules::unshifted(Address va) {
+  constexpr std::uint64_t kShaderAlignment = 256;
+  const std::uint64_t low = va.value() / kShaderAlignment & UINT32_MAX;
+  if (low % kShaderAlignment != 0) return std::nullopt;
+  const auto [known, is_new] = upper_halves_.try_emplace(buffers_);
+  std::vector<std::uint64_t>& halves = known->second;
+  for (std::size_t i = 0; is_new && i < buffers_->entries().size() && halves.size() < kMostUpperHalves; ++i) {
+    const std::uint64_t half = buffers_->entries()[i].va.value() >> 32;
+    if (std::ranges::find(halves, half) == halves.end()) halves.push_back(half);
+  }
+  for (const std::uint64_t half : halves) {
+    if (const Address meant{half << 32 | low}; find(meant) != nullptr) return meant;
+  }
+  return std::nullopt;
+}
+
+}  // namespace pm4::lint

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "analysis/addresses.hpp"
+#include "analysis/check/context.hpp"
+#include "trace/buffer_map.hpp"
+
+namespace pm4::lint {
+
+/// Whether the packet really touches the memory that it names. Drivers leave any address in an empty access.
+bool is_accessed(const Packet& packet, const AddressUse& use);
+
+/// The rules that hold addresses against the buffer map.
+class MemoryRules {
+ public:
+  explicit MemoryRules(Context& context) : context_(&context) {}
+
+  /// Returns whether the buffer map is known.
+  bool begin_submission();
+  /// `place` stands for the root, which no packet names.
+  void check_root(const Ib& ib, const Place& place);
+  void visit(const Step& step, std::span<const AddressUse> uses);
+  bool is_writable(Address va);
+
+ private:
+  const BufferMap::Entry* find(Address va);
+  void check_mapping(const Place& place, const AddressUse& use, std::string_view doubt);
+  void report_absent(const Place& place, const AddressUse& use, Address absent, std::string_view doubt);
+  std::optional<Address> unshifted(Address va);
+
+  Context* context_;
+  const BufferMap* buffers_ = nullptr;
+  const BufferMap::Entry* last_ = nullptr;  ///< Mapped during this submission.
+  /// The upper 32 bits of the mappings of each map, made on first use.
+  std::map<const BufferMap*, std::vector<std::uint64_t>> upper_halves_;
+};
+
+}  // namespace pm4::lint

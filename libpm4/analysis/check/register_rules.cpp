@@ -1,0 +1,138 @@
+#include "analysis/check/register_rules.hpp"
+
+#include <fmt/core.h>
+
+#include <pm4/register_spec.hpp>
+
+#include "analysis/state/registers.hpp"
+#include "codec/build/encoder.hpp"
+
+namespace pm4::lint {
+namespace {
+
+/// What the author of an offset that is too large may have meant.
+std::string guess_at_offset(Generation generation, RegisterOffset base, std::uint32_t given) {
+  const auto guess = [&](RegisterOffset meant, std::string_view mistake) -> std::string {
+    const spec::Register* known = spec::find_register(generation, meant);
+    if (known == nullptr || meant < base || meant >= build_detail::end_of_space(base)) return {};
+    return fmt::format("{:#x} is the {} of {}; give {:#x}", given, mistake, known->name,
+                       meant.dword - base.dword);
+  };
+  std::string text = guess({given}, "absolute offset");
+  if (text.empty() && given % 4 == 0) text = guess({given / 4}, "byte address");
+  if (text.empty() && given % 4 == 0) text = guess(base + given / 4, "offset in bytes");
+  return text;
+}
+
+/// Returns whether the registers lie in the space that starts at `base`.
+bool check_space(Context& context, const Step& step, RegisterOffset base, std::uint32_t first,
+                 std::uint32_t count) {
+  const std::uint32_t size = build_detail::end_of_space(base).dword - base.dword;
+  if (first + count <= size) return true;
+  if (Finding* finding = context.add(Rule::RegisterOutOfSpace, step, first)) {
+    finding->message = fmt::format("{} reaches offset {:#x}, but its register space ends at {:#x}",
+                                   step.packet.name(), first + count - 1, size - 1);
+    const std::string guess = guess_at_offset(step.packet.target().generation, base, first);
+    if (!guess.empty()) finding->fix = guess;
+  }
+  return false;
+}
+
+void report_unknown(Context& context, const Step& step, RegisterOffset offset) {
+  const Generation own = step.packet.target().generation;
+  for (int distance = 1; distance < static_cast<int>(kGenerationCount); ++distance) {
+    for (const int index : {static_cast<int>(own) - distance, static_cast<int>(own) + distance}) {
+      if (index < 0 || index >= static_cast<int>(kGenerationCount)) continue;
+      const auto other = static_cast<Generation>(index);
+      const spec::Register* known = spec::find_register(other, offset);
+      if (known == nullptr) continue;
+      // RADV 26.1 clears the viewports' depth ranges at their old offsets.
+      const bool is_quirk = own == Generation::Gfx12 && known->name.starts_with("PA_SC_VPORT_ZM");
+      const Rule rule = is_quirk ? Rule::DriverQuirk : Rule::RegisterNotOnGpu;
+      if (Finding* finding = context.add(rule, step, is_quirk ? 0 : offset.dword, context.gpu_doubt())) {
+        finding->message = fmt::format("{} has no register at dword offset {:#x}; on {} that is {}",
+                                       name_of(own), offset.dword, name_of(other), known->name);
+        if (const spec::Register* moved = spec::find_register(own, known->name)) {
+          finding->fix = fmt::format("on {} it is at {:#x}", name_of(own), moved->offset.dword);
+        }
+      }
+      return;
+    }
+  }
+  if (Finding* finding = context.add(Rule::UnknownRegister, step, offset.dword)) {
+    finding->message = fmt::format("no generation has a known register at dword offset {:#x}", offset.dword);
+  }
+}
+
+void check_writes(Context& context, const Step& step) {
+  const Packet& packet = step.packet;
+  const spec::Layout& layout = packet.layout();
+  const Target target = packet.target();
+  const bool is_run = layout.tail == spec::Tail::RegisterRun;
+  const bool is_compute = build_detail::is_mec(target);
+  bool is_done = false;
+  packet.for_each_register_write([&](const RegisterWrite& write) {
+    if (is_done) return;
+    const bool is_first = write.dword == layout.tail_start;
+    if (!is_run || is_first) {
+      const auto count = static_cast<std::uint32_t>(is_run ? packet.size() - write.dword : 1);
+      is_done = !check_space(context, step, layout.register_base,
+                             write.offset.dword - layout.register_base.dword, count);
+      if (is_done) return;
+    }
+    const spec::Register* known = spec::find_register(target.generation, write.offset);
+    if (known == nullptr) {
+      // Drivers write across the holes of a block, since one packet is shorter than two.
+      if (!is_run || is_first) report_unknown(context, step, write.offset);
+    } else if (is_compute && space_of(write.offset) == RegisterSpace::GraphicsShader) {
+      is_done = true;
+      if (Finding* finding =
+              context.add(Rule::RegisterNotOnQueue, step, write.offset.dword, context.queue_doubt())) {
+        finding->message = fmt::format("{} belongs to a graphics stage, which this queue lacks", known->name);
+      }
+    }
+  });
+}
+
+void check_pair_count(Context& context, const Step& step) {
+  const Packet& packet = step.packet;
+  const auto claimed = packet.field(FieldId::RegWritesCount);
+  const std::size_t held = (packet.size() - packet.layout().tail_start) / packet.layout().tail_stride * 2;
+  if (!claimed || *claimed == held) return;
+  if (Finding* finding = context.add(Rule::RegisterCount, step, *claimed << 32 | held)) {
+    finding->message =
+        fmt::format("reg_writes_count is {}, but the packet holds {} registers", *claimed, held);
+  }
+}
+
+/// The ranges of a LOAD packet, or the one register of a read-modify-write.
+void check_ranges(Context& context, const Step& step) {
+  const Packet& packet = step.packet;
+  const spec::Layout& layout = packet.layout();
+  const auto check = [&](const FieldValue& first, std::uint64_t count) {
+    if (!first.is_known || count == 0) return;
+    check_space(context, step, first.field.register_base, static_cast<std::uint32_t>(first.value),
+                static_cast<std::uint32_t>(count));
+  };
+  if (layout.tail == spec::Tail::Records) {
+    for (std::size_t base = layout.tail_start; base + 1 < packet.size(); base += layout.tail_stride) {
+      check(packet.read(layout.record_fields[0], base), packet.read(layout.record_fields[1], base).value);
+    }
+  } else if (const spec::Field* first = packet.find(FieldId::RegOffset)) {
+    if (!packet.is_set(FieldId::DataFormat))
+      check(packet.read(*first), packet.field(FieldId::NumDwords).value_or(1));
+  }
+}
+
+}  // namespace
+
+void check_registers(Context& context, const Step& step) {
+  switch (step.packet.layout().tail) {
+    case spec::Tail::PackedRegisterPairs: check_pair_count(context, step); [[fallthrough]];
+    case spec::Tail::RegisterRun:
+    case spec::Tail::RegisterPairs: check_writes(context, step); break;
+    default: check_ranges(context, step);
+  }
+}
+
+}  // namespace pm4::lint

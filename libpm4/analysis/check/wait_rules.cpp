@@ -1,0 +1,162 @@
+#include "analysis/check/wait_rules.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "analysis/check/memory_rules.hpp"
+#include "codec/summary_words.hpp"
+
+namespace pm4::lint {
+namespace {
+
+/// Past this many, further waits that are still open are not judged.
+constexpr std::size_t kMostOpenWaits = 1 << 16;
+/// Room for a counter sample of every render backend.
+constexpr Bytes kLargestSample{1024};
+constexpr Bytes kLongestTrackedWrite{16};
+
+std::uint64_t hash_of(std::uint64_t location, std::uint64_t value) {
+  constexpr std::uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
+  return location * kGoldenRatio + value;
+}
+
+bool can_pass(const Poll& poll) {
+  // The masked value lies from 0 to the mask, and is the reference only if the mask has all its bits.
+  return poll.passes(0) || poll.passes(poll.mask) || poll.passes(poll.reference);
+}
+
+/// The value that a packet writes to one dword of its destination, where it says.
+std::optional<std::uint32_t> written_value(const Packet& packet, std::size_t dword) {
+  if (packet.kind() == PacketKind::WriteData) {
+    const std::size_t at =
+        packet.is_set(FieldId::AddrIncr) ? packet.size() - 1 : packet.layout().tail_start + dword;
+    return packet.view().is_known(at) ? std::optional{packet.dwords()[at]} : std::nullopt;
+  }
+  if (packet.category() != Category::Sync) return std::nullopt;
+  const bool adds = packet.kind() == PacketKind::ReleaseMem &&
+                    packet.field<DataSel>(FieldId::DataSel) == DataSel::AtomicAdd32BitLow;
+  const auto data = packet.field(FieldId::Data);
+  return data && !adds ? std::optional{static_cast<std::uint32_t>(*data >> 32 * dword)} : std::nullopt;
+}
+
+std::string poll_text(const Poll& poll, Generation generation) {
+  return render([&](Output& out) { write_poll(out << "it waits until ", poll, generation); });
+}
+
+}  // namespace
+
+void WaitRules::begin_root(const Ib& ib) {
+  const Submission& submission = context_->submission();
+  const std::uint64_t number = std::uint64_t{submission.context.value_or(0)} << 32 | submission.queue_index;
+  queue_ = queues_.try_emplace({number, submission.device, ib.engine, submission.ring}, queues_.size())
+               .first->second;
+  lose_track();
+}
+
+WaitRules::Location WaitRules::locate(const Step& step, Address va) const {
+  return std::uint64_t{context_->submission().device} << 56 | std::uint64_t{step.ib->vmid} << 48 | va.value();
+}
+
+void WaitRules::visit(const Step& step, std::span<const AddressUse> uses) {
+  const Packet& packet = step.packet;
+  if (packet.kind() == PacketKind::WaitRegMem || packet.kind() == PacketKind::WaitRegMem64) {
+    if (const auto effect = sync_effect(packet); effect && effect->poll) check_wait(step, *effect->poll);
+    return;
+  }
+  if (!context_->is_enabled(Rule::WaitNotSatisfied)) return;
+  for (const AddressUse& use : uses) {
+    const bool writes = use.access == spec::Access::Write || use.access == spec::Access::ReadWrite;
+    if (writes && is_accessed(packet, use)) record(step, use);
+  }
+}
+
+void WaitRules::record(const Step& step, const AddressUse& use) {
+  const Location start = locate(step, use.va);
+  const Bytes size = use.size.value_or(kLargestSample);
+  if (size > kLongestTrackedWrite || start % 4 != 0 || size.count % 4 != 0) {
+    Location& end = ranges_[start];
+    end = std::max(end, start + size.count);
+    return;
+  }
+  for (std::size_t dword = 0; dword < to_dwords(size).count; ++dword) {
+    record(start + 4 * dword, dword < 2 || step.packet.kind() == PacketKind::WriteData
+                                  ? written_value(step.packet, dword)
+                                  : std::nullopt);
+  }
+}
+
+void WaitRules::record(Location location, std::optional<std::uint32_t> value) {
+  Cell& cell = cells_.try_emplace(location, Cell{.queue = queue_}).first->second;
+  cell.has_other_queue |= cell.queue != queue_;
+  cell.has_unknown |= !value;
+  if (cell.has_unknown) return;
+  cell.least = std::min(cell.least, *value);
+  cell.greatest = std::max(cell.greatest, *value);
+  cell.last = *value;
+  cell.epoch = epoch_;
+  values_.insert(hash_of(location, *value));
+}
+
+/// Whether some write so far passes, or might.
+bool WaitRules::is_satisfied(Location location, const Poll& poll) const {
+  const auto found = cells_.find(location);
+  // Dwords are followed one by one and whole, so any write may end a wait for more or less than one.
+  if (poll.is_64_bit) return found != cells_.end() || cells_.contains(location + 4);
+  if (found == cells_.end()) return false;
+  const Cell& cell = found->second;
+  if (cell.has_unknown || poll.passes(cell.last) || poll.passes(cell.least) || poll.passes(cell.greatest))
+    return true;
+  if (poll.mask != UINT32_MAX && cell.least != cell.greatest) return true;
+  return poll.function == CompareFunction::Equal && values_.contains(hash_of(location, poll.reference));
+}
+
+void WaitRules::check_wait(const Step& step, const Poll& poll) {
+  if (!can_pass(poll)) {
+    if (Finding* finding = context_->add(Rule::WaitNeverPasses, step, hash_of(poll.mask, poll.reference))) {
+      finding->message = poll_text(poll, step.packet.target().generation) + ", which no value satisfies";
+    }
+    return;
+  }
+  // The kernel waits for the fences of jobs that have left the ring.
+  if (!poll.address || poll.function == CompareFunction::Always || step.ib->kind() == Root::Kind::Ring)
+    return;
+  const Location location = locate(step, *poll.address);
+  if (open_waits_.size() == kMostOpenWaits || is_satisfied(location, poll)) return;
+  const auto cell = cells_.find(location);
+  const bool is_fresh = cell != cells_.end() && cell->second.epoch == epoch_;
+  open_waits_.push_back(
+      {place_of(step), poll, location, queue_, is_fresh ? std::optional{cell->second.last} : std::nullopt});
+}
+
+void WaitRules::finish() {
+  Location reach = 0;
+  for (auto& [start, end] : ranges_) end = reach = std::max(reach, end);
+  for (const Wait& wait : open_waits_) {
+    const auto later = ranges_.lower_bound(wait.location + (wait.poll.is_64_bit ? 8 : 4));
+    if (later == ranges_.begin() || std::prev(later)->second <= wait.location) report(wait);
+  }
+}
+
+void WaitRules::report(const Wait& wait) {
+  const bool is_satisfied_later = is_satisfied(wait.location, wait.poll);
+  const auto cell = cells_.find(wait.location);
+  const bool is_shared =
+      cell == cells_.end() || cell->second.has_other_queue || cell->second.queue != wait.queue;
+  if (is_satisfied_later && is_shared) return;
+
+  const std::string_view doubt =
+      wait.last_value ? "" : "the CPU, a shader or work outside the input may write it";
+  Finding* finding =
+      context_->add(Rule::WaitNotSatisfied, wait.place, hash_of(wait.location, wait.poll.reference), doubt);
+  if (finding == nullptr) return;
+  finding->message =
+      poll_text(wait.poll, context_->trace().device_of(wait.place.id.submission).gpu.generation);
+  if (wait.last_value)
+    finding->message += fmt::format(", just after its queue wrote {:#x} there", *wait.last_value);
+  finding->message += is_satisfied_later
+                          ? "; the packet that would end the wait is behind it in the same queue"
+                          : "; no packet writes a value that passes";
+}
+
+}  // namespace pm4::lint
