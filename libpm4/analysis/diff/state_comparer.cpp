@@ -278,7 +278,7 @@ bool StateComparer::is_pointer(std::size_t side_index, RegisterOffset offset, st
     return buffers->find(Address{std::uint64_t{high} << 32 | low}, *side.submission) != nullptr;
   };
   // Small numbers are far more often counts, and those above this range floats.
-  constexpr std::uint32_t kSmallest = 0x1000;
+  constexpr std::uint32_t kSmallest = 0x10000;
   constexpr std::uint32_t kLargestWithoutMap = 0x0fffffff;
   const bool is_short = buffers != nullptr ? points(value, 0x8000) || points(value, 0)
                                            : value % 16 == 0 && value <= kLargestWithoutMap;

@@ -73,7 +73,6 @@ constexpr std::array kFlags = std::to_array<Flag>({
     {"conditional", [](const Step& step) { return step.is_conditional; }},
     {"predicated",
      [](const Step& step) { return step.packet.opcode() && step.packet.header().predicated(); }},
-    {"preamble", [](const Step& step) { return step.ib->root->is_preamble; }},
     {"flush",
      [](const Step& step) {
        const auto effect = effect_of(step);

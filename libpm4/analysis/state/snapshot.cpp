@@ -36,6 +36,17 @@ std::vector<RegisterOffset> offsets_of(const RegisterState& state, const Snapsho
   return offsets;
 }
 
+/// The command processor programs these from the fields of draws, dispatches, events and other packets, in
+/// ways that AMD does not document. That no packet names them does not make them unset.
+bool is_programmed_by_cp(const spec::Register* known) {
+  constexpr std::array kPrefixes =
+      std::to_array<std::string_view>({"CP_", "COMPUTE_DIM_", "COMPUTE_DISPATCH_INITIATOR",
+                                       "VGT_DRAW_INITIATOR", "VGT_EVENT_", "VGT_DMA_", "VGT_NUM_INDICES"});
+  return known != nullptr && std::ranges::any_of(kPrefixes, [known](std::string_view prefix) {
+           return known->name.starts_with(prefix);
+         });
+}
+
 /// What the draws, or the dispatches, of one queue last saw.
 struct LastSeen {
   std::optional<WorkId> work;
@@ -132,6 +143,9 @@ Snapshot StateIndex::at(PacketId id, Rows rows) const {
   for (const RegisterOffset offset : offsets_of(state, snapshot, rows)) {
     RegisterRow row{offset, spec::find_register(snapshot.generation, offset), state[offset]};
     if (!read_alike(earlier[offset], row.value)) row.before = earlier[offset];
+    if (!row.value.evidence() && row.value.known == 0 && is_programmed_by_cp(row.spec)) {
+      row.value = {.source = TrackedValue::Source::CommandProcessor};
+    }
     snapshot.rows.push_back(row);
   }
   return snapshot;

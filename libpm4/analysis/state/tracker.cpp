@@ -70,9 +70,7 @@ void StateTracker::begin_submission(std::size_t submission, const Contents& cont
   num_instances_ = offset_of(generation, "VGT_NUM_INSTANCES");
 }
 
-void StateTracker::visit(const Step& step) {
-  changes_.clear();
-  first_write_ = 0;
+void StateTracker::follow(const Step& step) {
   if (step.kind == Step::Kind::EnterIb) {
     enter(*step.ib);
     return;

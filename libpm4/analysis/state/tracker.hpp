@@ -53,7 +53,14 @@ class StateTracker {
   void begin_submission(std::size_t submission, const Contents& contents);
   /// Takes every step, those that enter and leave IBs included. Throws Error past kMaxConditionDepth, or if
   /// a few packets load millions of registers.
-  void visit(const Step& step);
+  void visit(const Step& step) {
+    changes_.clear();
+    first_write_ = 0;
+    // Half of the packets of a real stream can be padding.
+    const bool is_idle = step.kind == Step::Kind::Packet && step.packet.category() == Category::Padding &&
+                         step.packet.damage() == Damage::None && conditions_.empty();
+    if (!is_idle) follow(step);
+  }
 
   /// After the last step, on the queue that ran it: each member of a gang has its own. At a conditional
   /// packet, it is the state if that packet runs.
@@ -98,6 +105,7 @@ class StateTracker {
   };
 
   // tracker.cpp: queues, conditions and the bookkeeping of a write.
+  void follow(const Step& step);
   void enter(const Ib& ib);
   void switch_queue(Engine engine);
   void follow_conditions(const Step& step);

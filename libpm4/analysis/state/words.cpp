@@ -51,12 +51,12 @@ std::string_view describe(TrackedValue::Source source) {
                                                               "written under a condition",
                                                               "loaded from memory",
                                                               "reset by CLEAR_STATE",
-                                                              "filled in by the command processor",
+                                                              "left to the command processor",
                                                               "written to some instances only",
                                                               "left by an earlier submission",
                                                               "a part that cannot be read may set it",
                                                               "not set in the input",
-                                                              "never set"};
+                                                              "never set in this submission"};
   return kWords[static_cast<std::size_t>(source)];
 }
 

@@ -28,6 +28,17 @@ struct KindCounts {
   Counts counts;
 };
 
+/// The two rows that a packet counts in.
+struct Tally {
+  Counts& of_kind;
+  Counts& of_run;
+
+  void add(std::uint64_t Counts::* figure, std::uint64_t amount = 1) const {
+    of_kind.*figure += amount;
+    of_run.*figure += amount;
+  }
+};
+
 std::vector<Stats::Named> by_dwords(std::map<std::string, Stats::Named> named) {
   std::vector<Stats::Named> rows;
   for (auto& [name, row] : named) {
@@ -47,8 +58,8 @@ class Gatherer {
 
  private:
   void add_ib(const Ib& ib);
-  void add_packet(const Step& step, Counts& counts);
-  void add_writes(const Packet& packet, Counts& counts);
+  void add_packet(const Step& step, Tally tally);
+  void add_writes(const Packet& packet, Tally tally);
   void add_run(const CallMapping& mapping, const PacketRun& run, const Counts& counts);
 
   const Trace& trace_;
@@ -82,11 +93,8 @@ void Gatherer::add_submission(std::size_t index) {
     const Packet& packet = step->packet;
     const bool is_packet = packet.damage() != Damage::BadHeader && packet.damage() != Damage::Gap;
     KindCounts& kind = kinds_[is_packet ? static_cast<std::size_t>(packet.kind()) : kPacketKindCount];
-    Counts counts;
-    add_packet(*step, counts);
-    kind.name = packet.name();
-    kind.counts += counts;
-    in_run += counts;
+    if (kind.counts.packets == 0) kind.name = packet.name();
+    add_packet(*step, {kind.counts, in_run});
     if (run != mapping.runs().end() && run->end == step->id.index + 1) {
       add_run(mapping, *run++, in_run);
       total += std::exchange(in_run, {});
@@ -108,49 +116,52 @@ void Gatherer::add_ib(const Ib& ib) {
   }
 }
 
-inline void Gatherer::add_packet(const Step& step, Counts& counts) {
+inline void Gatherer::add_packet(const Step& step, Tally tally) {
   const Packet& packet = step.packet;
-  counts.packets = 1;
-  counts.dwords = packet.size();
+  tally.add(&Counts::packets);
+  tally.add(&Counts::dwords, packet.size());
   if (packet.damage() != Damage::None) {
-    counts.damaged = 1;
+    tally.add(&Counts::damaged);
     return;
   }
   const Category category = packet.category();
-  if (category == Category::Padding) counts.padding_dwords = packet.size();
+  if (category == Category::Padding) tally.add(&Counts::padding_dwords, packet.size());
   if (category == Category::Padding || step.is_unreachable) return;
 
   if (category == Category::Dispatch) {
-    counts.dispatches = 1;
+    tally.add(&Counts::dispatches);
   } else if (category == Category::Draw) {
-    counts.draws = 1;
-    counts.context_rolls = has_drawn_ && wrote_context_ ? 1 : 0;
-    counts.needless_rolls = changed_context_ ? 0 : counts.context_rolls;
+    tally.add(&Counts::draws);
+    if (has_drawn_ && wrote_context_) tally.add(&Counts::context_rolls);
+    if (has_drawn_ && wrote_context_ && !changed_context_) tally.add(&Counts::needless_rolls);
     has_drawn_ = true;
     wrote_context_ = changed_context_ = false;
   } else if (category != Category::Control) {
-    add_writes(packet, counts);
+    add_writes(packet, tally);
     if (category == Category::Register) return;
     if (const std::optional<SyncEffect> effect = sync_effect(packet)) {
-      counts.flushes = (effect->writes_back | effect->invalidates).empty() ? 0 : 1;
-      counts.waits = effect->stall == Stall::None ? 0 : 1;
+      if (!(effect->writes_back | effect->invalidates).empty()) tally.add(&Counts::flushes);
+      if (effect->stall != Stall::None) tally.add(&Counts::waits);
     }
   }
 }
 
-inline void Gatherer::add_writes(const Packet& packet, Counts& counts) {
+inline void Gatherer::add_writes(const Packet& packet, Tally tally) {
   if (packet.kind() == PacketKind::ClearState) wrote_context_ = changed_context_ = true;
   GenerationRegisters& registers = registers_[static_cast<std::size_t>(packet.target().generation)];
-  for (const StateTracker::Change& change : tracker_.writes()) {
+  const std::span<const StateTracker::Change> writes = tracker_.writes();
+  std::uint64_t redundant = 0;
+  for (const StateTracker::Change change : writes) {
     RegisterCounts& of_register = registers.counts[change.offset];
     if (of_register.writes++ == 0) registers.written.push_back(change.offset);
     of_register.redundant += change.is_redundant ? 1 : 0;
-    counts.redundant_writes += change.is_redundant ? 1 : 0;
+    redundant += change.is_redundant ? 1 : 0;
     if (space_of(change.offset) != RegisterSpace::Context) continue;
     wrote_context_ = true;
     changed_context_ = changed_context_ || !change.is_redundant;
   }
-  counts.register_writes = tracker_.writes().size();
+  tally.add(&Counts::register_writes, writes.size());
+  tally.add(&Counts::redundant_writes, redundant);
 }
 
 void Gatherer::add_run(const CallMapping& mapping, const PacketRun& run, const Counts& counts) {

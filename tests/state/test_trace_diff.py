@@ -1,0 +1,189 @@
+"""`pm4 diff`."""
+
+import random
+
+import pytest
+
+from state import packets as p
+from support.capture import SAMPLES, capture, needs_backports, needs_virtual_device
+from support.program import REFERENCE, ROOT, needs_reference, records, run
+
+SAMPLE = ROOT / "samples" / "captures" / "vector_add.pm4cap"
+ELSEWHERE = 0xFFFF800000900000
+
+
+def compare(*args):
+    found = records("diff", *args, status=None)
+    assert found[-1]["kind"] == "summary"
+    return found[:-1]
+
+
+@pytest.fixture
+def diff(tmp_path):
+    def of(a, b, *options):
+        return compare(p.stream(tmp_path / "a.bin", *a), p.stream(tmp_path / "b.bin", *b), *p.TARGET, *options)
+    return of
+
+
+def outline(differences):
+    return [(difference["type"], difference["name"]) for difference in differences]
+
+
+def test_exit_status_and_text(tmp_path):
+    a = p.stream(tmp_path / "a.bin", p.put(p.DB_DEPTH_CONTROL, 2), p.draw())
+    b = p.stream(tmp_path / "b.bin", p.put(p.DB_DEPTH_CONTROL, 6), p.draw())
+    assert run("diff", a, a, *p.TARGET).stdout.startswith("No differences")
+    assert "DB_DEPTH_CONTROL  0x00000002 -> 0x00000006  Z_WRITE_ENABLE 0 -> 1" in run(
+        "diff", a, b, *p.TARGET, status=1).stdout
+    run("diff", a, tmp_path / "absent", status=2)
+
+
+def test_order_and_packing_of_writes_are_no_difference(diff):
+    rng = random.Random(1)
+    a, b = [], []
+    for _ in range(200):
+        values = [rng.randrange(3) for _ in range(3)]
+        singles = [p.put(p.DB_DEPTH_CONTROL + 4 * n, value) for n, value in enumerate(values)]
+        a += [p.CS_PARTIAL_FLUSH, p.put(p.DB_DEPTH_CONTROL, *values), p.draw()]
+        b += [*rng.sample(singles + rng.sample(singles, 1) + [p.CS_PARTIAL_FLUSH], 5), p.draw()]
+    assert diff(a, b) == []
+
+
+def test_a_lasting_difference_is_listed_once(diff):
+    def side(bit):
+        return [p.put(p.DB_DEPTH_CONTROL, bit | n % 2 << 2) + p.draw() for n in range(10)]
+    (found,) = diff(side(0), side(2), "--repeats")
+    assert found["fields"] == [{"name": "Z_ENABLE", "a": "0", "b": "1"}]
+    assert (found["a"]["work"], found["a"]["value"], found["b"]["value"]) == ("draw:0", 0, 2)
+
+
+def test_one_that_comes_again_is_counted(diff):
+    def side(value):
+        return [p.put(p.DB_EQAA, value), p.draw(), p.put(p.DB_EQAA, 0), p.draw()] * 3
+    assert [found["count"] for found in diff(side(1), side(2))] == [3]
+    assert [found["a"]["work"] for found in diff(side(1), side(2), "--repeats")] == ["draw:0", "draw:2", "draw:4"]
+
+
+@pytest.mark.parametrize("with_draws", [True, False])
+def test_one_changed_register_among_100000_packets(diff, with_draws):
+    rng = random.Random(2)
+    a = [p.draw() if with_draws and n % 10 == 9 else p.put(p.DB_DEPTH_CONTROL + 4 * rng.randrange(3), n)
+         for n in range(100_000)]
+    for changed in (3, 50_000, 50_008, 99_998):
+        b = list(a)
+        b[changed] = b[changed][:2] + [0xABCDEF]
+        (found,) = diff(a, b)
+        assert (found["b"]["writer"]["index"], found["b"]["value"]) == (changed, 0xABCDEF)
+
+
+def test_a_write_that_nothing_sees_still_counts_if_its_value_differs(diff):
+    def side(*values):
+        return [p.put(p.DB_EQAA, value) for value in values] + [p.draw()]
+    assert outline(diff(side(1, 5), side(2, 5))) == [("overwritten", "DB_EQAA")]
+    assert diff(side(1, 5), side(5)) == []
+    assert outline(diff([p.draw(), p.put(p.DB_EQAA, 1)], [p.draw()])) == [("register", "DB_EQAA")]
+
+
+def test_a_draw_put_among_its_like_is_found(diff):
+    a = [p.put(p.USER_DATA_VS_0, n) + p.draw() for n in range(1000)]
+    (found,) = diff(a, a[:400] + [p.put(p.USER_DATA_VS_0, 5000) + p.draw()] + a[400:])
+    assert (found["type"], found["b"]["work"]) == ("only-in-b", "draw:400")
+
+
+def test_a_long_insertion_does_not_shift_the_rest(diff):
+    rng = random.Random(3)
+    a = [p.dispatch(n if n % 7 == 0 else rng.randrange(3)) for n in range(6000)]
+    extra = [p.dispatch(rng.randrange(3)) for _ in range(5000)]
+    found = diff([p.draw(), *a, p.draw()], a[:3000] + extra + a[3000:])
+    assert sorted(outline(found)) == [("only-in-a", "DRAW_INDEX_AUTO")] * 2 + [("only-in-b", "DISPATCH_DIRECT")] * 5000
+
+
+def test_few_edits_are_found_exactly(diff):
+    kinds = [p.CS_PARTIAL_FLUSH, p.INVALIDATE_L2, p.packet(0x42, 0), p.write_data(0x1000, 1)]
+    rng = random.Random(4)
+    for _ in range(25):
+        a, b = ([rng.choice(kinds) for _ in range(rng.randrange(1, 120))] for _ in range(2))
+        common = [0] * (len(b) + 1)
+        for x in a:
+            above = list(common)
+            for j, y in enumerate(b):
+                common[j + 1] = above[j] + 1 if x == y else max(above[j + 1], common[j])
+        assert len(diff(a, b, "--repeats")) == len(a) + len(b) - 2 * common[-1]
+
+
+def test_packets_differ_by_field(diff):
+    a = [p.CS_PARTIAL_FLUSH, p.INVALIDATE_L2, p.write_data(0x1000, 1, 2), p.dispatch(4)]
+    b = [p.PS_PARTIAL_FLUSH, p.INVALIDATE_L2[:-1] + [3 << 14], p.write_data(0x1000, 1, 3), p.dispatch(5)]
+    assert [[tuple(field.values()) for field in found["fields"]] for found in diff(a, b)] == [
+        [("event_type", "CS_PARTIAL_FLUSH", "PS_PARTIAL_FLUSH")], [("gl2_wb", "0", "1")],
+        [("dword 5", "0x00000002", "0x00000003")], [("dim_x", "4", "5")]]
+
+
+def test_a_flush_that_moves_past_a_draw_is_a_difference(diff):
+    assert outline(diff([p.CS_PARTIAL_FLUSH, p.draw()], [p.draw(), p.CS_PARTIAL_FLUSH])) == [
+        ("only-in-a", "EVENT_WRITE"), ("only-in-b", "EVENT_WRITE")]
+
+
+def test_addresses_are_ignored_on_request_and_constants_are_not(diff):
+    def side(va, count, scale):
+        return [p.write_data(va, 1), p.put(p.CB_COLOR0_BASE, va >> 8), p.put(p.USER_DATA_VS_0, va, count, scale),
+                p.draw()]
+    a, b = side(0x100000, 4096, 0x3F800000), side(0x200000, 8192, 0x40000000)
+    assert len(diff(a, b)) == 5
+    assert [found["name"][-4:] for found in diff(a, b, "--ignore-addresses")] == ["VS_1", "VS_2"]
+    assert diff(a, b, "--ignore", "write_data,CB_COLOR?_BASE,*USER_DATA*") == []
+
+
+def test_padding_is_ignored_on_request(diff):
+    a, b = [p.draw(), p.NOP * 5], [p.draw(), p.NOP * 2]
+    assert [found["fields"] for found in diff(a, b)] == [[{"name": "dwords", "a": "5", "b": "2"}]]
+    assert diff(a, b, "--ignore-padding") == []
+
+
+def test_the_limit_is_reported(tmp_path):
+    a = p.stream(tmp_path / "a.bin", *map(p.dispatch, range(50)))
+    b = p.stream(tmp_path / "b.bin", *map(p.dispatch, range(50, 100)))
+    summary = records("diff", a, b, *p.TARGET, "--limit", 7, status=1)[-1]
+    assert (summary["differences"], summary["complete"]) == (7, False)
+
+
+def test_registers_go_by_name_between_generations(tmp_path):
+    for gpu, value in (("gfx6", 4), ("gfx9", 4), ("gfx10.3", 5)):
+        (tmp_path / gpu).write_text(f".gpu {gpu}\n.set VGT_PRIMITIVE_TYPE={value}\n.raw 0xc0012d00 3 2\n")
+    assert compare(tmp_path / "gfx6", tmp_path / "gfx9") == []
+    assert outline(compare(tmp_path / "gfx6", tmp_path / "gfx10.3")) == [("register", "VGT_PRIMITIVE_TYPE")]
+
+
+@needs_virtual_device
+def test_a_capture_equals_its_dwords_joined_and_in_hex(tmp_path):
+    callee = p.put(p.DB_EQAA, 1) + p.draw()
+    path = p.capture_of(tmp_path / "c.pm4cap", [(0, p.call(ELSEWHERE, len(callee)))], [(0, p.draw(6))],
+                        memory=[(ELSEWHERE, callee)])
+    (tmp_path / "joined.txt").write_text(" ".join(f"{dword:08x}" for dword in callee + p.draw(6)))
+    assert compare(path, tmp_path / "joined.txt") == []
+    (found,) = compare(path, path, "--submissions", 0, "--submissions-b", 1, "--ignore", "DB_EQAA")
+    assert (found["a"]["work"], found["b"]["work"]) == ("draw:0", "draw:1")
+
+
+@needs_virtual_device
+@needs_backports
+def test_two_versions_of_radv(tmp_path):
+    paths = [capture(tmp_path / f"{driver}.pm4cap", SAMPLES / "render_to_texture", driver=driver)
+             for driver in ("system", "backports")]
+    *found, summary = records("diff", *paths, "--ignore-addresses", "--ignore-padding", status=None)
+    assert summary["aligned_by_calls"] and summary["matched_work"] >= 2
+    assert len(found) < 80
+    for difference in found:
+        if difference["a"] and difference["b"] and difference["a"].get("work"):
+            assert difference["a"]["command"] == difference["b"]["command"]
+
+
+@needs_reference
+@pytest.mark.parametrize("chip", ["cezanne_test1", "navi10_test2", "phoenix_test1"])
+def test_a_ring_equals_itself(chip):
+    recording = REFERENCE / "corpus" / "dumps" / "umr" / f"kat-{chip}.harness.txt"
+    assert compare(recording, recording) == []
+
+
+def test_an_unknown_name_is_refused():
+    assert "did you mean EVENT_WRITE" in run("diff", SAMPLE, SAMPLE, "--ignore", "EVENT_WRIT", status=2).stderr
