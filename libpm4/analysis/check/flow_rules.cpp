@@ -23,9 +23,10 @@ void FlowRules::enter(const Ib& ib, const Place& place) {
   if (ib.link == Ib::Link::Root) {
     has_branched_ = false;
     hardware_level = context_->kind_of(ib) == Root::Kind::Ib ? 1 : 0;
-    // Only a capture has the size that was submitted. A listing has as much as someone chose to print.
-    if (hardware_level == 1 && speaks_pm4(ib.engine) && context_->is_whole())
-      check_extent(place, ib.va, ib.size);
+    // A capture has the size that was submitted, but a listing has as much as someone chose to print.
+    const bool is_as_submitted =
+        context_->device().buffers || context_->is_whole() || ib.kind() == Root::Kind::Stream;
+    if (hardware_level == 1 && speaks_pm4(ib.engine) && is_as_submitted) check_extent(place, ib.va, ib.size);
   } else if (ib.link == Ib::Link::Call) {
     hardware_level = levels_[ib.depth - 1].hardware_level + 1;
   }

@@ -79,12 +79,26 @@ void MemoryRules::visit(const Step& step, std::span<const AddressUse> uses) {
     // A ring's addresses are the kernel's, which can start at 0.
     if ((buffers_ == nullptr && !is_null) || step.ib->kind() == Root::Kind::Ring) continue;
     if (!is_accessed(step.packet, use)) continue;
-    if (buffers_ != nullptr) {
+    if (buffers_ != nullptr && is_wait_for_no_backend(step.packet, use)) {
+      if (Finding* finding = context_->add(Rule::DriverQuirk, step)) {
+        finding->message =
+            "the virtual device has no render backend, so RADV waits 4 GiB past its occlusion query";
+      }
+    } else if (buffers_ != nullptr) {
       check_mapping(place_of(step), use, doubt_of(step, use));
     } else if (Finding* finding = context_->add(Rule::NullAddress, step)) {
       finding->message = fmt::format("{} is 0", use.name);
     }
   }
+}
+
+/// RADV waits on the last dword of the last backend's counts. With no backend, that offset is -4 in 32 bits.
+bool MemoryRules::is_wait_for_no_backend(const Packet& packet, const AddressUse& use) {
+  constexpr std::uint64_t kWrappedOffset = 0xfffffffc;
+  constexpr std::uint64_t kIsWritten = 0x80000000;
+  return packet.kind() == PacketKind::WaitRegMem && context_->device().is_virtual &&
+         packet.field(FieldId::Reference) == kIsWritten && find(use.va) == nullptr &&
+         find(Address{use.va.value() - kWrappedOffset}) != nullptr;
 }
 
 void MemoryRules::check_mapping(const Place& place, const AddressUse& use, std::string_view doubt) {

@@ -29,6 +29,7 @@ class MemoryRules {
 
  private:
   const BufferMap::Entry* find(Address va);
+  bool is_wait_for_no_backend(const Packet& packet, const AddressUse& use);
   void check_mapping(const Place& place, const AddressUse& use, std::string_view doubt);
   void report_absent(const Place& place, const AddressUse& use, Address absent, std::string_view doubt);
   std::optional<Address> unshifted(Address va);

@@ -38,6 +38,13 @@ bool check_space(Context& context, const Step& step, RegisterOffset base, std::u
   return false;
 }
 
+/// Whether a released driver writes a register on a generation that lacks it there.
+bool is_written_by_drivers(Generation generation, std::string_view name) {
+  if (generation == Generation::Gfx6) return name == "COMPUTE_PIPELINESTAT_ENABLE";
+  if (generation == Generation::Gfx9) return name == "VGT_ESGS_RING_SIZE";
+  return generation == Generation::Gfx12 && name.starts_with("PA_SC_VPORT_ZM");
+}
+
 void report_unknown(Context& context, const Step& step, RegisterOffset offset) {
   const Generation own = step.packet.target().generation;
   for (int distance = 1; distance < static_cast<int>(kGenerationCount); ++distance) {
@@ -46,8 +53,7 @@ void report_unknown(Context& context, const Step& step, RegisterOffset offset) {
       const auto other = static_cast<Generation>(index);
       const spec::Register* known = spec::find_register(other, offset);
       if (known == nullptr) continue;
-      // RADV 26.1 clears the viewports' depth ranges at their old offsets.
-      const bool is_quirk = own == Generation::Gfx12 && known->name.starts_with("PA_SC_VPORT_ZM");
+      const bool is_quirk = is_written_by_drivers(own, known->name);
       const Rule rule = is_quirk ? Rule::DriverQuirk : Rule::RegisterNotOnGpu;
       if (Finding* finding = context.add(rule, step, is_quirk ? 0 : offset.dword, context.gpu_doubt())) {
         finding->message = fmt::format("{} has no register at dword offset {:#x}; on {} that is {}",

@@ -1,0 +1,3 @@
+if(PM4_CAPTURE)
+  pm4_add_vulkan_program(rare_commands)
+endif()
