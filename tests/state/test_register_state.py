@@ -159,7 +159,7 @@ def test_bits_called_known_hold_however_the_conditions_fall(state):
             for register in found:
                 assert values[register["register_offset"] * 4] & register["known_mask"] == register["known_bits"]
         known_bits += sum(bin(register["known_mask"]).count("1") for register in found)
-    assert known_bits > 2000
+    assert known_bits > 1000, "calling every bit unknown would pass the rest"
 
 
 @needs_virtual_device

@@ -137,6 +137,9 @@ class Comparison {
       } else if (step.packet.category() == Category::Padding) {
         out << counted(readers_[side].dwords().size(), "dword") << " of padding";
       } else {
+        if (const spec::Field* event = step.packet.find(FieldId::EventType)) {
+          write_value(out, step.packet.read(*event), step.packet.target().generation);
+        }
         write_gist(out, step.packet);
       }
     }));
