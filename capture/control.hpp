@@ -30,6 +30,7 @@ struct CaptureControl {
   Range submissions;
   Range frames;
   bool selects_frames = false;
+  bool saves_shaders = true;
 
   std::atomic<bool> is_paused = false;
   std::atomic<bool> has_failed = false;

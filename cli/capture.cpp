@@ -57,6 +57,7 @@ class CaptureCommand final : public Command {
     options.text("-o,--output", "FILE", output_, "Where to write the capture (capture.pm4cap)");
     options.text("--virtual", "CHIP", chip_, "Run the real driver on a virtual GPU, such as navi21");
     options.flag("--no-layer", has_no_layer_, "Record only what reaches the kernel, and no Vulkan calls");
+    options.flag("--no-shaders", has_no_shaders_, "Do not save shader code and descriptors");
     options.text("--submissions", "RANGE", submissions_, "Only these, counted from 0: 5, 5-9, 5- or -9");
     options.text("--frames", "RANGE", frames_, "Only these frames of a Vulkan program, counted from 0");
     options.flag("--armed", is_armed_, "Record only from SIGUSR1 to SIGUSR2, sent to pm4");
@@ -72,7 +73,7 @@ class CaptureCommand final : public Command {
   int run() override {
     if (!rings_.is_chosen()) return capture_program();
     if (!(command_.empty() && chip_.empty() && submissions_.empty() && frames_.empty()) || has_no_layer_ ||
-        is_armed_) {
+        has_no_shaders_ || is_armed_) {
       throw Error{"--ring and --watch read the kernel's rings, and take no program or options for one"};
     }
     return rings_.run(output_);
@@ -86,6 +87,7 @@ class CaptureCommand final : public Command {
                      .output = output_,
                      .virtual_chip = chip_,
                      .uses_layer = !has_no_layer_,
+                     .saves_shaders = !has_no_shaders_,
                      .starts_paused = is_armed_,
                      .submissions = submissions_.empty() ? Range{} : parse_range(submissions_),
                      .frames = frames_.empty() ? std::nullopt : std::optional{parse_range(frames_)}}};
@@ -103,6 +105,7 @@ class CaptureCommand final : public Command {
   std::string submissions_;
   std::string frames_;
   bool has_no_layer_ = false;
+  bool has_no_shaders_ = false;
   bool is_armed_ = false;
 };
 

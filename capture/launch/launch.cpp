@@ -103,6 +103,7 @@ void Run::share_control() {
   control_->submissions = settings_.submissions;
   control_->frames = settings_.frames.value_or(Range{});
   control_->selects_frames = settings_.frames.has_value();
+  control_->saves_shaders = settings_.saves_shaders;
   set_recording(!settings_.starts_paused);
 }
 

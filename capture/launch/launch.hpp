@@ -22,6 +22,7 @@ struct Settings {
   std::string output;
   std::string virtual_chip;  ///< Empty for the machine's own GPUs.
   bool uses_layer = true;
+  bool saves_shaders = true;
   bool starts_paused = false;
   Range submissions;
   std::optional<Range> frames;

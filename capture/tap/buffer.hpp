@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <mutex>
 #include <optional>
@@ -29,6 +30,9 @@ class Buffer {
 
   /// The handle is about to be closed, and may then name another buffer.
   void forget_handle();
+
+  /// Set once the driver has mapped it for the CPU. Touching another buffer can make the kernel move it.
+  std::atomic<bool> is_cpu_mapped = false;
 
  private:
   std::mutex mutex_;

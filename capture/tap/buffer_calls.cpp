@@ -82,6 +82,7 @@ int map_for_cpu(const Call& call) {
   call.on_card(false, [&](const std::shared_ptr<Card>& card) {
     const std::shared_ptr<Buffer> buffer = find_buffer(call.session, *card, handle);
     if (!buffer) return;
+    buffer->is_cpu_mapped = true;
     for (Listener* listener : call.session.listeners()) listener->on_cpu_map(buffer);
   });
   return 0;

@@ -29,6 +29,32 @@ DwordView LiveMemory::read(Vmid /*vmid*/, Address va, Dwords size) const {
   return blocks_.emplace_back(BlockMemory::Block{0, va, SharedDwords::from(std::move(dwords))}).dwords.view;
 }
 
+bool LiveMemory::is_mapped(Address va) const {
+  const std::lock_guard lock{mutex_};
+  return card_->find_mapping(va) != nullptr;
+}
+
+std::optional<std::uint64_t> LiveMemory::cpu_buffer_at(Address va) const {
+  const std::lock_guard lock{mutex_};
+  const Mapping* const mapping = card_->find_mapping(va);
+  const std::shared_ptr<Buffer> buffer =
+      mapping == nullptr ? nullptr : card_->find_buffer(mapping->buffer.handle);
+  return buffer && buffer->is_cpu_mapped ? std::optional{buffer->info().id} : std::nullopt;
+}
+
+bool LiveMemory::peek(Address va, Dwords most, std::vector<std::uint32_t>& dwords) const {
+  return cpu_buffer_at(va) && append_piece(va, most, dwords);
+}
+
+void LiveMemory::keep(Address va, std::vector<std::uint32_t> dwords) {
+  if (size_ + Dwords{dwords.size()} > to_dwords(Bytes{pm4cap::kMaxSubmissionSize})) {
+    is_over_limit_ = true;
+    return;
+  }
+  size_ += Dwords{dwords.size()};
+  blocks_.push_back({0, va, SharedDwords::from(std::move(dwords))});
+}
+
 /// Copies from the one mapping that holds `va`. An IB may run on into the next.
 bool LiveMemory::append_piece(Address va, Dwords most, std::vector<std::uint32_t>& dwords) const {
   std::unique_lock lock{mutex_};
@@ -36,10 +62,13 @@ bool LiveMemory::append_piece(Address va, Dwords most, std::vector<std::uint32_t
   if (mapping == nullptr) return false;
   const std::shared_ptr<Buffer> buffer = card_->find_buffer(mapping->buffer.handle);
   const Bytes offset = mapping->offset + (va - mapping->va);
-  const Dwords size = std::min(most, to_dwords(Bytes{mapping->end() - va.value()}));
+  Dwords size = std::min(most, to_dwords(Bytes{mapping->end() - va.value()}));
   lock.unlock();
 
-  if (!buffer || size.count == 0) return false;
+  if (!buffer || offset >= buffer->info().size) return false;
+  // A mapping covers whole pages, and so may be longer than its buffer.
+  size = std::min(size, to_dwords(buffer->info().size - offset));
+  if (size.count == 0) return false;
   const std::size_t start = dwords.size();
   dwords.resize(start + size.count);
   if (buffer->read(offset, std::span{dwords}.subspan(start))) return true;

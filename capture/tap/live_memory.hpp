@@ -2,6 +2,7 @@
 
 #include <map>
 #include <mutex>
+#include <optional>
 #include <vector>
 
 #include "capture/tap/card.hpp"
@@ -17,6 +18,15 @@ class LiveMemory final : public Memory {
 
   DwordView read(Vmid vmid, Address va, Dwords size) const override;
   Dwords size() const override { return size_; }
+
+  // For memory that is saved on a guess, or whose size shows only as it is read.
+
+  bool is_mapped(Address va) const;
+  /// The BufferInfo::id of the buffer that holds `va`, if the driver has mapped that for the CPU.
+  std::optional<std::uint64_t> cpu_buffer_at(Address va) const;
+  /// Appends up to `most` dwords of such a buffer, and keeps no copy. False if there are none.
+  bool peek(Address va, Dwords most, std::vector<std::uint32_t>& dwords) const;
+  void keep(Address va, std::vector<std::uint32_t> dwords);
 
   /// All that has been read.
   const std::vector<BlockMemory::Block>& blocks() const { return blocks_; }

@@ -37,6 +37,7 @@ class WatchedSubmit {
     if (!session_.wants_frame(submit_.submission.frame)) return;
     const auto memory = std::make_shared<LiveMemory>(card_, session_.cards_mutex);
     submit_.contents.memory = memory;
+    submit_.live_memory = memory.get();
     copy_ibs();
     for (Listener* listener : session_.listeners()) listener->on_copied(submit_);
 

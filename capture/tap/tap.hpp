@@ -15,6 +15,8 @@
 
 namespace pm4::tap {
 
+class LiveMemory;
+
 /// One CS ioctl.
 struct Submit {
   Gpu gpu = Generation::Gfx10_3;
@@ -22,6 +24,7 @@ struct Submit {
   /// The roots are there from the start, and the memory from on_copied(). Each read of that memory copies
   /// from the live buffers, once, and whatever is read before on_record() is saved with the submission.
   Contents contents;
+  LiveMemory* live_memory = nullptr;  ///< That same memory.
   std::vector<pm4cap::Part> parts;
 };
 

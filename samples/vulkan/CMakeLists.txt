@@ -9,7 +9,7 @@ function(pm4_add_shaders target)
     cmake_path(GET shader FILENAME file)
     string(MAKE_C_IDENTIFIER ${file} array)
     add_custom_command(OUTPUT ${folder}/${file}.h DEPENDS ${shader} VERBATIM
-      COMMAND Vulkan::glslangValidator --quiet -V --vn ${array} -o ${folder}/${file}.h ${shader})
+      COMMAND ${Vulkan_GLSLANG_VALIDATOR_EXECUTABLE} --quiet -V --vn ${array} -o ${folder}/${file}.h ${shader})
     target_sources(${target} PRIVATE ${folder}/${file}.h)
   endforeach()
   target_include_directories(${target} PRIVATE ${folder})

@@ -54,6 +54,9 @@ struct Disassembly {
   End end = End::Cut;
 };
 
+/// "program", "jump" or "cut".
+std::string_view name_of(Disassembly::End end);
+
 Disassembly disassemble_shader(const Shader& shader);
 
 }  // namespace pm4

@@ -44,7 +44,7 @@ struct Occupancy {
   std::uint32_t waves = 0;  ///< 0 if one workgroup does not fit.
   std::uint32_t wave_slots = 0;
   Limit limit = Limit::WaveSlots;
-  /// What would fit if workgroups could be split, rounded up. RADV's statistics give this figure.
+  /// What would fit if workgroups could be split, rounded up. RADV up to 25.0 reports this figure.
   std::uint32_t waves_if_split = 0;
   bool ignores_lds = false;  ///< A geometry stage uses LDS, and the size of its groups is not fixed.
 

@@ -30,8 +30,8 @@ struct PipelineSource {
   std::uint64_t handle = 0;
   std::string name;              ///< The debug name. It is the user's.
   std::uint64_t created_ns = 0;  ///< On CLOCK_MONOTONIC.
-  /// From the start of its creation to the first queue call of its process; negative if it came later.
-  std::optional<std::int64_t> lead_ns;
+  /// From then to the vkQueueSubmit of the work at hand or, in a survey, of its first use.
+  std::optional<std::uint64_t> lead_ns;
   std::uint64_t duration_ns = 0;
   std::uint64_t made_together = 1;  ///< How many pipelines share that duration.
   std::vector<Module> modules;

@@ -56,7 +56,7 @@ void check(VkResult result, const char* call) {
   std::exit(EXIT_FAILURE);
 }
 
-Context::Context(const char* program) {
+Context::Context(const char* program, std::initializer_list<const char*> extensions, void* features) {
   const VkApplicationInfo application{.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO,
                                       .pApplicationName = program,
                                       .apiVersion = VK_API_VERSION_1_3};
@@ -69,7 +69,7 @@ Context::Context(const char* program) {
   physical_device = choose_device(instance);
   graphics.family = find_family(physical_device, VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT, 0);
   compute.family = find_family(physical_device, VK_QUEUE_COMPUTE_BIT, graphics.family);
-  create_device();
+  create_device(extensions, features);
   for (Queue* queue : {&graphics, &compute}) {
     vkGetDeviceQueue(device, queue->family, 0, &queue->handle);
     queue->pool = command_pool(queue->family);
@@ -83,7 +83,7 @@ Context::~Context() {
   vkDestroyInstance(instance, nullptr);
 }
 
-void Context::create_device() {
+void Context::create_device(std::initializer_list<const char*> extensions, void* features) {
   const float priority = 1;
   const auto one_queue = [&](const Queue& queue) {
     return VkDeviceQueueCreateInfo{.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
@@ -93,6 +93,7 @@ void Context::create_device() {
   };
   const VkDeviceQueueCreateInfo queues[] = {one_queue(graphics), one_queue(compute)};
   VkPhysicalDeviceVulkan13Features features13{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES,
+                                              .pNext = features,
                                               .synchronization2 = VK_TRUE,
                                               .dynamicRendering = VK_TRUE};
   const VkPhysicalDeviceVulkan12Features features12{
@@ -102,7 +103,9 @@ void Context::create_device() {
   const VkDeviceCreateInfo info{.sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
                                 .pNext = &features12,
                                 .queueCreateInfoCount = compute.family == graphics.family ? 1U : 2U,
-                                .pQueueCreateInfos = queues};
+                                .pQueueCreateInfos = queues,
+                                .enabledExtensionCount = static_cast<std::uint32_t>(extensions.size()),
+                                .ppEnabledExtensionNames = extensions.begin()};
   check(vkCreateDevice(physical_device, &info, nullptr, &device), "vkCreateDevice");
 }
 

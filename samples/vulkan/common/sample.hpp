@@ -62,7 +62,9 @@ inline constexpr std::uint32_t kGroupSize = 64;
 /// rendering. It destroys all that it made. Only begin() and the label functions are thread-safe.
 class Context {
  public:
-  explicit Context(const char* program);
+  /// `features` is a chain of more Vk...Features structs to turn on.
+  explicit Context(const char* program, std::initializer_list<const char*> extensions = {},
+                   void* features = nullptr);
   ~Context();
   Context(const Context&) = delete;
   Context& operator=(const Context&) = delete;
@@ -89,6 +91,7 @@ class Context {
   VkSemaphore timeline_semaphore(const char* name);
   VkCommandPool command_pool(std::uint32_t family);
 
+  VkPipelineShaderStageCreateInfo stage(VkShaderStageFlagBits which, Spirv code);
   /// Every pipeline has one descriptor set, with these bindings, and 16 bytes of push constants that
   /// are for VK_SHADER_STAGE_ALL.
   Pipeline compute_pipeline(Spirv code, std::initializer_list<VkDescriptorType> bindings, const char* name);
@@ -115,10 +118,9 @@ class Context {
   }
 
  private:
-  void create_device();
+  void create_device(std::initializer_list<const char*> extensions, void* features);
   void set_name(VkObjectType type, std::uint64_t handle, const char* name) const;
   VkDeviceMemory allocate(const VkMemoryRequirements& needs, VkMemoryPropertyFlags properties);
-  VkPipelineShaderStageCreateInfo stage(VkShaderStageFlagBits which, Spirv code);
   Pipeline with_layout(VkPipelineBindPoint bind_point, std::initializer_list<VkDescriptorType> bindings);
 
   std::vector<std::function<void()>> clean_up_;

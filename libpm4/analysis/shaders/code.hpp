@@ -1,0 +1,30 @@
+#pragma once
+
+// What can be told of shader code without decoding it. Capture uses it too.
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include <pm4/gpu.hpp>
+#include <pm4/units.hpp>
+
+namespace pm4 {
+
+inline constexpr Dwords kMaxCodeSize{1 << 18};
+/// How many s_code_end in a row end the code. One alone can be the literal of an instruction.
+inline constexpr std::size_t kCodeMarkerRun = 3;
+/// How many zeros in a row do.
+inline constexpr std::size_t kCodeZeroRun = 16;
+
+/// No register gives a shader's size. This is how many dwords come before a run of s_code_end, which Mesa
+/// writes on every generation, or of zeros. It is all of them if there is no such run.
+std::size_t code_length(std::span<const std::uint32_t> dwords);
+
+/// Whether there is code, and it ends in s_code_end rather than in zeros or not at all.
+bool ends_in_marker(std::span<const std::uint32_t> dwords);
+
+/// Whether a dword looks like s_setpc_b64, with which one part of a shader goes on to the next.
+bool may_jump(std::span<const std::uint32_t> code, Generation generation);
+
+}  // namespace pm4

@@ -1,0 +1,215 @@
+#include "analysis/shaders/reader.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include <pm4/chips.hpp>
+
+#include "analysis/shaders/code.hpp"
+#include "analysis/shaders/stages.hpp"
+
+namespace pm4 {
+namespace {
+
+using Number = std::optional<std::uint32_t>;
+
+// Bits of COMPUTE_DISPATCH_INITIATOR.
+constexpr std::uint32_t kPartialGroups = 1 << 1;
+constexpr std::uint32_t kStartAtZero = 1 << 2;
+constexpr std::uint32_t kThreadDimensions = 1 << 5;
+constexpr std::uint32_t kWave32 = 1 << 15;
+
+constexpr std::uint32_t kFixedSgprs = 128;
+
+/// Reads fields, and remembers whether one had only a likely value.
+class Fields {
+ public:
+  explicit Fields(const RegisterState& state) : state_(state) {}
+
+  /// A field that the generation lacks is 0.
+  Number operator()(const StageField& field) {
+    if (!field) return 0;
+    const TrackedValue& held = state_[field.offset];
+    if (!held.is_known(field.mask)) {
+      if (!held.is_likely) return std::nullopt;
+      evidence = Evidence::Inferred;
+    }
+    return (held.value & field.mask) >> std::countr_zero(field.mask);
+  }
+  std::optional<Extent> operator()(const std::array<StageField, 3>& fields) {
+    const Number x = (*this)(fields[0]);
+    const Number y = (*this)(fields[1]);
+    const Number z = (*this)(fields[2]);
+    return x && y && z ? std::optional{Extent{*x, *y, *z}} : std::nullopt;
+  }
+
+  Evidence evidence = Evidence::Exact;
+
+ private:
+  const RegisterState& state_;
+};
+
+/// What one step of each size field stands for. Empty where it depends on a chip that is not known.
+struct Units {
+  Number vgprs;
+  Number lds_bytes;
+};
+
+Units units_of(Gpu gpu, Queue queue, Stage stage) {
+  const Generation generation = gpu.generation;
+  if (generation >= Generation::Gfx11 && stage == Stage::Ps) return {4, 1024};
+  if (generation == Generation::Gfx6) return {4, 256};
+  if (generation != Generation::Gfx9 && generation != Generation::Gfx9_4) return {4, 512};
+  // The accelerators among these count in their own granules.
+  if (gpu.chip != nullptr) return {gpu.chip->limits.vgpr_granule, gpu.chip->limits.lds_granule_bytes};
+  if (generation == Generation::Gfx9_4) return {8, std::nullopt};
+  return {queue == Queue::Gfx ? Number{4} : std::nullopt, 512};
+}
+
+Number scaled(Number count, Number unit) {
+  if (count == 0U) return 0;
+  return count && unit ? Number{*count * *unit} : std::nullopt;
+}
+Number plus_one(Number count) { return count ? Number{*count + 1} : std::nullopt; }
+
+Number wave_size_of(const Packet& work, Stage stage, const StageRegisters& registers, Fields& read) {
+  if (work.target().generation < Generation::Gfx10) return 64;
+  const Number flag =
+      stage == Stage::Cs ? work.field<std::uint32_t>(FieldId::DispatchInitiator) : read(registers.wave32);
+  if (!flag) return std::nullopt;
+  return (stage == Stage::Cs ? *flag & kWave32 : *flag) != 0 ? 32 : 64;
+}
+
+Shader read_shader(Gpu gpu, const Packet& work, const RegisterState& state, Stage stage) {
+  const ShaderRegisters& all = shader_registers(gpu.generation);
+  const StageRegisters& registers = all[stage];
+  const Units units = units_of(gpu, work.target().queue, stage);
+  Fields read{state};
+  Shader shader{.stage = stage, .gpu = gpu};
+  const Number low = read(registers.address_low);
+  const Number high = read(registers.address_high);
+  if (low && high) shader.va = code_address(*low, *high);
+
+  ShaderResources& has = shader.resources;
+  has.wave_size = wave_size_of(work, stage, registers, read);
+  if (has.wave_size)
+    has.vgprs = scaled(scaled(plus_one(read(registers.vgprs)), units.vgprs), 64 / *has.wave_size);
+  has.sgprs = gpu.generation >= Generation::Gfx10 ? kFixedSgprs : scaled(plus_one(read(registers.sgprs)), 8);
+  const Number user_sgprs = read(registers.user_sgprs);
+  const Number user_sgprs_high = read(registers.user_sgprs_high);
+  if (user_sgprs && user_sgprs_high) has.user_sgprs = *user_sgprs + *user_sgprs_high * 32;
+  has.lds_bytes = scaled(read(registers.lds_size), units.lds_bytes);
+  has.is_wgp_mode = read(registers.wgp_mode) == 1U;
+  if (const Number scratch = read(registers.scratch_enable)) {
+    has.uses_scratch = *scratch != 0;
+    const std::uint32_t unit = gpu.generation >= Generation::Gfx11 ? 256 : 1024;
+    has.scratch_bytes_per_wave = scaled(*scratch == 0 ? scratch : read(registers.scratch_size), unit);
+  }
+  if (stage == Stage::Ps) has.interpolants = read(registers.interpolants);
+  if (stage == Stage::Cs) has.workgroup_size = read(all.threads);
+  shader.evidence = read.evidence;
+  return shader;
+}
+
+std::optional<bool> is_on(Generation generation, Stage stage, Fields& read) {
+  if (stage == Stage::Ps || (stage == Stage::Gs && generation >= Generation::Gfx11)) return true;
+  const ShaderRegisters& all = shader_registers(generation);
+  const Number ngg = read(all.ngg_enable);
+  const Number enable = read(all[stage].enable);
+  if (!ngg || !enable) return std::nullopt;
+  if (stage == Stage::Vs) return *ngg == 0;  // Its field says only what kind of shader runs there.
+  return *enable != 0 || (stage == Stage::Gs && *ngg != 0);
+}
+
+/// One axis of a grid. Its last workgroup may be smaller than the others.
+struct Axis {
+  std::uint32_t groups;
+  std::uint32_t threads;
+  std::uint32_t last_threads;
+};
+
+std::optional<std::uint64_t> count_waves(const std::array<Axis, 3>& axes, std::uint32_t wave_size) {
+  if (std::ranges::any_of(axes, [](const Axis& axis) { return axis.groups == 0; })) return 0;
+  std::uint64_t total = 0;
+  for (unsigned last_in = 0; last_in < 8; ++last_in) {
+    std::uint64_t groups = 1;
+    std::uint64_t threads = 1;
+    for (unsigned i = 0; i < 3; ++i) {
+      const bool is_last = (last_in >> i & 1) != 0;
+      threads *= is_last ? axes[i].last_threads : axes[i].threads;
+      if (!is_last && __builtin_mul_overflow(groups, axes[i].groups - 1, &groups)) return std::nullopt;
+    }
+    std::uint64_t waves = 0;
+    if (__builtin_mul_overflow(groups, (threads + wave_size - 1) / wave_size, &waves) ||
+        __builtin_add_overflow(total, waves, &total)) {
+      return std::nullopt;
+    }
+  }
+  return total;
+}
+
+}  // namespace
+
+void read_shaders(Gpu gpu, const Packet& work, const RegisterState& state, std::vector<Shader>& shaders) {
+  shaders.clear();
+  if (work.category() == Category::Dispatch)
+    return shaders.push_back(read_shader(gpu, work, state, Stage::Cs));
+  for (const Stage stage : {Stage::Ls, Stage::Hs, Stage::Es, Stage::Gs, Stage::Vs, Stage::Ps}) {
+    const StageField& address = shader_registers(gpu.generation)[stage].address_low;
+    if (!address) continue;
+    Fields read{state};
+    const std::optional<bool> runs = is_on(gpu.generation, stage, read);
+    if (!runs.value_or(read(address).has_value())) continue;
+    Shader& shader = shaders.emplace_back(read_shader(gpu, work, state, stage));
+    if (!runs || read.evidence == Evidence::Inferred) shader.evidence = Evidence::Inferred;
+  }
+}
+
+Grid read_grid(const Packet& dispatch, const RegisterState& state, const ShaderResources& resources) {
+  Grid grid{.is_indirect = dispatch.find(FieldId::DimX) == nullptr};
+  const Number initiator = dispatch.field<std::uint32_t>(FieldId::DispatchInitiator);
+  if (grid.is_indirect || !initiator) return grid;
+  const ShaderRegisters& all = shader_registers(dispatch.target().generation);
+  Fields read{state};
+  std::array<Axis, 3> axes{};
+  bool knows_threads = resources.workgroup_size.has_value();
+  for (std::size_t i = 0; i < axes.size(); ++i) {
+    const Number end =
+        dispatch.field<std::uint32_t>(std::array{FieldId::DimX, FieldId::DimY, FieldId::DimZ}[i]);
+    if (!end) return grid;
+    const std::uint32_t threads = resources.workgroup_size.value_or(Extent{})[i];
+    Axis& axis = axes[i] = {*end, threads, threads};
+    if ((*initiator & kThreadDimensions) != 0) {
+      if (threads == 0) return grid;
+      axis.groups = *end / threads + (*end % threads == 0 ? 0 : 1);
+      axis.last_threads = (*end - 1) % threads + 1;
+    } else if ((*initiator & kPartialGroups) != 0) {
+      const Number partial = read(all.partial_threads[i]);
+      knows_threads = knows_threads && partial;
+      if (partial.value_or(0) != 0) axis.last_threads = *partial;
+    }
+    // With a start, the packet's dimension is where the grid ends.
+    const Number start = (*initiator & kStartAtZero) != 0 ? 0 : read(all.start[i]);
+    if (!start) read.evidence = Evidence::Inferred;
+    axis.groups -= std::min(axis.groups, start.value_or(0));
+  }
+  grid.workgroups = {axes[0].groups, axes[1].groups, axes[2].groups};
+  if (knows_threads && resources.wave_size) grid.waves = count_waves(axes, *resources.wave_size);
+  grid.evidence = read.evidence;
+  return grid;
+}
+
+SharedDwords read_code(const Contents& contents, Vmid vmid, Address va) {
+  if (!contents.memory) return {};
+  // Some sources make a copy for each read, so it starts small.
+  for (Dwords size{1024};; size = Dwords{size.count * 4}) {
+    const DwordView view = contents.memory->read(vmid, va, size);
+    std::size_t known = view.unknown == nullptr ? view.size() : 0;
+    while (known < view.size() && view.is_known(known)) ++known;
+    const std::span code = view.dwords.first(code_length(view.dwords.first(known)));
+    if (code.size() < size.count || size >= kMaxCodeSize)
+      return SharedDwords::from({code.begin(), code.end()});
+  }
+}
+
+}  // namespace pm4

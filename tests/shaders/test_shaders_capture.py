@@ -1,0 +1,98 @@
+"""What capture saves of shader code and descriptors, on buffers laid out by hand."""
+
+import random
+
+from support.capture import SAMPLES, capture, needs_virtual_device
+from support.capture_client import run_client
+from support.program import records, run
+from support.shaders import compute_shader, dispatch_direct, needs_llvm
+
+pytestmark = needs_virtual_device
+
+CODE, TABLE, DATA = 0x800001000000, 0x800000200000, 0x800100000000
+NO_CPU_ACCESS = 2
+# GFX10 encodings.
+S_NOP, S_ENDPGM, S_SETPC_S0, END = 0xBF800000, 0xBF810000, 0xBE802000, [0xBF9F0000] * 5
+RAW_BUFFER = [DATA & 0xFFFFFFFF, DATA >> 32, 256, 0x31016FAC]
+
+
+def load(va, dwords, flags=0):
+    return f"handle = gpu.load({va | 0xFFFF << 48}, {dwords}, {flags})\n"
+
+
+def submit(**shader):
+    return f"gpu.run({compute_shader(**{'va': CODE, **shader}) + dispatch_direct()})\n"
+
+
+def captured(tmp_path, script, **options):
+    run_client(tmp_path / "x.pm4cap", script, **options)
+    return tmp_path / "x.pm4cap"
+
+
+def test_a_reused_address_is_another_shader(tmp_path):
+    script = load(CODE, [S_ENDPGM] + END) + submit() + submit() + "gpu.free(handle)\n" + \
+        load(CODE, [S_NOP, S_ENDPGM] + END) + submit()
+    found = records("shaders", captured(tmp_path, script))
+    assert [(each["saved_bytes"], each["uses"]) for each in found] == [(4, 2), (8, 1)]
+
+
+def test_code_is_stored_once(tmp_path):
+    code = list(map(random.Random(1).getrandbits, [32] * 4000)) + END
+    path = captured(tmp_path, load(CODE, code) + submit() * 20)
+    assert records("shaders", path)[0]["saved_bytes"] == 16000
+    assert path.stat().st_size < 2 * 16000
+
+
+def test_memory_that_the_cpu_may_not_read_is_missing(tmp_path):
+    path = captured(tmp_path, load(CODE, [S_ENDPGM] + END, NO_CPU_ACCESS) + submit())
+    assert "the input does not hold the code" in run("shaders", path, "--shader", 0).stdout
+
+
+def test_the_budget_is_kept_and_told(tmp_path):
+    script = load(CODE, f"[{S_NOP}] * 300000") + "gpu.run(" + str(
+        [dword for n in range(20) for dword in compute_shader(CODE + n * 256) + dispatch_direct()]) + ")"
+    path = captured(tmp_path, script)
+    assert "more than 16 MiB of shader code" in run("shaders", path).stderr
+    assert max(each["saved_bytes"] for each in records("shaders", path)) == 1 << 20
+
+
+def test_a_pointer_needs_descriptors_behind_it(tmp_path):
+    script = load(CODE, [S_ENDPGM] + END) + load(DATA, [0]) + load(TABLE, RAW_BUFFER + [7] * 1000) + \
+        submit(user_data=(TABLE & 0xFFFFFFFF, (TABLE & 0xFFFFFFFF) + 1024, 0x3F800000))
+    table, other, number = records("shaders", captured(tmp_path, script), "--at", "end", kind="user_data")
+    assert (table["role"], table["evidence"]) == ("descriptor-table", "inferred")
+    assert [each["target"] for each in table["descriptors"]] == [hex(DATA)]
+    assert other["role"] == "unknown" and "may be a pointer" in other["basis"]
+    assert (number["role"], number["basis"]) == ("unknown", None)
+
+
+def test_a_pointer_and_two_floats_are_no_descriptor(tmp_path):
+    script = load(CODE, [S_ENDPGM] + END) + load(DATA, [0]) + \
+        submit(user_data=(0, 0xFFFF8001, 0x3E4CCFAC, 0x3E4CCFAC, 0, 0x8001, 0x3E4CCCCD, 0x3E4CCCCD))
+    found = records("shaders", captured(tmp_path, script), "--at", "end", kind="user_data")
+    assert [each["role"] for each in found] == ["pointer", "pointer", "unknown", "unknown"] * 2
+
+
+@needs_llvm
+def test_a_jump_is_followed_to_the_next_part(tmp_path):
+    script = load(CODE, [S_SETPC_S0] + END) + load(TABLE, [S_NOP] * 2000 + [S_ENDPGM, 0x12345678] + END) + \
+        submit(user_data=(TABLE & 0xFFFFFFFF,))
+    found = records("shaders", captured(tmp_path, script), "--at", "end", "--disassemble", kind="code")
+    assert [(each["va"], each["bytes"], each["end"]) for each in found] == \
+        [(hex(CODE), 4, "jump"), (hex(TABLE), 8004, "program")]
+
+
+@needs_llvm
+def test_any_bytes_can_be_disassembled(tmp_path):
+    rng = random.Random(2)
+    code = [rng.getrandbits(32) for _ in range(4096)]
+    ib = [dword for n in range(64) for dword in compute_shader(CODE + n * 256) + dispatch_direct()]
+    path = captured(tmp_path, load(CODE, code) + f"gpu.run({ib})")
+    for gpu in ("polaris10", "vega10", "navi21", "navi31", "gfx1201"):
+        assert "64 shaders" in run("shaders", path, "--gpu", gpu, "--disassemble").stdout
+
+
+def test_no_shaders(tmp_path):
+    path = capture(tmp_path / "x.pm4cap", SAMPLES / "vector_add", options=["--no-shaders"])
+    shader, = records("shaders", path, kind="shader")
+    assert shader["saved_bytes"] == 0 and shader["vgprs"]

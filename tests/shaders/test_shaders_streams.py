@@ -1,0 +1,81 @@
+"""Grids, occupancy and unknown state, on streams made by hand."""
+
+import pytest
+
+from support.program import records, run, write_dwords
+from support.shaders import COMPUTE_START_X, compute_shader, dispatch_direct, set_sh
+
+
+@pytest.fixture
+def ask(tmp_path):
+    def ask(dwords, gpu, *options, kind=None, queue="gfx"):
+        path = write_dwords(tmp_path / "ib.bin", dwords)
+        return records("shaders", path, "--gpu", gpu, "--queue", queue, *options, kind=kind)
+    return ask
+
+
+# The first three are from AMD's table of GCN occupancy: 84 VGPRs allow 3 waves, and 85 to 128 allow 2.
+@pytest.mark.parametrize("gpu, shader, waves, limit", [
+    ("vega10", {"vgprs": 84 // 4 - 1}, 3, "vgprs"),
+    ("vega10", {"vgprs": 88 // 4 - 1}, 2, "vgprs"),
+    ("bonaire", {"sgprs": 72 // 8 - 1}, 7, "sgprs"),
+    ("polaris10", {}, 8, "wave-slots"),
+    ("vega10", {"threads": (256, 1, 1), "lds": 20480 // 512}, 3, "lds"),
+    ("vega10", {"threads": (1024, 1, 1)}, 8, "workgroups"),
+    ("vega10", {"threads": (128, 1, 1)}, 8, "workgroups"),
+    ("vega10", {"threads": (1024, 1, 1), "vgprs": 63}, 0, "workgroups"),
+    ("navi31", {"vgprs": 96 // 4 - 1}, 8, "vgprs"),
+    ("navi33", {"vgprs": 96 // 4 - 1}, 5, "vgprs"),
+])
+def test_occupancy(ask, gpu, shader, waves, limit):
+    found, = ask(compute_shader(**shader) + dispatch_direct(), gpu)
+    assert (found["occupancy"]["waves"], found["occupancy"]["limit"]) == (waves, limit)
+
+
+def test_occupancy_of_a_generation_is_given_only_if_its_chips_agree(ask):
+    light, heavy = ask(compute_shader() + dispatch_direct() + compute_shader(vgprs=23) + dispatch_direct(), "gfx11")
+    assert light["occupancy"]["waves"] == 16 and not light["depends_on_chip"]
+    assert heavy["occupancy"] is None and heavy["depends_on_chip"] and heavy["vgprs"] == 96
+
+
+@pytest.mark.parametrize("threads, packets, workgroups, waves", [
+    ((65, 1, 1), dispatch_direct(2, 3, 4), [2, 3, 4], 48),
+    ((64, 1, 1), dispatch_direct(2, initiator=0x8005), [2, 1, 1], 4),
+    ((256 | 10 << 16, 1, 1), dispatch_direct(3, initiator=7), [3, 1, 1], 9),
+    ((256, 1, 1), dispatch_direct(522, initiator=0x25), [3, 1, 1], 9),
+    ((64, 1, 1), set_sh(COMPUTE_START_X, 4, 0, 0) + dispatch_direct(6, initiator=1), [2, 1, 1], 2),
+    ((64, 1, 1), dispatch_direct(0, 9, 9), [0, 9, 9], 0),
+    ((64, 1, 1), dispatch_direct(*[0xFFFFFFFF] * 3), [0xFFFFFFFF] * 3, None),
+    ((64, 1, 1), [0xC0011602, 0, 5], None, None),
+])
+def test_grid(ask, threads, packets, workgroups, waves):
+    found, = ask(compute_shader(threads=threads) + packets, "navi21", "--uses", kind="dispatch")
+    assert (found["workgroups"], found["waves"], found["grid_evidence"]) == (workgroups, waves, "exact")
+
+
+def test_what_was_not_set_is_unknown(ask):
+    shader, dispatch = ask(dispatch_direct(initiator=1), "navi21", "--uses")
+    assert [shader[key] for key in ("va", "vgprs", "lds_bytes", "workgroup_size", "occupancy")] == [None] * 5
+    assert dispatch["waves"] is None and dispatch["grid_evidence"] == "inferred"
+
+
+def test_user_data_alone_gets_no_meaning(ask):
+    found = ask(compute_shader(user_data=(0x201000, 64)) + dispatch_direct(), "navi21", "--at", "end",
+                kind="user_data")
+    assert [(each["value"], each["role"]) for each in found] == [(0x201000, "unknown"), (64, "unknown")]
+
+
+def test_many_uses_stay_short(tmp_path):
+    both = compute_shader() + dispatch_direct() + compute_shader(va=0x800000002000) + dispatch_direct(2)
+    text = run("shaders", write_dwords(tmp_path / "ib.bin", both * 2000), "--gpu", "navi21").stdout
+    assert len(text.splitlines()) < 20 and "2 shaders in 0 draws and 4000 dispatches" in text
+
+
+@pytest.mark.parametrize("options, message", [
+    (["--shader", 1], "there is no shader 1"),
+    (["--pipeline", 0], "there is no pipeline 0"),
+    (["--shader", 0, "--at", "end"], "only one of"),
+])
+def test_bad_choices(tmp_path, options, message):
+    path = write_dwords(tmp_path / "ib.bin", compute_shader() + dispatch_direct())
+    assert message in run("shaders", path, "--gpu", "navi21", *options, status=2).stderr
