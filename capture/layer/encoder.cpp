@@ -25,17 +25,30 @@ std::uint64_t load_unsigned(const void* place, std::size_t size) {
   }
 }
 
-std::uint64_t load_zigzag(const void* place, std::size_t size) {
-  const std::size_t unused = 64 - 8 * size;
-  const std::int64_t value = static_cast<std::int64_t>(load_unsigned(place, size) << unused) >> unused;
+/// A signed number has its sign in bit 0.
+std::uint64_t load_number(const Type& type, const void* place) {
+  const std::uint64_t bits = load_unsigned(place, type.size);
+  if (type.kind != Kind::Signed) return bits;
+  const std::size_t unused = 64 - 8 * std::size_t{type.size};
+  const std::int64_t value = static_cast<std::int64_t>(bits << unused) >> unused;
   return static_cast<std::uint64_t>(value) << 1 ^ static_cast<std::uint64_t>(value >> 63);
 }
 
 }  // namespace
 
 void Encoder::write_arguments(pm4cap::FieldWriter& out, Slot slot, const void* arguments) {
+  const Type& type = kArguments[static_cast<std::size_t>(slot)];
+  // Draws and dispatches, which come by the thousand, have only a few plain numbers.
+  if (type.has_only_numbers && type.members.size() <= pm4cap::NumberRun::kCapacity) {
+    pm4cap::NumberRun numbers;
+    for (const Member& member : type.members) {
+      numbers.add(load_number(kTypes[member.type], static_cast<const char*>(arguments) + member.offset));
+    }
+    out.text(numbers.bytes());
+    return;
+  }
   arguments_.clear();
-  write(arguments_, kArguments[static_cast<std::size_t>(slot)], arguments, 0);
+  write(arguments_, type, arguments, 0);
   out.text(arguments_.bytes());
 }
 
@@ -50,8 +63,7 @@ void Encoder::write(pm4cap::FieldWriter& out, const Type& type, const void* valu
       for (const Member& member : type.members) write_member(out, member, value, depth + 1);
       break;
     case Kind::Handle: write_handle(out, type.object_type, load_unsigned(value, type.size)); break;
-    case Kind::Signed: out.number(load_zigzag(value, type.size)); break;
-    default: out.number(load_unsigned(value, type.size));
+    default: out.number(load_number(type, value));
   }
 }
 

@@ -31,9 +31,10 @@ struct Registry {
 
 /// Shaders, which RADV may create while it records, are read-only too, but lie in its 32-bit range.
 bool looks_like_ib(const BufferInfo& buffer, const Mapping& mapping) {
-  constexpr std::uint64_t k32BitRange = 0x8000;
+  // That is the first 4 GiB of the high half of the address space or, where there is none, of the low half.
+  const bool is_in_32_bit_range = (mapping.va.value() >> 32 & 0x7fff) == 0;
   return (buffer.flags & AMDGPU_GEM_CREATE_CPU_ACCESS_REQUIRED) != 0 && !mapping.is_writable() &&
-         mapping.offset.count == 0 && mapping.va.value() >> 32 != k32BitRange;
+         mapping.offset.count == 0 && !is_in_32_bit_range;
 }
 
 void zero(std::span<volatile std::uint32_t> dwords) {
@@ -118,7 +119,9 @@ void IbWatch::close_chained() {
         ib->last_length_ == kIndirectBufferSize ? ib->read_chain() : std::nullopt;
     if (!target) {
       still_open.push_back(ib);
-    } else if (std::ranges::find(open_, *target, &WatchedIb::va) == open_.end()) {
+    } else if (const auto next = std::ranges::find(open_, *target, &WatchedIb::va); next != open_.end()) {
+      (*next)->is_proven_ = true;
+    } else {
       return open_.clear();  // The next IB was made during a call that did not pass through the layer.
     }
   }
@@ -126,11 +129,18 @@ void IbWatch::close_chained() {
   in_log_ = nullptr;
 }
 
+void IbWatch::start(std::shared_ptr<WatchedIb> ib) {
+  ib->is_proven_ = true;
+  open_ = {std::move(ib)};
+}
+
 void IbWatch::check_end() {
-  const auto is_stuck = [](const auto& ib) {
-    return ib->end_ < ib->dwords_.size() && ib->dwords_[ib->end_] != 0;
-  };
-  if (std::ranges::any_of(open_, is_stuck)) open_.clear();
+  constexpr std::size_t kPadding = 8;
+  for (const std::shared_ptr<WatchedIb>& ib : open_) {
+    const bool is_stuck = ib->end_ < ib->dwords_.size() && ib->dwords_[ib->end_] != 0;
+    if (is_stuck || ib->end_ % kPadding != 0) return open_.clear();
+    ib->is_proven_ |= ib->end_ != 0;
+  }
 }
 
 void IbWatch::clear_before_reset() {
@@ -138,6 +148,8 @@ void IbWatch::clear_before_reset() {
   constexpr std::size_t kMargin = 64;
   pm4cap::FieldWriter unused;
   log_writes(unused);  // The command buffer may not have been ended.
+  if (std::ranges::any_of(open_, [](const auto& ib) { return ib->end_ != 0 && !ib->is_proven_; }))
+    open_.clear();
   for (const std::shared_ptr<WatchedIb>& ib : open_) {
     if (ib->end_ != 0) zero(ib->dwords_.first(std::min(ib->end_ + kMargin, ib->dwords_.size())));
     ib->end_ = 0;

@@ -50,6 +50,9 @@ class WatchedIb {
   std::shared_ptr<tap::Buffer> buffer_;
   std::span<volatile std::uint32_t> dwords_;
   Address va_;
+  /// It came with the command buffer, was chained to, or was filled and padded like an IB. No other is
+  /// cleared.
+  bool is_proven_ = false;
   std::size_t end_ = 0;
   std::size_t last_length_ = 0;  ///< Of the packet that ends at `end_`.
 };
@@ -76,7 +79,8 @@ class IbWatch {
  public:
   /// Whether the driver's position is known. Once it is not, no IB of this command buffer is touched again.
   bool is_watching() const { return !open_.empty(); }
-  void start(std::shared_ptr<WatchedIb> ib) { open_ = {std::move(ib)}; }
+  /// Takes the IB that was made along with the command buffer.
+  void start(std::shared_ptr<WatchedIb> ib);
   /// Those that the driver may still write to.
   const WatchedIbs& open() const { return open_; }
   /// For an IbCollector around a call that records.
@@ -90,7 +94,7 @@ class IbWatch {
   }
   /// Adds the dwords that were written since the last time to the log.
   void log_writes(pm4cap::FieldWriter& log);
-  /// After vkEndCommandBuffer. Gives up if an IB holds anything but packets.
+  /// After vkEndCommandBuffer. Gives up if an IB holds anything but packets, padded to its end.
   void check_end();
 
   /// Zeroes what was written. The driver must be just about to reset the command buffer: any earlier and the

@@ -31,6 +31,7 @@ struct Type {
   std::span<const Member> members;
   std::uint16_t size;
   Kind kind;
+  bool has_only_numbers;
   VkObjectType object_type;
 };
 

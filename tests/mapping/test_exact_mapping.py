@@ -4,7 +4,8 @@ import re
 
 import pytest
 
-from support.capture import SAMPLES, TEST_PROGRAMS, capture, each_driver, needs_backports, needs_virtual_device
+from support.capture import (SAMPLES, TEST_PROGRAMS, capture, each_driver, needs_backports,
+                             needs_virtual_device)
 from support.mapping import calls_and_packets, commands, coverage, size_of, sized_work
 from support.program import records, run
 
@@ -42,7 +43,8 @@ def dwords_without_padding_bodies(path):
 
 
 @each_driver
-@pytest.mark.parametrize("program", [(SIZED_CALLS, "serial"), (SAMPLES / "render_to_texture",)], ids=["sized", "sample"])
+@pytest.mark.parametrize("program", [(SIZED_CALLS, "serial"), (SAMPLES / "render_to_texture",)],
+                         ids=["sized", "sample"])
 def test_the_layer_leaves_the_stream_as_it_is(tmp_path, driver, program):
     # RADV 22.3 places shaders differently once it finds a cache of its built-in ones.
     watched = capture(tmp_path / "a.pm4cap", *program, driver=driver, env={"XDG_CACHE_HOME": tmp_path / "a"})
@@ -99,7 +101,7 @@ def test_agrees_with_the_names_in_radvs_hang_report(tmp_path, program):
         expected = AS_RADV_NAMES_IT.get(name, set()) | {name[2:], name[2:] + "2"}
         assert current and current[-1] in expected, (packet["offset"], name, current)
         compared += 1
-    print(f"{compared} packets compared")
+
     assert compared > 15
 
 
@@ -111,9 +113,10 @@ def test_submissions_are_tied_to_their_submits(tmp_path, driver, from_thread):
     work = sized_work(path)
     assert all(size_of(call) == size and packet["evidence"] == "exact" for size, packet, call in work)
     submits = [call for call in records("commands", path, kind="queue_call") if "Submit" in call["name"]]
-    sizes = [[size for size, packet, _ in work if packet["submission"] in call["submissions"]] for call in submits]
+    sizes = [[size for size, packet, _ in work if packet["submission"] in call["submissions"]]
+             for call in submits]
     assert sizes == [[1, 2, 3], [4], [1], []]
-    assert len(submits[0]["submissions"]) == (1 if driver == "backports" else 2), "only RADV 25 merges batches"
+    assert len(submits[0]["submissions"]) == (1 if driver == "backports" else 2)  # Only 25 merges.
     signal = submits[1]["args"]["pSubmits"][0]["pSignalSemaphoreInfos"][0]
     assert (submits[1]["object_names"][signal["semaphore"]], signal["value"]) == ("done", 7)
     threads = {submission["thread"] for submission in records("commands", path, kind="submission")}
@@ -123,7 +126,8 @@ def test_submissions_are_tied_to_their_submits(tmp_path, driver, from_thread):
 @each_driver
 def test_a_command_that_bypasses_the_layer_shows_as_unknown(tmp_path, driver):
     calls, packets = calls_and_packets(capture(tmp_path / "a.pm4cap", AWKWARD_CALLS, "bypass", driver=driver))
-    work = [(p["fields"]["dim_x"], calls[p["command"]]["name"]) for p in packets if p["name"] == "DISPATCH_DIRECT"]
+    work = [(p["fields"]["dim_x"], calls[p["command"]]["name"])
+            for p in packets if p["name"] == "DISPATCH_DIRECT"]
     assert work == [(1, "vkCmdDispatch"), (2, "unknown"), (2, "unknown"), (3, "vkCmdDispatch")] * 2
 
 
@@ -131,9 +135,10 @@ def test_a_command_that_bypasses_the_layer_shows_as_unknown(tmp_path, driver):
 def test_the_drivers_own_draws_and_dispatches_are_internal_work(tmp_path, driver):
     path = capture(tmp_path / "a.pm4cap", SAMPLES / "render_to_texture", driver=driver)
     calls, packets = calls_and_packets(path)
-    work = [(calls[p["command"]]["name"], p.get("internal", False)) for p in packets if p["category"] in ("draw", "dispatch")]
+    work = [(calls[p["command"]]["name"], p.get("internal", False))
+            for p in packets if p["category"] in ("draw", "dispatch")]
     assert [name for name, is_internal in work if not is_internal] == ["vkCmdDraw"] * 2
-    assert {"vkCmdPipelineBarrier2", "vkCmdCopyImageToBuffer"} <= {name for name, is_internal in work if is_internal}
+    assert {("vkCmdPipelineBarrier2", True), ("vkCmdCopyImageToBuffer", True)} <= set(work)
     copy = next(call for call in commands(path) if call["name"] == "vkCmdCopyImageToBuffer")
     assert copy["internal_dispatches"] == 1
 
@@ -147,8 +152,11 @@ def test_late_state_is_linked_to_the_call_that_set_it(tmp_path, driver):
         chosen = [packet for packet in late if any(test(r["name"], r["value"]) for r in packet["registers"])]
         return [calls[packet["caused_by"]] for packet in chosen]
 
-    assert [call["name"] for call in causes(lambda name, _: name == "COMPUTE_PGM_LO")] == ["vkCmdBindPipeline"]
-    assert [call["name"] for call in causes(lambda name, value: "USER_DATA" in name and value == 4096)] == ["vkCmdPushConstants"]
-    binds = [call for call in calls.values() if call["name"] == "vkCmdBindDescriptorSets"]
-    assert causes(lambda name, value: "USER_DATA" in name and value != 4096) == binds
+    def named(wanted):
+        return [call for call in calls.values() if call["name"] == wanted]
+
+    assert causes(lambda name, _: name == "COMPUTE_PGM_LO") == named("vkCmdBindPipeline")
+    assert causes(lambda name, value: "USER_DATA" in name and value == 4096) == named("vkCmdPushConstants")
+    pointers = causes(lambda name, value: "USER_DATA" in name and value != 4096)
+    assert pointers == named("vkCmdBindDescriptorSets")
     assert not any("caused_by" in packet for packet in late if packet["category"] in ("sync", "dispatch"))

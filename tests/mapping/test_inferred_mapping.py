@@ -2,11 +2,13 @@
 
 import pytest
 
-from support.capture import SAMPLES, TEST_PROGRAMS, capture, each_driver, needs_backports, needs_virtual_device
+from support.capture import (SAMPLES, TEST_PROGRAMS, capture, each_driver, needs_backports,
+                             needs_virtual_device)
 from support.mapping import calls_and_packets, commands, coverage, size_of, sized_work
 
 pytestmark = needs_virtual_device
 AWKWARD_CALLS = TEST_PROGRAMS / "awkward_calls"
+SIZED_CALLS = TEST_PROGRAMS / "sized_calls"
 UNWATCHED = {"PM4_WATCH_IBS": "0"}
 
 
@@ -16,7 +18,7 @@ UNWATCHED = {"PM4_WATCH_IBS": "0"}
     pytest.param({"env": UNWATCHED, "driver": "backports"}, id="unwatched", marks=needs_backports),
 ])
 def test_calls_are_aligned_and_never_called_exact(tmp_path, options):
-    path = capture(tmp_path / "a.pm4cap", TEST_PROGRAMS / "sized_calls", "threads", **options)
+    path = capture(tmp_path / "a.pm4cap", SIZED_CALLS, "threads", **options)
     total = coverage(path)
     if total["inferred"] == 0 and options.get("env") != UNWATCHED:
         pytest.skip("this system's RADV is newer than 22.3, and can be watched here")
@@ -28,16 +30,19 @@ def test_calls_are_aligned_and_never_called_exact(tmp_path, options):
 
 
 @each_driver
-@pytest.mark.parametrize("program", ["vector_add", "render_to_texture", "events", "secondaries", "two_queues"])
+@pytest.mark.parametrize("program",
+                         ["vector_add", "render_to_texture", "events", "secondaries", "two_queues"])
 def test_inference_finds_the_calls_that_watching_does(tmp_path, driver, program):
     _, exact = calls_and_packets(capture(tmp_path / "a.pm4cap", SAMPLES / program, driver=driver))
-    calls, inferred = calls_and_packets(capture(tmp_path / "b.pm4cap", SAMPLES / program, driver=driver, env=UNWATCHED))
+    unwatched = capture(tmp_path / "b.pm4cap", SAMPLES / program, driver=driver, env=UNWATCHED)
+    calls, inferred = calls_and_packets(unwatched)
     assert {call["evidence"] for call in calls.values()} == {"inferred"}
     pairs = [(a, b) for a, b in zip(exact, inferred) if a["owner"] != "padding"]
     work = [(a["command"], b["command"]) for a, b in pairs if a["category"] in ("draw", "dispatch")]
     assert work and all(a == b for a, b in work)
     assert all((a["owner"] == "preamble") == (b["owner"] == "preamble") for a, b in pairs if a["ib"] < 2)
-    print(sum(a["command"] == b["command"] for a, b in pairs if a["owner"] == "call"), "of", sum(a["owner"] == "call" for a, _ in pairs))
+    agreement = [a["command"] == b["command"] for a, b in pairs if a["owner"] == "call"]
+    assert sum(agreement) > 0.9 * len(agreement)
 
 
 @each_driver
@@ -45,7 +50,18 @@ def test_inference_finds_the_calls_that_watching_does(tmp_path, driver, program)
 def test_submissions_are_tied_by_order(tmp_path, driver, from_thread):
     path = capture(tmp_path / "a.pm4cap", AWKWARD_CALLS, "batches", driver=driver,
                    env={**UNWATCHED, "MESA_VK_ENABLE_SUBMIT_THREAD": from_thread})
-    assert sorted((size, size_of(call)) for size, _, call in sized_work(path)) == [(1, 1), (1, 1), (2, 2), (3, 3), (4, 4)]
+    sizes = sorted((size, size_of(call)) for size, _, call in sized_work(path))
+    assert sizes == [(1, 1), (1, 1), (2, 2), (3, 3), (4, 4)]
+
+
+@needs_backports
+@pytest.mark.parametrize("options", [{"chip": "pitcairn"}, {"env": {"RADV_DEBUG": "noibs"}}],
+                         ids=["gfx6", "noibs"])
+def test_newer_radv_needs_the_fallback_only_for_copied_secondaries(tmp_path, options):
+    path = capture(tmp_path / "a.pm4cap", SIZED_CALLS, "threads", driver="backports", **options)
+    work = sized_work(path)
+    assert len(work) == 10000 and all(size_of(call) == size for size, _, call in work)
+    assert all(packet["evidence"] == "exact" for _, packet, call in work if "executed_by" not in call)
 
 
 @each_driver

@@ -5,8 +5,8 @@ import re
 
 import pytest
 
-from support.capture import (SAMPLES, TEST_PROGRAMS, capture, display, each_driver, needs_program,  # noqa: F401
-                             needs_virtual_device, run_capture)
+from support.capture import (SAMPLES, TEST_PROGRAMS, capture, display, each_driver,  # noqa: F401
+                             needs_program, needs_virtual_device, run_capture)
 from support.mapping import calls_and_packets, commands, coverage
 from support.program import records, run, write_dwords
 
@@ -18,7 +18,8 @@ ZINK = {**SOFTWARE_PRESENT, "MESA_LOADER_DRIVER_OVERRIDE": "zink", "LIBGL_KOPPER
 @pytest.fixture(scope="module")
 def arguments(tmp_path_factory):
     """The program passes wild pointers where Vulkan ignores them, so it also shows that none is followed."""
-    return capture(tmp_path_factory.mktemp("layer") / "a.pm4cap", TEST_PROGRAMS / "awkward_calls", "arguments")
+    path = tmp_path_factory.mktemp("layer") / "a.pm4cap"
+    return capture(path, TEST_PROGRAMS / "awkward_calls", "arguments")
 
 
 def test_arguments_have_their_vulkan_names(arguments):
@@ -27,7 +28,8 @@ def test_arguments_have_their_vulkan_names(arguments):
         "sType": "VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO", "pNext": None,
         "flags": ["VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT"], "pInheritanceInfo": None}
     assert args["vkCmdSetBlendConstants"] == {"blendConstants": [0.5, -1, 2, 0]}
-    assert args["vkCmdSetScissor"]["pScissors"][0] == {"offset": {"x": -3, "y": 4}, "extent": {"width": 5, "height": 6}}
+    assert args["vkCmdSetScissor"]["pScissors"][0] == {
+        "offset": {"x": -3, "y": 4}, "extent": {"width": 5, "height": 6}}
     assert args["vkCmdBindDescriptorSets"]["pipelineBindPoint"] == "VK_PIPELINE_BIND_POINT_COMPUTE"
     barrier = args["vkCmdPipelineBarrier2"]["pDependencyInfo"]["pBufferMemoryBarriers"][0]
     assert barrier["srcStageMask"] == ["VK_PIPELINE_STAGE_2_HOST_BIT", "VK_PIPELINE_STAGE_2_COPY_BIT"]
@@ -52,9 +54,11 @@ def test_names_belong_to_live_objects_and_stay_text(arguments):
 def test_the_tree_adds_up(tmp_path):
     path = capture(tmp_path / "a.pm4cap", SAMPLES / "render_to_texture")
     lines = run("commands", path).stdout.splitlines()[1:-2]
-    rows = [(len(line) - len(line[16:].lstrip()), int(line[:8].strip() or 0), line[16:].strip()) for line in lines]
+    rows = [(len(line) - len(line[16:].lstrip()), int(line[:8].strip() or 0), line[16:].strip())
+            for line in lines]
     draw = next(i for i, row in enumerate(rows) if "vkCmdDraw(vertexCount=3" in row[2])
-    outer = [row for i, row in enumerate(rows[:draw]) if all(row[0] < below[0] for below in rows[i + 1:draw + 1])]
+    outer = [row for i, row in enumerate(rows[:draw])
+             if all(row[0] < below[0] for below in rows[i + 1:draw + 1])]
     assert [re.match(r'[A-Za-z ]+("\w+")?', text)[0].strip() for _, _, text in outer] == [
         "frame", "vkQueueSubmit", "submission", "command buffer", 'label "render"', "render pass"]
 
@@ -73,7 +77,8 @@ def test_an_input_without_calls_says_how_to_get_them(tmp_path):
 
 
 def test_each_process_keeps_its_own_calls(tmp_path):
-    path = capture(tmp_path / "a.pm4cap", "sh", "-c", '"$0" && "$1"', SAMPLES / "vector_add", SAMPLES / "render_to_texture")
+    path = capture(tmp_path / "a.pm4cap", "sh", "-c", '"$0" && "$1"',
+                   SAMPLES / "vector_add", SAMPLES / "render_to_texture")
     calls = commands(path)
     assert [call["id"] for call in calls] == list(range(len(calls)))
     pipelines = [list(call["object_names"].values()) for call in calls if call["name"] == "vkCmdBindPipeline"]
@@ -98,11 +103,13 @@ def test_a_range_of_frames_has_command_buffers_from_before_it(tmp_path, display)
     assert [call["frame"] for call in presents] == [8, 9]
 
     calls, packets = calls_and_packets(path)
-    draws = [calls[packet["command"]] for packet in packets if packet["category"] == "draw" and "internal" not in packet]
+    draws = [calls[packet["command"]]
+             for packet in packets if packet["category"] == "draw" and "internal" not in packet]
     assert [(draw["args"]["vertexCount"], draw["evidence"]) for draw in draws] == [(36, "exact")] * 2
     causes = {packet["registers"][0]["name"]: calls[packet["caused_by"]]["name"]
               for packet in packets if "caused_by" in packet and packet["registers"]}
-    assert (causes["PA_CL_VPORT_XSCALE"], causes["PA_SC_VPORT_SCISSOR_0_TL"]) == ("vkCmdSetViewport", "vkCmdSetScissor")
+    assert causes["PA_CL_VPORT_XSCALE"] == "vkCmdSetViewport"
+    assert causes["PA_SC_VPORT_SCISSOR_0_TL"] == "vkCmdSetScissor"
 
 
 def assert_all_is_mapped(path, least):
@@ -113,13 +120,15 @@ def assert_all_is_mapped(path, least):
 @each_driver
 @needs_program("vkcube")
 def test_all_of_vkcube_is_mapped(tmp_path, display, driver):  # noqa: F811
-    assert_all_is_mapped(capture(tmp_path / "a.pm4cap", "vkcube", "--c", "5", driver=driver, env=display), 500)
+    path = capture(tmp_path / "a.pm4cap", "vkcube", "--c", "5", driver=driver, env=display)
+    assert_all_is_mapped(path, 500)
 
 
 @needs_program("vkd3d-gears")
 def test_all_of_vkd3d_gears_is_mapped(tmp_path, display):  # noqa: F811
     # It has no end of its own, so it is stopped once the capture has a good number of frames.
-    stop_when_captured = 'vkd3d-gears & until [ "$(stat -c %s "$0")" -gt 45000 ]; do sleep 0.1; done; kill $!'
+    stop_when_captured = ('vkd3d-gears & while kill -0 $! && ! [ "$(stat -c %s "$0")" -gt 70000 ];'
+                          'do sleep 0.1; done; kill $!')
     path = tmp_path / "a.pm4cap"
     capture(path, "sh", "-c", stop_when_captured, path, env={**display, **SOFTWARE_PRESENT})
     assert_all_is_mapped(path, 500)
@@ -127,6 +136,6 @@ def test_all_of_vkd3d_gears_is_mapped(tmp_path, display):  # noqa: F811
 
 @needs_program("glmark2")
 def test_all_of_glmark2_on_zink_is_mapped(tmp_path, display):  # noqa: F811
-    scenes = [word for scene in (":nframes=3", "build", "desktop", "buffer", "shadow") for word in ("-b", scene)]
+    scenes = "-b :nframes=3 -b build -b desktop -b buffer -b shadow".split()
     path = capture(tmp_path / "a.pm4cap", "glmark2", "-s", "200x200", *scenes, env={**display, **ZINK})
     assert_all_is_mapped(path, 2000)

@@ -10,7 +10,8 @@ SIZE_ARGUMENTS = {"vkCmdDispatch": "groupCountX", "vkCmdDraw": "vertexCount"}
 
 def calls_and_packets(path, wanted=lambda line: True):
     """The calls by id, and the packets. `wanted` picks lines before they are parsed, which saves time."""
-    found = [json.loads(line) for line in run("decode", path, "--format", "jsonl").stdout.splitlines() if wanted(line)]
+    lines = run("decode", path, "--format", "jsonl").stdout.splitlines()
+    found = [json.loads(line) for line in lines if wanted(line)]
     calls = {record["id"]: record for record in found if record["kind"] == "command"}
     return calls, [record for record in found if record["kind"] == "packet"]
 
@@ -20,7 +21,8 @@ def sized_work(path):
     names = [f'"name":"{name}"' for name in (*SIZE_FIELDS, *SIZE_ARGUMENTS)]
     calls, packets = calls_and_packets(path, lambda line: any(name in line for name in names))
     sized = [(packet["fields"][SIZE_FIELDS[packet["name"]]], packet) for packet in packets]
-    return [(size, packet, calls.get(packet["command"])) for size, packet in sized if size and not packet.get("internal")]
+    return [(size, packet, calls.get(packet["command"]))
+            for size, packet in sized if size and not packet.get("internal")]
 
 
 def size_of(call):

@@ -19,15 +19,15 @@ QUEUE_CALLS = """
 # Their create infos are kept.
 CREATIONS = """
     vkCreateGraphicsPipelines vkCreateComputePipelines vkCreateRayTracingPipelinesKHR vkCreatePipelineLayout
-    vkCreateDescriptorSetLayout vkCreateShaderModule vkCreateRenderPass vkCreateRenderPass2 vkCreateFramebuffer
-    vkCreateImage vkCreateImageView vkCreateBuffer vkCreateSemaphore
+    vkCreateDescriptorSetLayout vkCreateShaderModule vkCreateRenderPass vkCreateRenderPass2
+    vkCreateFramebuffer vkCreateImage vkCreateImageView vkCreateBuffer vkCreateSemaphore
 """.split()
 # hooks.cpp has these, under the same names.
 WRITTEN_BY_HAND = """
-    vkBeginCommandBuffer vkEndCommandBuffer vkCmdExecuteCommands vkQueueSubmit vkQueueSubmit2 vkQueuePresentKHR
-    vkCreateCommandPool vkDestroyCommandPool vkResetCommandPool vkTrimCommandPool vkAllocateCommandBuffers
-    vkFreeCommandBuffers vkResetCommandBuffer vkAllocateDescriptorSets vkGetDeviceQueue vkGetDeviceQueue2
-    vkSetDebugUtilsObjectNameEXT
+    vkBeginCommandBuffer vkEndCommandBuffer vkCmdExecuteCommands vkQueueSubmit vkQueueSubmit2
+    vkQueuePresentKHR vkCreateCommandPool vkDestroyCommandPool vkResetCommandPool vkTrimCommandPool
+    vkAllocateCommandBuffers vkFreeCommandBuffers vkResetCommandBuffer vkAllocateDescriptorSets
+    vkGetDeviceQueue vkGetDeviceQueue2 vkSetDebugUtilsObjectNameEXT
 """.split()
 
 
@@ -101,6 +101,9 @@ class Generator:
         )
         yield "}\n}"
 
+    def object_type_of(self, handle: Field) -> str:
+        return self.registry.types[self.registry.resolve(handle.type)].attrib["objtypeenum"]
+
     def hook_body(self, command: Command) -> str:
         names = [parameter.name for parameter in command.parameters]
         slot, passed = f"Slot::{command.name}", ", ".join(names)
@@ -108,24 +111,35 @@ class Generator:
             return f"return hooks::{command.core_name}({slot}, {passed});"
         forward = f"call.next<PFN_{command.name}>()({passed})"
         if is_destruction(command):
-            object_type = self.registry.types[self.registry.resolve(command.parameters[1].type)].get("objtypeenum")
-            return f"const DeviceCall call{{device, {slot}}}; call.forget({object_type}, {names[1]}); {forward};"
+            object_type = self.object_type_of(command.parameters[1])
+            forget = f"call.forget({object_type}, {names[1]});"
+            return f"const DeviceCall call{{device, {slot}}}; {forget} {forward};"
         if command.core_name in CREATIONS:
             info, handles = command.parameters[-3], command.parameters[-1]
-            object_type = self.registry.types[handles.type].get("objtypeenum")
+            object_type = self.object_type_of(handles)
             made = f"{object_type}, {self.table.index_of(info.type)}, {info.name}, {handles.name}"
             count = info.attributes.get("len", "1")
             return f"const Creation call{{device, {slot}}}; return call.finish({forward}, {made}, {count});"
         packed = f"const arguments::{command.core_name} packed{{{', '.join(names[1:])}}};"
         if command.core_name not in QUEUE_CALLS:
             return f"{packed} const RecordedCall call{{{names[0]}, {slot}, &packed}}; return {forward};"
-        ending = f"return call.finish({forward});" if command.result != "void" else f"{forward}; call.finish();"
+        is_void = command.result == "void"
+        ending = f"{forward}; call.finish();" if is_void else f"return call.finish({forward});"
         return f"{packed} QueueCall call{{{names[0]}, {slot}, &packed}}; {ending}"
 
     def member_row(self, owner: Type, member: Member) -> str:
         functions = f"{function_of(owner.c_name, member.count)}, {function_of(owner.c_name, member.stride)}"
         place = f"offsetof({owner.c_name}, {member.name}), {member.type}"
         return f"  {{{functions}, {place}, Shape::{member.shape.title()}, {member.indirections}}},"
+
+    def type_row(self, entry: Type, first_member: int) -> str:
+        has_only_numbers = all(
+            member.shape == "value" and self.table.types[member.type].kind not in ("struct", "handle")
+            for member in entry.members
+        )
+        members = f"{{kMembers + {first_member}, {len(entry.members)}}}"
+        kind = f"Kind::{entry.kind.title()}, {str(has_only_numbers).lower()}"
+        return f"  {{{members}, sizeof({entry.c_name}), {kind}, {entry.object_type}}},"
 
     def schema(self) -> Iterator[str]:
         described = [(entry.kind, entry) for entry in self.table.types]
@@ -145,8 +159,7 @@ class Generator:
         rows, first = [], 0
         for entry in self.table.types + self.arguments:
             yield from (self.member_row(entry, member) for member in entry.members)
-            members = f"{{kMembers + {first}, {len(entry.members)}}}"
-            rows.append(f"  {{{members}, sizeof({entry.c_name}), Kind::{entry.kind.title()}, {entry.object_type}}},")
+            rows.append(self.type_row(entry, first))
             first += len(entry.members)
         yield "};\n}\nconstexpr Type kTypes[] = {"
         yield from rows[: len(self.table.types)]

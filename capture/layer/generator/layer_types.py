@@ -15,6 +15,7 @@ SCALARS = {
     "VkBool32": "bool",
     "VkDeviceAddress": "address",
 }
+COMPOSED = ("enum", "bitmask", "handle", "struct", "union")
 
 # Vulkan ignores some pointers under some conditions, and they may then hold anything. vk.xml marks them as
 # "noautovalidity" but does not give the condition. Such a pointer is followed only if it is listed here, and
@@ -96,7 +97,7 @@ class TypeTable:
 
     def can_store(self, name: str) -> bool:
         name = self.registry.resolve(name)
-        return name in SCALARS or self.registry.category(name) in ("enum", "bitmask", "handle", "struct", "union")
+        return name in SCALARS or self.registry.category(name) in COMPOSED
 
     def index_of(self, name: str) -> int:
         name = self.registry.resolve(name)
@@ -115,7 +116,7 @@ class TypeTable:
             entry.kind, entry.object_type = "handle", element.attrib["objtypeenum"]
         elif category in ("enum", "bitmask"):
             entry.kind = "enum" if category == "enum" else "flags"
-            group = entry.name if category == "enum" else element.get("requires") or element.get("bitvalues", "")
+            group = element.attrib.get("requires", element.attrib.get("bitvalues", entry.name))
             entry.enumerants = self.registry.enumerants.get(group, {})
             entry.tag = shared_prefix(entry.name, list(entry.enumerants.values()))
         else:
@@ -135,7 +136,9 @@ class TypeTable:
                 members.append(Member(item.name, self.indexes["pointer"]))
             elif category == "union" and self._has_pointers(item.type):
                 continue  # Nothing says that this is the member in use.
-            elif ":" not in item.declaration and (item.pointers or item.dimensions or self.can_store(item.type)):
+            elif ":" in item.declaration:
+                continue  # A bit field has no address.
+            elif item.pointers or item.dimensions or self.can_store(item.type):
                 members.append(self._member_of(owner, item, fields))
         return members
 
@@ -146,7 +149,7 @@ class TypeTable:
         )
 
     def _selected_members(self, union: Field) -> list[Member]:
-        """Of a union with a selector, only the member in use is read. It is stored as a member of the parent."""
+        """Only the member that the selector picks is read. It is stored as a member of the parent."""
         members = []
         for choice in self.registry.members(union.type):
             values = [value for value in choice.attributes.get("selection", "").split(",") if value]
@@ -175,10 +178,11 @@ class TypeTable:
 
     def _followed_pointer(self, owner: str, item: Field, siblings: list[Field]) -> Optional[Member]:
         condition = FOLLOWED_IF.get(f"{owner}.{item.name}")
-        may_be_ignored = owner in SOMETIMES_IGNORED or {"noautovalidity", "deprecated"} & item.attributes.keys()
+        is_marked = "noautovalidity" in item.attributes or "deprecated" in item.attributes
+        may_be_ignored = is_marked or owner in SOMETIMES_IGNORED
         if not item.is_const or (may_be_ignored and condition is None):
             return None
-        length = item.attributes.get("altlen") or item.attributes.get("len", "")
+        length = item.attributes.get("altlen", item.attributes.get("len", ""))
         if item.type == "char":
             is_text = item.pointers == 1 and length == "null-terminated"
             return Member(item.name, self.indexes["text"], "optional", 1) if is_text else None

@@ -96,7 +96,7 @@ class Registry:
         elements = list(for_vulkan(root.findall("commands/command")))
         defined = {element.findtext("proto/name"): element for element in elements}
         for element in elements:
-            core_name = element.get("alias") or element.findtext("proto/name", "")
+            core_name = element.attrib.get("alias", element.findtext("proto/name", ""))
             definition = defined[core_name]
             parameters = [read_field(parameter) for parameter in for_vulkan(definition.findall("param"))]
             result = definition.findtext("proto/type", "")

@@ -80,17 +80,21 @@ Claim claim_of_barriers(const Value& holder) {
   return claim;
 }
 
-bool clears(const Value& args) {
+Claim claim_of_render_pass(const Value& args) {
   const Value info = args["pRenderingInfo"];
   std::vector<Value> attachments = info["pColorAttachments"].elements();
   attachments.insert(attachments.end(), {info["pDepthAttachment"], info["pStencilAttachment"]});
   if (const Object* pass = args["pRenderPassBegin"]["renderPass"].object()) {
     attachments = pass->info["pAttachments"].elements();
   }
-  return std::ranges::any_of(attachments, [](const Value& attachment) {
-    return attachment["loadOp"].enum_name().ends_with("CLEAR") ||
-           attachment["stencilLoadOp"].enum_name().ends_with("CLEAR");
-  });
+  Claim claim = Claim::Possible;
+  for (const Value& attachment : attachments) {
+    for (const std::string_view load : {"loadOp", "stencilLoadOp"}) {
+      if (attachment[load].enum_name().ends_with("CLEAR")) return Claim::Certain;
+    }
+    if (attachment["initialLayout"].enum_name().ends_with("UNDEFINED")) claim = Claim::Likely;
+  }
+  return claim;
 }
 
 Claim claim_of(const vulkan::Call& call) {
@@ -105,7 +109,7 @@ Claim claim_of(const vulkan::Call& call) {
       };
       return mentions("Image") || mentions("Attachments") ? Claim::Certain : Claim::Possible;
     }
-    case CallKind::BeginRenderPass: return clears(call.args()) ? Claim::Certain : Claim::Possible;
+    case CallKind::BeginRenderPass: return claim_of_render_pass(call.args());
     case CallKind::NextSubpass:
     case CallKind::EndRenderPass: return Claim::Possible;
     case CallKind::Barrier:

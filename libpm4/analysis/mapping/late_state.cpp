@@ -249,13 +249,16 @@ class Linker {
     return matched == values.size() && matched > 0 ? latest : kNoCall;
   }
 
-  /// RADV keeps descriptors and uploads in one 4 GiB range, and passes only the low half of their addresses.
+  /// RADV keeps descriptors and uploads in the first 4 GiB of either half of the address space, and passes
+  /// only the low half of their addresses.
   bool holds_pointers(std::span<const std::uint32_t> values) const {
-    constexpr std::uint64_t kRange = 0x8000'0000'0000;
     return !values.empty() && std::ranges::all_of(values, [this](std::uint32_t value) {
       if (value == 0 || value % 4 != 0 || buffers_ == nullptr) return false;
-      const BufferMap::Entry* entry = buffers_->find(Address{kRange + value}, submission_);
-      return entry != nullptr && !entry->is_freed_at(submission_);
+      const auto is_mapped = [this](std::uint64_t va) {
+        const BufferMap::Entry* entry = buffers_->find(Address{va}, submission_);
+        return entry != nullptr && !entry->is_freed_at(submission_);
+      };
+      return is_mapped(0x8000'0000'0000 + value) || is_mapped(value);
     });
   }
 

@@ -19,6 +19,22 @@ std::string_view bytes_of(std::span<T> values) {
   return {reinterpret_cast<const char*>(values.data()), values.size_bytes()};
 }
 
+/// Numbers that are gathered on the stack and appended at once, which is quicker than one by one.
+class NumberRun {
+ public:
+  static constexpr std::size_t kCapacity = 12;
+
+  void add(std::uint64_t value) {
+    for (; value >= 0x80; value >>= 7) bytes_[size_++] = static_cast<char>(value | 0x80);
+    bytes_[size_++] = static_cast<char>(value);
+  }
+  std::string_view bytes() const { return {bytes_, size_}; }
+
+ private:
+  char bytes_[kCapacity * 10];
+  std::size_t size_ = 0;
+};
+
 class FieldWriter {
  public:
   FieldWriter& number(std::uint64_t value) {

@@ -125,6 +125,7 @@ void submit_batches(Scene& scene) {
   for (const VkSubmitInfo& info : {batch(0, 1), batch(0, 0)})
     vkQueueSubmit(vk.graphics.handle, 1, &info, VK_NULL_HANDLE);
   wait_for_other_threads();
+  _exit(0);  // For the same reason, vkDeviceWaitIdle would free what that thread is about to use.
 }
 
 /// A compute queue cannot call an IB, so the driver copies secondaries into the primary.
