@@ -101,6 +101,11 @@ void write_summary(Output& out, const Diff& diff) {
     out << "Ignored " << counted(diff.ignored_pointers, "difference")
         << " in user data that is inferred to hold addresses.\n";
   }
+  if (diff.unknown_values > 0) {
+    out << Style::Warning << "Not compared: dwords of "
+        << counted(diff.unknown_values, "packet or register", "packets and registers")
+        << " that a dump leaves out." << Style::Plain << '\n';
+  }
   for (std::size_t side = 0; side < 2; ++side) {
     if (diff.sides[side].skipped_ibs == 0) continue;
     out << Style::Warning << "Not compared: " << counted(diff.sides[side].skipped_ibs, "IB") << " of "
@@ -169,7 +174,7 @@ void write_json(JsonWriter& json, const Diff& diff) {
       .member("differences", diff.differences.size())
       .member("complete", !diff.is_cut_short);
   json.member("matched_work", diff.matched_work).member("aligned_by_calls", diff.is_aligned_by_calls);
-  json.member("ignored_pointers", diff.ignored_pointers);
+  json.member("ignored_pointers", diff.ignored_pointers).member("unknown_values", diff.unknown_values);
   for (std::size_t side = 0; side < 2; ++side) {
     const Diff::Side& totals = diff.sides[side];
     json.key(kSideKeys[side]).begin_object().member("packets", totals.packets).member("work", totals.work);

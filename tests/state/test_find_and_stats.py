@@ -109,12 +109,14 @@ def test_mistakes_have_a_position(stream, text, column, message):
 
 
 def test_no_filter_crashes():
-    pieces = ["draw", "(", ")", "not", "and", "or", "=", "!=", "<", "&", ",", "*", ".", "0x10", "1..", "'", "call",
-              "label", "address", "buffer", "packet", "value", "COMPUTE_*", "dim_x", "REG_0xffffffff", "é", " "]
+    pieces = ["draw", "(", ")", "not", "and", "or", "=", "!=", "<", "&", ",", "*", ".", "0x10", "1..", "'",
+              "call", "label", "address", "buffer", "packet", "value", "COMPUTE_*", "dim_x", "REG_0xffffffff",
+              "é", " "]
     rng = random.Random(5)
     for _ in range(120):
         text = "".join(rng.choice(pieces) + rng.choice(["", " "]) for _ in range(rng.randrange(1, 6)))
-        assert run("find", SAMPLE, "--count", "--", text, status=None, errors="replace").returncode in (0, 2), text
+        done = run("find", SAMPLE, "--count", "--", text, status=None, errors="replace")
+        assert done.returncode in (0, 2), text
 
 
 def test_calls_labels_and_buffers():

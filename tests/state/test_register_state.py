@@ -111,7 +111,8 @@ def test_what_cannot_be_read_puts_earlier_values_in_doubt(state, gap):
 def test_a_shadow_load_obeys_context_control(state):
     shadow_load = p.packet(0x61, 0x5000, 0, (p.DB_EQAA - p.CONTEXT_BASE) // 4, 1)
     for enables, source in ((0x80000000, "set"), (0x80000002, "loaded")):
-        assert state(p.packet(0x28, enables, 0), p.put(p.DB_EQAA, 1), shadow_load)["DB_EQAA"]["source"] == source
+        found = state(p.packet(0x28, enables, 0), p.put(p.DB_EQAA, 1), shadow_load)
+        assert found["DB_EQAA"]["source"] == source
 
 
 def random_program(rng, depth=0):
@@ -123,7 +124,8 @@ def random_program(rng, depth=0):
         elif kind < 0.36:
             steps.append(("clear",))
         else:
-            steps.append(("write", register, 0xFFFFFFFF if kind < 0.8 else rng.randrange(16), rng.randrange(4)))
+            mask = 0xFFFFFFFF if kind < 0.8 else rng.randrange(16)
+            steps.append(("write", register, mask, rng.randrange(4)))
     return steps
 
 
@@ -157,7 +159,8 @@ def test_bits_called_known_hold_however_the_conditions_fall(state):
         for _ in range(40):
             values = execute(steps, {p.DB_DEPTH_CONTROL + 4 * n: rng.getrandbits(32) for n in range(3)}, rng)
             for register in found:
-                assert values[register["register_offset"] * 4] & register["known_mask"] == register["known_bits"]
+                actual = values[register["register_offset"] * 4]
+                assert actual & register["known_mask"] == register["known_bits"]
         known_bits += sum(bin(register["known_mask"]).count("1") for register in found)
     assert known_bits > 1000, "calling every bit unknown would pass the rest"
 
@@ -166,7 +169,8 @@ def test_bits_called_known_hold_however_the_conditions_fall(state):
 def test_submissions_gangs_calls_and_loads(tmp_path):
     callee = p.put(p.CB_COLOR_CONTROL, 5)
     first = p.join(p.put(p.DB_EQAA, 1), p.put(p.COMPUTE_PGM_LO, 2), p.draw())
-    second = p.join(p.call(ELSEWHERE, len(callee)), p.load(p.DB_DEPTH_CONTROL, ELSEWHERE + 0x1000, 1), p.draw())
+    second = p.join(p.call(ELSEWHERE, len(callee)), p.load(p.DB_DEPTH_CONTROL, ELSEWHERE + 0x1000, 1),
+                    p.draw())
     path = p.capture_of(tmp_path / "c.pm4cap", [(GFX, first)],
                         [(COMPUTE, p.join(p.put(p.COMPUTE_USER_DATA_0, 3), p.dispatch())), (GFX, second)],
                         memory=[(ELSEWHERE, callee)])
@@ -183,10 +187,10 @@ def test_submissions_gangs_calls_and_loads(tmp_path):
 @needs_virtual_device
 def test_the_second_side_of_a_branch_does_not_trust_the_first(tmp_path):
     sides = [p.join(p.put(p.DB_EQAA, 2), p.draw()), p.draw()]
-    targets = [[va & 0xFFFFFFFF, va >> 32, len(side)] for va, side in zip((ELSEWHERE, ELSEWHERE + 0x1000), sides)]
+    memory = list(zip((ELSEWHERE, ELSEWHERE + 0x1000), sides))
+    targets = [[va & 0xFFFFFFFF, va >> 32, len(side)] for va, side in memory]
     branch = p.packet(0x3F, 2 | 3 << 8, 0x1000, 0, 1, 0, 1, 0, *targets[0], *targets[1])
-    path = p.capture_of(tmp_path / "c.pm4cap", [(GFX, p.put(p.DB_EQAA, 1) + branch)],
-                        memory=zip((ELSEWHERE, ELSEWHERE + 0x1000), sides))
+    path = p.capture_of(tmp_path / "c.pm4cap", [(GFX, p.put(p.DB_EQAA, 1) + branch)], memory=memory)
     assert graded(registers(path, "--at", "draw:0")["DB_EQAA"]) == (2, "exact", "set")
     assert registers(path, "--at", "draw:1")["DB_EQAA"]["evidence"] != "exact"
 
@@ -202,8 +206,8 @@ def test_a_jump_past_checkpoints_agrees_with_a_walk(tmp_path):
 
 
 def test_each_lists_only_changes(tmp_path):
-    path = p.stream(tmp_path / "ib.bin", p.put(p.DB_DEPTH_CONTROL, 1, 2), p.draw(), p.put(p.DB_DEPTH_CONTROL, 1, 3),
-                    p.draw(), p.draw())
+    path = p.stream(tmp_path / "ib.bin", p.put(p.DB_DEPTH_CONTROL, 1, 2), p.draw(),
+                    p.put(p.DB_DEPTH_CONTROL, 1, 3), p.draw(), p.draw())
     listed = [record.get("work", record["name"]) for record in records("state", path, *p.TARGET, "--each")]
     assert listed == ["draw:0", "DB_DEPTH_CONTROL", "DB_EQAA", "draw:1", "DB_EQAA", "draw:2"]
 

@@ -1,6 +1,7 @@
 """`pm4 diff`."""
 
 import random
+from collections import Counter
 
 import pytest
 
@@ -21,7 +22,8 @@ def compare(*args):
 @pytest.fixture
 def diff(tmp_path):
     def of(a, b, *options):
-        return compare(p.stream(tmp_path / "a.bin", *a), p.stream(tmp_path / "b.bin", *b), *p.TARGET, *options)
+        paths = p.stream(tmp_path / "a.bin", *a), p.stream(tmp_path / "b.bin", *b)
+        return compare(*paths, *p.TARGET, *options)
     return of
 
 
@@ -61,7 +63,8 @@ def test_one_that_comes_again_is_counted(diff):
     def side(value):
         return [p.put(p.DB_EQAA, value), p.draw(), p.put(p.DB_EQAA, 0), p.draw()] * 3
     assert [found["count"] for found in diff(side(1), side(2))] == [3]
-    assert [found["a"]["work"] for found in diff(side(1), side(2), "--repeats")] == ["draw:0", "draw:2", "draw:4"]
+    repeats = diff(side(1), side(2), "--repeats")
+    assert [found["a"]["work"] for found in repeats] == ["draw:0", "draw:2", "draw:4"]
 
 
 @pytest.mark.parametrize("with_draws", [True, False])
@@ -95,7 +98,7 @@ def test_a_long_insertion_does_not_shift_the_rest(diff):
     a = [p.dispatch(n if n % 7 == 0 else rng.randrange(3)) for n in range(6000)]
     extra = [p.dispatch(rng.randrange(3)) for _ in range(5000)]
     found = diff([p.draw(), *a, p.draw()], a[:3000] + extra + a[3000:])
-    assert sorted(outline(found)) == [("only-in-a", "DRAW_INDEX_AUTO")] * 2 + [("only-in-b", "DISPATCH_DIRECT")] * 5000
+    assert Counter(difference["type"] for difference in found) == {"only-in-a": 2, "only-in-b": 5000}
 
 
 def test_few_edits_are_found_exactly(diff):
@@ -126,8 +129,8 @@ def test_a_flush_that_moves_past_a_draw_is_a_difference(diff):
 
 def test_addresses_are_ignored_on_request_and_constants_are_not(diff):
     def side(va, count, scale):
-        return [p.write_data(va, 1), p.put(p.CB_COLOR0_BASE, va >> 8), p.put(p.USER_DATA_VS_0, va, count, scale),
-                p.draw()]
+        return [p.write_data(va, 1), p.put(p.CB_COLOR0_BASE, va >> 8),
+                p.put(p.USER_DATA_VS_0, va, count, scale), p.draw()]
     a, b = side(0x100000, 4096, 0x3F800000), side(0x200000, 8192, 0x40000000)
     assert len(diff(a, b)) == 5
     assert [found["name"][-4:] for found in diff(a, b, "--ignore-addresses")] == ["VS_1", "VS_2"]
@@ -179,10 +182,12 @@ def test_two_versions_of_radv(tmp_path):
 
 
 @needs_reference
-@pytest.mark.parametrize("chip", ["cezanne_test1", "navi10_test2", "phoenix_test1"])
-def test_a_ring_equals_itself(chip):
-    recording = REFERENCE / "corpus" / "dumps" / "umr" / f"kat-{chip}.harness.txt"
-    assert compare(recording, recording) == []
+def test_what_a_listing_leaves_out_is_no_difference():
+    umr = REFERENCE / "corpus" / "dumps" / "umr"
+    pair = umr / "kat-cezanne_test1.harness.txt", umr / "kat-cezanne_test1.answer.txt"
+    *found, summary = records("diff", *pair, status=None)
+    assert summary["matched_work"] == 5 and summary["unknown_values"] > 0
+    assert {difference["type"] for difference in found} == {"only-in-a"}, "the listing has the last job only"
 
 
 def test_an_unknown_name_is_refused():

@@ -39,6 +39,7 @@ class Comparison {
         [this](Kind kind, std::uint64_t identity, const auto& make) { report(kind, identity, make); });
   }
 
+  std::uint64_t unknown_values() const { return state_.unknown_values(); }
   std::uint64_t ignored_pointers() const { return state_.ignored_pointers(); }
 
  private:
@@ -90,6 +91,10 @@ class Comparison {
     Difference difference{.kind = Kind::Packet, .name = std::string{a.name()}};
     difference.fields =
         differing_fields({&a, &b}, {readers_[0].dwords(), readers_[1].dwords()}, options_.ignores_addresses);
+    if (difference.fields.empty() && a.kind() == b.kind()) {
+      ++result_.unknown_values;
+      return;
+    }
     if (a.kind() != b.kind()) {
       std::erase_if(difference.fields, [](const Difference::Field& field) { return field.name == "opcode"; });
       difference.fields.insert(difference.fields.begin(),
@@ -187,6 +192,7 @@ Diff compare(const Trace& a, const Trace& b, const DiffOptions& options) {
   diff::Comparison comparison{{&a, &b}, rules, result};
   comparison.run(pairing.pairs);
   std::erase_if(result.differences, [](const Difference& difference) { return difference.count == 0; });
+  result.unknown_values += comparison.unknown_values();
   result.ignored_pointers = comparison.ignored_pointers();
   return result;
 }

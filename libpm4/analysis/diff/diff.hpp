@@ -78,6 +78,8 @@ struct Diff {
   std::uint64_t matched_work = 0;
   /// Differences in user data that were ignored because it is inferred to hold an address.
   std::uint64_t ignored_pointers = 0;
+  std::uint64_t unknown_values =
+      0;  ///< Packets and registers of which a dump leaves out what would be compared.
   bool is_aligned_by_calls = false;
   bool is_cut_short = false;
 };

@@ -36,6 +36,11 @@ std::string text_of(const FieldValue& value, const Packet& packet) {
   return render([&](Output& out) { write_value(out, value, packet.target().generation); });
 }
 
+/// A field that one side lacks says nothing if it is zero, or if the dword that selects it is not known.
+bool is_telling(const FieldValue& lone, const Packet& other) {
+  return lone.is_known && lone.value != 0 && other.view().unknown == nullptr;
+}
+
 void add_named_fields(std::vector<Difference::Field>& found, Both<const Packet*> packets,
                       bool ignores_addresses) {
   const std::vector<FieldValue> a = fields_of(*packets[0], ignores_addresses);
@@ -57,14 +62,16 @@ void add_named_fields(std::vector<Difference::Field>& found, Both<const Packet*>
       field.values[1] = text_of(*other, *packets[1]);
     }
     if (!value.field.is_part) ends_with_parent = false;
-    if (field.values[0] == field.values[1]) continue;
+    const bool is_compared =
+        other == b.end() ? is_telling(value, *packets[1]) : value.is_known && other->is_known;
+    if (!is_compared || field.values[0] == field.values[1]) continue;
     // A part says more than the field that it lies in.
     if (ends_with_parent) found.pop_back();
     ends_with_parent = !value.field.is_part;
     found.push_back(std::move(field));
   }
   for (std::size_t i = 0; i < b.size(); ++i) {
-    if (!is_paired[i])
+    if (!is_paired[i] && is_telling(b[i], *packets[0]))
       found.push_back({std::string{b[i].field.name}, {std::nullopt, text_of(b[i], *packets[1])}});
   }
 }
@@ -74,12 +81,11 @@ template <class Bits>
 void add_dwords(std::vector<Difference::Field>& found, Both<DwordView> dwords, Bits bits_of) {
   constexpr std::size_t kMostDwords = 8;
   const auto text = [&](std::size_t side, std::size_t at) {
-    if (!dwords[side].is_known(at)) return std::string{"unknown"};
     return render([&](Output& out) { out << Hex{dwords[side].dwords[at], 8}; });
   };
   std::size_t count = 0;
   for (std::size_t at = 1; at < std::min(dwords[0].size(), dwords[1].size()) && count < kMostDwords; ++at) {
-    if (bits_of(0, at) == bits_of(1, at) && dwords[0].is_known(at) == dwords[1].is_known(at)) continue;
+    if (!dwords[0].is_known(at) || !dwords[1].is_known(at) || bits_of(0, at) == bits_of(1, at)) continue;
     found.push_back({"dword " + std::to_string(at), {text(0, at), text(1, at)}});
     ++count;
   }
@@ -247,8 +253,10 @@ std::vector<Difference::Field> differing_fields(Both<const Packet*> packets, Bot
   };
   add_dwords(found, dwords, unnamed_bits);
   if (found.empty())
-    add_dwords(found, dwords, [&](std::size_t side, std::size_t at) { return dwords[side].dwords[at]; });
-  if (found.empty()) {
+    add_dwords(found, dwords, [&](std::size_t side, std::size_t at) {
+      return dwords[side].dwords[at] & ~(ignores_addresses ? address_bits(*packets[side], at) : 0);
+    });
+  if (found.empty() && dwords[0].dwords[0] != dwords[1].dwords[0]) {
     const auto header = [&](std::size_t side) {
       return render([&](Output& out) { out << Hex{dwords[side].dwords[0], 8}; });
     };

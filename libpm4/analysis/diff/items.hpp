@@ -104,7 +104,7 @@ class ItemReader {
   std::uint64_t padding_left_ = 0;
 };
 
-/// The fields, and other dwords, in which two packets of one kind differ.
+/// The fields, and other dwords, in which two packets of one kind are known to differ.
 std::vector<Difference::Field> differing_fields(Both<const Packet*> packets, Both<DwordView> dwords,
                                                 bool ignores_addresses);
 

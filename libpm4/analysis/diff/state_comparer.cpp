@@ -22,6 +22,11 @@ RegisterOffset key_of(const Both<std::optional<RegisterOffset>>& reg) {
 
 bool has_bits(const TrackedValue& value) { return value.is_likely || value.known != 0; }
 
+/// Whether a packet wrote the register, and the dump leaves out with what.
+bool is_left_out(const TrackedValue& value) {
+  return value.source == TrackedValue::Source::Missing && value.has_writer && !has_bits(value);
+}
+
 std::uint64_t identity_of(const Both<std::optional<RegisterOffset>>& reg, std::uint32_t mask,
                           const Both<TrackedValue>& values) {
   std::uint64_t identity = mix(key_of(reg).dword, mask);
@@ -217,6 +222,10 @@ void StateComparer::compare(Register reg, Both<const RegisterState*> states, Sta
   const std::uint32_t moved =
       (now.values[0] ^ before.values[0]) | (now.values[1] ^ before.values[1]) | ~before.mask;
   if (now.mask == 0 || ((moved & now.mask) == 0 && now.has_value == before.has_value)) return;
+  if (std::ranges::any_of(values, is_left_out)) {
+    ++unknown_values_;
+    return;
+  }
   if (are_pointers) {
     ++ignored_pointers_;
     return;

@@ -27,6 +27,7 @@ class StateComparer {
   /// The last packets were reported to differ, so the registers that they wrote need not be.
   void excuse_last_writes();
 
+  std::uint64_t unknown_values() const { return unknown_values_; }
   std::uint64_t ignored_pointers() const { return ignored_pointers_; }
 
  private:
@@ -77,6 +78,7 @@ class StateComparer {
   std::map<Both<std::size_t>, Standings> standings_;  ///< By the queues that were compared.
   std::optional<Both<std::size_t>> queues_;
   std::vector<Register> pending_;
+  std::uint64_t unknown_values_ = 0;
   std::uint64_t ignored_pointers_ = 0;
 };
 
