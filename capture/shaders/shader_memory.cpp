@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <optional>
 #include <set>
 #include <utility>
 #include <vector>
@@ -62,7 +63,7 @@ class PointerScan {
  private:
   enum class Use : std::uint8_t { None, Program, UserData };
   struct QueueRegisters {
-    std::array<std::uint32_t, kShRegisters> values{};
+    std::array<std::optional<std::uint32_t>, kShRegisters> values;
     bool has_new_program = false;
   };
 
@@ -83,10 +84,9 @@ class PointerScan {
     queue.has_new_program = false;
     for (const StageRegisters& stage : registers_.stages) {
       if (!stage.address_low) continue;
-      const Address va =
-          code_address(queue.values[place_of(stage.address_low.offset)],
-                       queue.values[place_of(stage.address_high.offset)] & stage.address_high.mask);
-      if (va != Address{}) programs.push_back(va);
+      const std::optional<std::uint32_t> low = queue.values[place_of(stage.address_low.offset)];
+      const std::uint32_t high = queue.values[place_of(stage.address_high.offset)].value_or(0);
+      if (low) programs.push_back(code_address(*low, high & stage.address_high.mask));
     }
   }
 

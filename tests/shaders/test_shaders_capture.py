@@ -36,6 +36,11 @@ def test_a_reused_address_is_another_shader(tmp_path):
     assert [(each["saved_bytes"], each["uses"]) for each in found] == [(4, 2), (8, 1)]
 
 
+def test_code_at_the_start_of_the_range(tmp_path):
+    path = captured(tmp_path, load(0x800000000000, [S_ENDPGM] + END) + submit(va=0x800000000000))
+    assert records("shaders", path)[0]["saved_bytes"] == 4
+
+
 def test_code_is_stored_once(tmp_path):
     code = list(map(random.Random(1).getrandbits, [32] * 4000)) + END
     path = captured(tmp_path, load(CODE, code) + submit() * 20)
@@ -85,7 +90,8 @@ def test_a_jump_is_followed_to_the_next_part(tmp_path):
 @needs_llvm
 def test_any_bytes_can_be_disassembled(tmp_path):
     rng = random.Random(2)
-    code = [rng.getrandbits(32) for _ in range(4096)]
+    reserved_sdwa = [0x0A8486F9, 0x5730CDE2]
+    code = reserved_sdwa + [rng.getrandbits(32) for _ in range(4094)]
     ib = [dword for n in range(64) for dword in compute_shader(CODE + n * 256) + dispatch_direct()]
     path = captured(tmp_path, load(CODE, code) + f"gpu.run({ib})")
     for gpu in ("polaris10", "vega10", "navi21", "navi31", "gfx1201"):

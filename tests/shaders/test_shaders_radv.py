@@ -45,7 +45,8 @@ def executables(path, statistics):
         assert len(theirs) == len(of_kind(found, "shader"))
         for shader in of_kind(found, "shader"):
             stages = sum(STAGE_BITS[module] for module in shader["modules"])
-            entry, = [entry for entry in theirs if stages == (0 if "copy" in entry["name"].lower() else entry["stages"])]
+            entry, = [entry for entry in theirs
+                      if stages == (0 if "copy" in entry["name"].lower() else entry["stages"])]
             yield shader, entry
 
 
@@ -117,6 +118,8 @@ def test_user_data_is_traced_to_the_layout(known, chip, driver):
     results, = data["descriptor-set", 0]["descriptors"]
     scale, picture, sampler = data["descriptor-set", 1]["descriptors"]
     assert (results["fields"]["NUM_RECORDS"], scale["fields"]["NUM_RECORDS"]) == (4000, 64)
+    bias, = data["push-constant-pointer", 0]["descriptors"]
+    assert bias["fields"]["NUM_RECORDS"] == 32
     assert [each["binding"] for each in (scale, picture, sampler)] == [0, 1, 1]
     assert re.search(r"2D image at \w+, 1024 x 1024, 8_8_8_8_UNORM, swizzle XYZW", picture["summary"])
     assert "mag BILINEAR, min POINT, mip POINT, clamp MIRROR CLAMP_LAST_TEXEL WRAP, LOD 0 to 2.5" in \
@@ -136,10 +139,12 @@ def test_pipeline_shows_both_chains(known):
     assert pipeline["name"] == "inputs" and 0 < pipeline["duration_ns"] < pipeline["lead_ns"]
     spirv = pipeline["modules"][0]["spirv"]
     assert (spirv["execution_model"], spirv["execution_modes"]) == ("GLCompute", ["LocalSize 8 4 1"])
-    variables = {each["name"]: (each["storage_class"], each["set"], each["binding"]) for each in spirv["variables"]}
+    variables = {each["name"]: (each["storage_class"], each["set"], each["binding"])
+                 for each in spirv["variables"]}
     assert variables["picture"] == ("UniformConstant", 1, 1)
     assert variables["window"] == ("PushConstant", None, None)
-    assert (shader["workgroup_size"], dispatch["workgroups"], dispatch["waves"]) == ([8, 4, 1], [5, 6, 7], 210)
+    assert shader["workgroup_size"] == [8, 4, 1]
+    assert (dispatch["workgroups"], dispatch["waves"]) == ([5, 6, 7], 210)
     calls = {call["id"]: call["name"] for call in records("commands", path, kind="command")}
     assert [calls[call] for call in pipeline["commands"]] == ["vkCmdDispatchBase"]
     assert "specialization constants may change" in run("shaders", path, "--pipeline", 1).stdout
@@ -154,5 +159,5 @@ def test_gfx6_has_figures_but_no_disassembly(known):
 
 def test_without_llvm_the_rest_is_shown(known):
     path = known("navi21", "system")[0]
-    text = run("shaders", path, "--shader", 0, env={"PM4_LLVM_LIBRARY": str(path.parent / "absent.so")}).stdout
+    text = run("shaders", path, "--shader", 0, env={"PM4_LLVM_LIBRARY": str(path.parent / "none")}).stdout
     assert "waves per SIMD" in text and re.search("no disassembly: .*LLVM", text)

@@ -14,7 +14,7 @@ def ask(tmp_path):
     return ask
 
 
-# The first three are from AMD's table of GCN occupancy: 84 VGPRs allow 3 waves, and 85 to 128 allow 2.
+# A GCN SIMD has 256 VGPRs for each lane and, on GFX7, 512 SGPRs. Its CU has 64 KiB of LDS and 16 barriers.
 @pytest.mark.parametrize("gpu, shader, waves, limit", [
     ("vega10", {"vgprs": 84 // 4 - 1}, 3, "vgprs"),
     ("vega10", {"vgprs": 88 // 4 - 1}, 2, "vgprs"),
@@ -33,7 +33,8 @@ def test_occupancy(ask, gpu, shader, waves, limit):
 
 
 def test_occupancy_of_a_generation_is_given_only_if_its_chips_agree(ask):
-    light, heavy = ask(compute_shader() + dispatch_direct() + compute_shader(vgprs=23) + dispatch_direct(), "gfx11")
+    both = compute_shader() + dispatch_direct() + compute_shader(vgprs=23) + dispatch_direct()
+    light, heavy = ask(both, "gfx11")
     assert light["occupancy"]["waves"] == 16 and not light["depends_on_chip"]
     assert heavy["occupancy"] is None and heavy["depends_on_chip"] and heavy["vgprs"] == 96
 

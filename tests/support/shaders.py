@@ -6,7 +6,8 @@ import pytest
 
 from support.program import BUILD
 
-HAS_LLVM = glob.glob("/usr/lib/*/libLLVM.so.19.1") and "PM4_LLVM:BOOL=ON" in (BUILD / "CMakeCache.txt").read_text()
+IS_ENABLED = "PM4_LLVM:BOOL=ON" in (BUILD / "CMakeCache.txt").read_text()
+HAS_LLVM = IS_ENABLED and glob.glob("/usr/lib/*/libLLVM.so.19.1")
 needs_llvm = pytest.mark.skipif(not HAS_LLVM, reason="no LLVM 19")
 
 # Dword offsets, from AMD's register headers.

@@ -181,12 +181,22 @@ class Attribution {
     return is_telling;
   }
 
+  std::vector<Descriptor> dynamic_buffers_after(Address constants) const {
+    const Address first = constants + inputs_.dynamic_buffers_offset;
+    std::vector<Descriptor> found = memory_.scan(first);
+    std::erase_if(found, [&](const Descriptor& buffer) {
+      return (buffer.va.value_or(first) - first).count / 16 >= inputs_.dynamic_buffers;
+    });
+    return found;
+  }
+
   void match_code_and_push_pointers() {
     for (UserData& data : registers_) {
       const std::optional<Address> target = target_of(data);
       if (!target) continue;
       if (holds_push_constants(*target)) {
         assign(data, Role::PushConstantPointer, 0, "the memory there equals what was pushed");
+        data.descriptors = dynamic_buffers_after(*target);
       } else if (is_code(*target)) {
         assign(data, Role::Code, 0, kCodeBasis);
       }

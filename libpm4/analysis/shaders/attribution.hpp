@@ -20,6 +20,9 @@ struct ShaderInputs {
   };
 
   PushConstants push_constants;
+  /// RADV puts the descriptors of dynamic buffers after its copy of the push constants.
+  Bytes dynamic_buffers_offset;
+  std::uint64_t dynamic_buffers = 0;
   std::vector<Set> sets;  ///< Those that its SPIR-V declares, in order.
 };
 

@@ -56,9 +56,25 @@ Class class_of(std::string_view text) {
   return Class::Unknown;
 }
 
-Instruction decode_at(const LlvmDisassembler& llvm, std::span<const std::uint32_t> code, std::size_t at) {
+/// LLVM 19 crashes when it prints an SDWA instruction that has a reserved selector.
+bool has_reserved_sdwa(std::span<const std::uint32_t> code, Generation generation) {
+  constexpr std::uint32_t kSdwaSource = 0xf9;
+  constexpr std::uint32_t kVopc = 0x3e;  // It keeps a register where the others select a destination.
+  if (generation >= Generation::Gfx11 || code.size() < 2 || (code[0] & 0x800001ff) != kSdwaSource)
+    return false;
+  const auto is_all_ones = [&](unsigned shift, std::uint32_t mask) {
+    return (code[1] >> shift & mask) == mask;
+  };
+  return is_all_ones(16, 7) || is_all_ones(24, 7) ||
+         (code[0] >> 25 != kVopc && (is_all_ones(8, 7) || is_all_ones(11, 3)));
+}
+
+Instruction decode_at(const LlvmDisassembler& llvm, Generation generation,
+                      std::span<const std::uint32_t> code, std::size_t at) {
   Instruction instruction{.offset = to_bytes(Dwords{at})};
-  instruction.size = Dwords{llvm.decode(code.subspan(at), instruction.text)};
+  if (!has_reserved_sdwa(code.subspan(at), generation)) {
+    instruction.size = Dwords{llvm.decode(code.subspan(at), instruction.text)};
+  }
   if (instruction.size.count == 0) {
     instruction.size = Dwords{1};
     instruction.text = render([&](Output& out) { out << ".long " << Hex{code[at], 8}; });
@@ -72,14 +88,16 @@ Instruction decode_at(const LlvmDisassembler& llvm, std::span<const std::uint32_
 }
 
 /// Stops at an end that no branch passes, since constants or another shader may follow.
-void decode_all(const LlvmDisassembler& llvm, std::span<const std::uint32_t> code, Disassembly& result) {
+void decode_all(const LlvmDisassembler& llvm, const Shader& shader, Disassembly& result) {
+  const std::span code = shader.code.view.dwords;
   // A compiler makes a branch that is too far for 16 bits from s_getpc, a few additions and s_setpc.
   constexpr std::size_t kLongJumpDwords = 12;
   std::optional<std::size_t> last_getpc;
   bool has_long_jumps = false;
   Bytes furthest_target;
   for (std::size_t at = 0; at < code.size();) {
-    const Instruction& instruction = result.instructions.emplace_back(decode_at(llvm, code, at));
+    const Instruction& instruction =
+        result.instructions.emplace_back(decode_at(llvm, shader.gpu.generation, code, at));
     ++result.mix[static_cast<std::size_t>(instruction.kind)];
     at += instruction.size.count;
     result.size = to_bytes(Dwords{at});
@@ -120,7 +138,7 @@ Disassembly disassemble_shader(const Shader& shader) {
   if (shader.gpu.chip == nullptr) result.assumed_chip = chip.name;
   try {
     const LlvmDisassembler llvm{std::string{chip.llvm_name}, shader.resources.wave_size == 32U};
-    decode_all(llvm, shader.code.view.dwords, result);
+    decode_all(llvm, shader, result);
   } catch (const Error& error) {
     result.problem = error.what();
   }

@@ -46,6 +46,18 @@ PushConstants within_ranges(const PushConstants& pushed, const vulkan::PipelineL
   return visible;
 }
 
+void add_dynamic_buffers(ShaderInputs& inputs, const vulkan::PipelineLayout& layout) {
+  for (const vulkan::Value& range : layout.push_constant_ranges) {
+    const Bytes end{(range["offset"].number() + range["size"].number() + 15) / 16 * 16};
+    inputs.dynamic_buffers_offset = std::max(inputs.dynamic_buffers_offset, end);
+  }
+  for (std::size_t number = 0; number < std::min(layout.sets.size(), kMaxSets); ++number) {
+    for (const SetBinding& binding : bindings_of(layout.sets[number])) {
+      if (binding.is_dynamic()) inputs.dynamic_buffers += binding.count;
+    }
+  }
+}
+
 bool declares_push_constants(const PipelineSource& source, std::uint32_t stages) {
   return std::ranges::any_of(source.modules, [&](const PipelineSource::Module& module) {
     if ((module.stage_bit & stages) == 0) return false;
@@ -89,6 +101,7 @@ Work inspect_work(const Trace& trace, const Contents& contents, const CallMappin
         if ((module.stage_bit & stages) != 0) bound.sources.push_back(module.stage);
       }
       inputs.sets = declared_sets(pipeline->layout, *work.pipeline, stages);
+      add_dynamic_buffers(inputs, pipeline->layout);
       if (declares_push_constants(*work.pipeline, stages)) {
         inputs.push_constants = within_ranges(push_constants_at(mapping, *call, stages), pipeline->layout);
       }

@@ -35,7 +35,8 @@ class Program {
     const VkDescriptorSetLayout sets[] = {
         set_layout({{0, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1, VK_SHADER_STAGE_ALL}}),
         set_layout({{0, VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, 1, VK_SHADER_STAGE_ALL},
-                    {1, VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER, 1, VK_SHADER_STAGE_ALL}})};
+                    {1, VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER, 1, VK_SHADER_STAGE_ALL},
+                    {2, VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC, 1, VK_SHADER_STAGE_COMPUTE_BIT}})};
     const VkPushConstantRange constants{VK_SHADER_STAGE_ALL, 0, 16};
     const VkPipelineLayoutCreateInfo info{
         VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO, nullptr, 0, 2, sets, 1, &constants};
@@ -49,7 +50,8 @@ class Program {
     vkCmdPushConstants(commands, layout_, VK_SHADER_STAGE_ALL, 0, sizeof window, window);
     for (const VkPipelineBindPoint point :
          {VK_PIPELINE_BIND_POINT_COMPUTE, VK_PIPELINE_BIND_POINT_GRAPHICS}) {
-      vkCmdBindDescriptorSets(commands, point, layout_, 0, 2, sets_.data(), 0, nullptr);
+      const std::uint32_t offset = 0;
+      vkCmdBindDescriptorSets(commands, point, layout_, 0, 2, sets_.data(), 1, &offset);
     }
     vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, compute("inputs", inputs_comp, nullptr));
     vkCmdDispatchBase(commands, 2, 0, 0, 5, 6, 7);
@@ -95,7 +97,9 @@ class Program {
     vk_.own(vkDestroySampler, picture.image.sampler);
     sample::Binding scale{vk_.buffer(16, "scale")};
     scale.type = VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER;
-    return vk_.descriptor_set({.set_layout = layout}, {scale, picture});
+    sample::Binding bias{vk_.buffer(8, "bias")};
+    bias.type = VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC;
+    return vk_.descriptor_set({.set_layout = layout}, {scale, picture, bias});
   }
 
   VkPipeline compute(const char* name, sample::Spirv code, const VkSpecializationInfo* constants) {
