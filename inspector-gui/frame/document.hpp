@@ -1,0 +1,35 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include <QString>
+
+#include "analysis/index/trace_index.hpp"
+#include "import/open.hpp"
+
+namespace pm4::gui {
+
+/// What to open: a path or, for a paste, bytes.
+struct Source {
+  QString path;
+  std::optional<FileBytes> bytes;
+  OpenOptions options;
+
+  /// For the window's title.
+  QString name() const;
+  /// Its walks report to the worker. Throws Error.
+  std::shared_ptr<const Trace> open() const;
+};
+
+/// An open trace. It never changes, so any thread may read it.
+struct Document {
+  Source source;
+  std::shared_ptr<const Trace> shared_trace;
+  /// While a large file loads, and if that is cancelled, it covers only the first submissions.
+  TraceIndex index;
+
+  const Trace& trace() const { return *shared_trace; }
+};
+
+}  // namespace pm4::gui

@@ -1,0 +1,282 @@
+#include "inspector-gui/frame/session.hpp"
+
+#include <algorithm>
+
+#include <QElapsedTimer>
+
+#include <pm4/error.hpp>
+
+#include "analysis/state/point.hpp"
+#include "analysis/sync/sync.hpp"
+#include "trace/vulkan/recording.hpp"
+
+namespace pm4::gui {
+namespace {
+
+using Kind = Selection::Kind;
+
+/// Qt counts the pixels of a list in an int.
+constexpr std::uint64_t kMaxRows = 60'000'000;
+constexpr qint64 kFirstRowsAfterMs = 150;
+/// Up to this many packets and calls, an analysis takes less time than drawing the window.
+constexpr std::uint64_t kQuickAnalysis = 20'000;
+constexpr std::uint64_t kCachedPackets = 200'000;
+constexpr std::size_t kFewestCached = 3;
+constexpr std::size_t kMostCached = 64;
+constexpr std::size_t kLongestHistory = 1000;
+
+std::shared_ptr<const SubmissionSync> analyse(const Document& document, std::size_t submission) {
+  return std::make_shared<const SubmissionSync>(SyncAnalyser{document.trace()}.analyse(submission));
+}
+
+std::uint64_t packet_of(const MappedCall& call, const SubmissionSync& sync, const TraceIndex& index,
+                        std::size_t submission) {
+  const vulkan::CallKind kind = call.call.kind();
+  if (call.packets > 0 && (kind == vulkan::CallKind::Draw || kind == vulkan::CallKind::Dispatch)) {
+    const Category wanted = kind == vulkan::CallKind::Draw ? Category::Draw : Category::Dispatch;
+    for (std::uint64_t packet = call.end_packet; packet-- > call.first_packet;) {
+      if (index.packet({submission, packet}).packet.category() == wanted) return packet;
+    }
+  }
+  const Barrier* barrier = sync.find_barrier(call.id);
+  if (barrier != nullptr && !barrier->packets.empty())
+    return sync.packets[barrier->packets.front()].place.id.index;
+  return call.first_packet;
+}
+
+}  // namespace
+
+void Session::open(Source source) {
+  const QString title = "Opening " + source.name();
+  auto load = [this, source = std::move(source)] {
+    const std::shared_ptr<const Trace> trace = source.open();
+    Document document{source, trace, TraceIndex{*trace}};
+    QElapsedTimer clock;
+    for (clock.start(); !document.index.is_complete() && document.index.rows() < kMaxRows;) {
+      if (document.index.size() > 0 && clock.isValid() && clock.hasExpired(kFirstRowsAfterMs)) {
+        Worker::deliver_early(
+            [this, first = std::make_shared<const Document>(document)] { set_document(first); });
+        clock.invalidate();
+      }
+      document.index.extend();
+    }
+    if (trace->vulkan) {
+      // These are made on first use, which should not fall to the UI thread.
+      trace->vulkan->queue_calls();
+      trace->vulkan->submission_of(0);
+    }
+    return std::make_shared<const Document>(std::move(document));
+  };
+  is_loading_ = true;
+  worker_.run(
+      &document_, title, std::move(load),
+      [this](std::shared_ptr<const Document> document) {
+        is_loading_ = false;
+        set_document(std::move(document));
+      },
+      [this](const QString& why) {
+        is_loading_ = false;
+        Q_EMIT open_failed(why);
+      });
+}
+
+void Session::close() {
+  worker_.drop(&document_);
+  is_loading_ = false;
+  set_document(nullptr);
+}
+
+void Session::set_document(std::shared_ptr<const Document> document) {
+  if (!document || !document_ || document->shared_trace != document_->shared_trace) {
+    worker_.drop(&wanted_);
+    worker_.drop(&selection_);
+    selection_ = {};
+    back_.clear();
+    forward_.clear();
+    analysed_.clear();
+    wanted_.clear();
+  }
+  // The panels may still hold views of the old one until they have heard.
+  const std::shared_ptr<const Document> old = std::exchange(document_, std::move(document));
+  Q_EMIT document_changed();
+  if (selection_.kind == Kind::None) select_submission(0, Move::Step);
+}
+
+std::shared_ptr<const SubmissionSync> Session::analysis(std::size_t submission) {
+  if (!document_ || !document_->trace().vulkan || submission >= document_->index.size()) return nullptr;
+  const auto found = std::ranges::find(analysed_, submission, &Analysed::submission);
+  if (found != analysed_.end()) {
+    std::rotate(analysed_.begin(), found, found + 1);
+    return analysed_.front().analysis;
+  }
+  if (document_->index.submission(submission).packets > kQuickAnalysis) {
+    if (std::ranges::find(wanted_, submission) != wanted_.end()) return nullptr;
+    // What was only scrolled past is not worth the wait.
+    if (wanted_.size() == kFewestCached) wanted_.erase(wanted_.begin() + 1);
+    wanted_.push_back(submission);
+    if (wanted_.size() == 1) analyse_later(submission);
+    return nullptr;
+  }
+  try {
+    remember({submission, analyse(*document_, submission)});
+  } catch (const Error& error) {
+    remember({submission, nullptr, QString::fromUtf8(error.what())});
+  }
+  return analysed_.front().analysis;
+}
+
+QString Session::analysis_problem(std::size_t submission) const {
+  const auto found = std::ranges::find(analysed_, submission, &Analysed::submission);
+  return found == analysed_.end() ? QString{} : found->problem;
+}
+
+void Session::analyse_later(std::size_t submission) {
+  const auto finish = [this](Analysed analysed) {
+    const std::size_t done = analysed.submission;
+    wanted_.pop_front();
+    if (!analysed.analysis) wanted_.clear();
+    remember(std::move(analysed));
+    if (!wanted_.empty()) analyse_later(wanted_.front());
+    Q_EMIT analysis_ready(done);
+    select(selection_, Move::Step);
+  };
+  worker_.run(
+      &wanted_, QString{"Matching the calls of submission %1"}.arg(submission),
+      [document = document_, submission] { return Analysed{submission, analyse(*document, submission)}; },
+      finish, [finish, submission](const QString& why) { finish({submission, nullptr, why}); });
+}
+
+void Session::remember(Analysed analysed) {
+  analysed_.push_front(std::move(analysed));
+  // Large ones are counted apart, so that a screen of small ones cannot push them out.
+  std::size_t large = 0;
+  std::size_t small = 0;
+  std::uint64_t packets = 0;
+  std::deque<Analysed> kept;
+  for (Analysed& each : analysed_) {
+    const std::uint64_t size = document_->index.submission(each.submission).packets;
+    const bool is_kept = size > kQuickAnalysis
+                             ? ++large <= kFewestCached
+                             : ++small <= kMostCached && (packets += size) <= kCachedPackets;
+    if (is_kept) kept.push_back(std::move(each));
+  }
+  analysed_ = std::move(kept);
+}
+
+std::optional<Selection> Session::complete(Selection wanted) {
+  if (!document_ || wanted.kind == Kind::None) return std::nullopt;
+  const TraceIndex& index = document_->index;
+  const vulkan::Recording* recording = document_->trace().vulkan.get();
+  if (wanted.kind == Kind::QueueCall) {
+    if (recording == nullptr || *wanted.queue_call >= recording->queue_calls().size()) return std::nullopt;
+    const std::vector<std::size_t>& made = recording->queue_calls()[*wanted.queue_call].submissions;
+    if (made.empty() || made.front() >= index.size()) return wanted;
+    wanted.submission = made.front();
+  }
+  if (wanted.kind == Kind::Call && recording != nullptr)
+    wanted.submission = recording->submission_of(*wanted.call);
+  if (!wanted.submission || *wanted.submission >= index.size()) return std::nullopt;
+
+  const std::size_t submission = *wanted.submission;
+  const SubmissionIndex& indexed = index.submission(submission);
+  if (wanted.kind == Kind::Ib) {
+    if (*wanted.ib >= indexed.ibs.size()) return std::nullopt;
+    const IbVisit& ib = indexed.ibs[*wanted.ib];
+    if (ib.first_packet < ib.end_packet) wanted.packet = {submission, ib.first_packet};
+    return wanted;
+  }
+  if (wanted.kind == Kind::Packet) {
+    if (!index.has(*wanted.packet)) return std::nullopt;
+    const auto sync = analysis(submission);
+    if (const MappedCall* call = sync ? sync->mapping.writer_of(wanted.packet->index) : nullptr)
+      wanted.call = call->id;
+  } else if (wanted.kind == Kind::Call) {
+    const auto sync = analysis(submission);
+    const MappedCall* call = sync ? sync->mapping.find(*wanted.call) : nullptr;
+    if (call != nullptr && indexed.packets > 0) {
+      wanted.packet = {submission, std::min(packet_of(*call, *sync, index, submission), indexed.packets - 1)};
+    }
+  } else if (indexed.packets > 0) {
+    wanted.packet = {submission, 0};
+  }
+  if (wanted.packet) wanted.ib = index.ib_of(*wanted.packet);
+  return wanted;
+}
+
+void Session::select(const Selection& wanted, Move move) {
+  const std::optional<Selection> chosen = complete(wanted);
+  if (!chosen || *chosen == selection_) return;
+  if (move == Move::Jump && selection_.kind != Kind::None) {
+    if (back_.size() == kLongestHistory) back_.erase(back_.begin());
+    back_.push_back(selection_);
+    forward_.clear();
+  }
+  selection_ = *chosen;
+  Q_EMIT selection_changed();
+}
+
+void Session::select_submission(std::size_t submission, Move move) {
+  select({.kind = Kind::Submission, .submission = submission}, move);
+}
+
+void Session::select_ib(std::size_t submission, std::size_t ordinal, Move move) {
+  select({.kind = Kind::Ib, .submission = submission, .ib = ordinal}, move);
+}
+
+void Session::select_packet(PacketId id, Move move) {
+  select({.kind = Kind::Packet, .submission = id.submission, .packet = id}, move);
+}
+
+void Session::select_call(std::uint64_t call, Move move) { select({.kind = Kind::Call, .call = call}, move); }
+
+void Session::select_queue_call(std::size_t queue_call, Move move) {
+  select({.kind = Kind::QueueCall, .queue_call = queue_call}, move);
+}
+
+void Session::select_row(std::uint64_t row, Move move) {
+  if (!document_ || row >= document_->index.rows()) return;
+  const Row found = document_->index.row(row);
+  if (found.kind == RowKind::Submission) {
+    select_submission(found.id.submission, move);
+  } else if (found.kind == RowKind::Ib) {
+    select_ib(found.id.submission, found.ib.ordinal, move);
+  } else {
+    select_packet(found.id, move);
+  }
+}
+
+void Session::go_to(const QString& point) {
+  if (!document_) return;
+  auto find = [document = document_, text = point.trimmed().toStdString()]() -> Selection {
+    const Point parsed = parse_point(text);
+    const PacketId id = locate(document->trace(), parsed);
+    if (id.submission >= document->index.size()) throw Error{text + " is in a part that was not loaded"};
+    if (parsed.kind == Point::Kind::Call && parsed.number) return {.kind = Kind::Call, .call = parsed.number};
+    if (parsed.kind == Point::Kind::Submission)
+      return {.kind = Kind::Submission, .submission = id.submission};
+    return {.kind = Kind::Packet, .submission = id.submission, .packet = id};
+  };
+  worker_.run(
+      &selection_, "Looking for " + point, std::move(find), [this](const Selection& found) { select(found); },
+      [this](const QString& why) { Q_EMIT complained(why); });
+}
+
+std::optional<std::uint64_t> Session::selected_row() const {
+  if (!selection_.submission) return std::nullopt;
+  const TraceIndex& index = document_->index;
+  if (selection_.kind == Kind::Ib) return index.row_of_ib(*selection_.submission, *selection_.ib);
+  if (selection_.packet && (selection_.kind == Kind::Packet || selection_.kind == Kind::Call)) {
+    return index.row_of(*selection_.packet);
+  }
+  return index.row_of_submission(*selection_.submission);
+}
+
+void Session::travel(std::vector<Selection>& from, std::vector<Selection>& to) {
+  if (from.empty()) return;
+  to.push_back(selection_);
+  selection_ = complete(from.back()).value_or(selection_);
+  from.pop_back();
+  Q_EMIT selection_changed();
+}
+
+}  // namespace pm4::gui

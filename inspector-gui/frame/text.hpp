@@ -1,0 +1,35 @@
+#pragma once
+
+// Text for widgets. Qt takes anything that looks like HTML for HTML, and labels in a capture may.
+
+#include <string_view>
+
+#include <QString>
+
+#include "codec/output.hpp"
+
+class QLabel;
+
+namespace pm4::gui {
+
+inline QString to_qt(std::string_view text) {
+  return QString::fromUtf8(text.data(), static_cast<qsizetype>(text.size()));
+}
+/// What write(Output&) writes.
+template <class Write>
+QString text_of(Write&& write) {
+  return to_qt(render(write));
+}
+/// A label or name from the input, with its control characters as escapes.
+QString user_text(std::string_view text);
+/// "1,024 dwords".
+QString count_text(std::uint64_t count, std::string_view noun);
+
+/// Every tool tip goes through this, which shows `text` as it is, wrapped.
+QString tool_tip(const QString& text);
+/// For menus and buttons, where & would mark a shortcut.
+QString menu_text(QString text);
+/// It wraps, and its text can be selected.
+QLabel* plain_label(const QString& text = {});
+
+}  // namespace pm4::gui

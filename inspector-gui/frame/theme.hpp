@@ -1,0 +1,31 @@
+#pragma once
+
+#include <QColor>
+#include <QFont>
+
+#include "codec/output.hpp"
+
+namespace pm4::gui {
+
+/// Each colour from `text` on can be read as text on `base`.
+struct Theme {
+  bool is_dark;
+  QColor window, base, raised, line, selection;
+  QColor text, dim, accent;
+  QColor registers, draw, dispatch, sync, memory, control, call;
+  QColor good, warning, error;
+
+  QColor of(Style style) const;
+  QColor of(Category category) const;
+  /// A background: `base` with a share of `colour`.
+  QColor tint(const QColor& colour, double share = 0.16) const;
+};
+
+/// Read it when painting, as it may change.
+const Theme& theme();
+/// Sets the application's style and palette.
+void set_theme(bool is_dark);
+
+QFont fixed_font();
+
+}  // namespace pm4::gui
