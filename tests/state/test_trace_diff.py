@@ -191,4 +191,5 @@ def test_what_a_listing_leaves_out_is_no_difference():
 
 
 def test_an_unknown_name_is_refused():
-    assert "did you mean EVENT_WRITE" in run("diff", SAMPLE, SAMPLE, "--ignore", "EVENT_WRIT", status=2).stderr
+    error = run("diff", SAMPLE, SAMPLE, "--ignore", "EVENT_WRIT", status=2).stderr
+    assert "did you mean EVENT_WRITE" in error
