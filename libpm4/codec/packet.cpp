@@ -9,13 +9,17 @@ Packet::Packet()
 
 std::optional<Packet::Run> Packet::register_run() const {
   if (kind() == PacketKind::Type0) return Run{header().first_register(), 1};
-  const bool is_write_data = kind() == PacketKind::WriteData;
-  const spec::Field* field = find(is_write_data ? FieldId::DstMmregAddr : FieldId::RegOffset);
+  if (layout_->tail == spec::Tail::RegisterRun) {
+    // Most packets come this way, and all of them have the offset in the same bits.
+    if (size() < 2 || !view_.is_known(1)) return std::nullopt;
+    return Run{layout_->register_base + (view_.dwords[1] & 0xffff), 1};
+  }
+  const spec::Field* field = find(FieldId::DstMmregAddr);
   if (field == nullptr) return std::nullopt;
   const FieldValue offset = read(*field);
   if (!offset.is_known) return std::nullopt;
   // Despite its name, a set addr_incr sends every value to the same register.
-  const bool stays = is_write_data && is_set(FieldId::AddrIncr);
+  const bool stays = is_set(FieldId::AddrIncr);
   return Run{field->register_base + static_cast<std::uint32_t>(offset.value), stays ? 0U : 1U};
 }
 

@@ -4,8 +4,8 @@ import sys
 
 import pytest
 
-from support.capture import (SAMPLES, TEST_PROGRAMS, capture, display, each_driver, needs_program,  # noqa: F401
-                             needs_virtual_device)
+from support.capture import (SAMPLES, TEST_PROGRAMS, capture, display, each_driver,  # noqa: F401
+                             needs_program, needs_virtual_device)
 from support.program import REFERENCE, ROOT, needs_reference, records
 
 CORPUS = REFERENCE / "corpus"
@@ -33,8 +33,8 @@ def test_streams():
 
 
 @needs_reference
-@pytest.mark.parametrize("pattern", ["umr/kat-*", "ring/*.bin", "mesa/*dumpibs*", "mesa/*trace*", "mesa/*-hang",
-                                     "devcoredump/navi32*", "pastes/bc250*", "pastes/cezanne*"])
+@pytest.mark.parametrize("pattern", ["umr/kat-*", "ring/*.bin", "mesa/*dumpibs*", "mesa/*trace*",
+                                     "mesa/*-hang", "devcoredump/navi32*", "pastes/[bc]*"])
 def test_dumps(pattern):
     paths = list((CORPUS / "dumps").glob(pattern))
     assert paths

@@ -30,7 +30,8 @@ def assert_trips(case, arguments):
     assert [each for each in found if each[1] != "note" or severity == "note"] == [
         (case.rule, severity, case.offset)]
     assert all(f["message"] and f["fix"] for f in findings)
-    assert all((f["evidence"] == "inferred") == bool(case.severity) for f in findings if f["rule"] == case.rule)
+    evidence = {f["evidence"] for f in findings if f["rule"] == case.rule}
+    assert evidence == {"inferred" if case.severity else "exact"}
     run("check", *arguments, status=1 if severity == "error" else 0)
     assert case.rule not in [f["rule"] for f in check(*arguments, "--disable", case.rule)[0]]
 
@@ -78,7 +79,8 @@ def test_repeats_are_one_finding(tmp_path):
 
 
 def test_a_rule_lists_twenty_findings_unless_all_are_asked_for(tmp_path):
-    arguments = assemble(tmp_path, ";".join(write(1, 0x1001 + 4 * n) for n in range(50)) + "; .raw 0xc0004600 7")
+    writes = ";".join(write(1, 0x1001 + 4 * n) for n in range(50))
+    arguments = assemble(tmp_path, f"{writes}; .raw 0xc0004600 7")
     findings, summary = check(*arguments)
     assert [f["rule"] for f in findings] == ["misaligned-address"] * 20 + ["event-index"]
     assert (summary["errors"], summary["unlisted"]) == (51, {"misaligned-address": 30})
@@ -104,5 +106,6 @@ def test_min_severity(tmp_path):
 
 
 def test_bad_usage(tmp_path):
-    assert "event-index" in run("check", *assemble(tmp_path, FLUSH), "--disable", "event_indx", status=2).stderr
+    misspelt = run("check", *assemble(tmp_path, FLUSH), "--disable", "event_indx", status=2)
+    assert "event-index" in misspelt.stderr
     assert "INPUT" in run("check", status=2).stderr

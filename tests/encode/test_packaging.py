@@ -16,6 +16,12 @@ int main() {
   return pm4::encode({pm4::Generation::Gfx9}, pm4::PfpSyncMe{}) != pm4::assemble(".gpu gfx9; PFP_SYNC_ME");
 }
 """
+CHECK_PROGRAM = """#include <pm4/check.hpp>
+int main() {
+  const std::uint32_t dwords[] = {0xc0004600, 7};
+  return pm4::check(dwords, {pm4::Generation::Gfx9}).at(0).rule != "event-index";
+}
+"""
 
 
 def call(*command, **options):
@@ -50,6 +56,14 @@ def test_pkg_config(tmp_path, prefix):
     environment = {**os.environ, "PKG_CONFIG_PATH": str(next(prefix.rglob("pm4.pc")).parent)}
     flags = call("pkg-config", "--cflags", "--libs", "pm4-testing", env=environment).split()
     call("c++", "-std=c++20", "-xc++", "-", "-o", tmp_path / "program", *flags, input=PROGRAM)
+    call(tmp_path / "program")
+
+
+def test_the_check_needs_only_fmt(tmp_path, prefix):
+    environment = {**os.environ, "PKG_CONFIG_PATH": str(next(prefix.rglob("pm4.pc")).parent)}
+    flags = call("pkg-config", "--cflags", "--libs", "pm4-check", env=environment).split()
+    assert [flag for flag in flags if re.match("-l(?!pm4_)", flag)] == ["-lfmt"]
+    call("c++", "-std=c++20", "-xc++", "-", "-o", tmp_path / "program", *flags, input=CHECK_PROGRAM)
     call(tmp_path / "program")
 
 

@@ -58,6 +58,7 @@ STREAMS = [
     Case("register-out-of-space", ".raw 0xc001ba04 <0x400|0x20c> 1", gpu="gfx11"),
     Case("register-out-of-space", ".raw 0xc0035f00 0x1000 0 0x3f0 <0x11|0x10>"),
     Case("register-not-on-gpu", ".raw 0xc0017600 <0x48|0x8> 1", gpu="gfx11"),
+    Case("register-not-on-gpu", ".raw 0xc0026900 0x326 <1|0> 0", gpu="gfx11"),
     Case("register-not-on-queue", ".raw 0xc0017602 <0xc|0x240> 1", queue="compute"),
     Case("unknown-register", ".raw 0xc0017602 <0x3ff|0x240> 1"),
     Case("misaligned-address", ".raw 0xc0064900 0x528 <0x40000000|0x20000000> 0x1004 1 1 0 0"),
@@ -85,7 +86,8 @@ STREAMS = [
     Case("wait-not-satisfied", f"{write('<2|1>')}; {WAIT}", 5),
     Case("wait-not-satisfied", f"{write(1, '<0x2004|0x2000>')}; {WAIT}", 5, severity="note"),
     Case("wait-not-satisfied", f"<{WAIT}; {write(1)}|{write(1)}; {WAIT}>", severity="note"),
-    Case("wait-not-satisfied", f"{write(0)}; DMA_DATA data=1 dst_addr=0x1f00 byte_count=<256|260>; {WAIT}", 12),
+    Case("wait-not-satisfied", f"{write(0)}; DMA_DATA data=1 dst_addr=0x1f00 byte_count=<256|260>; {WAIT}",
+         12),
     Case("event-index", ".raw 0xc0004600 <0x007|0x407>"),
     Case("event-index", ".raw 0xc0064900 <0x52f|0x62f> 0 0 0 0 0 0"),
     Case("event-packet", ".raw 0xc0064900 <0x507|0x528> 0 0 0 0 0 0"),
@@ -93,7 +95,8 @@ STREAMS = [
     Case("event-not-on-queue", ".raw 0xc0004600 <0x410|0x407>", queue="compute"),
     Case("wrong-initiator", ".raw 0xc0031502 1 1 1 <0|1>"),
     Case("wrong-initiator", ".raw 0xc0012d00 3 <0|2>"),
-    Case("state-not-set", f"<{DISPATCH}; {COMPUTE_STATE}|{COMPUTE_STATE}; {DISPATCH}>; .pad", scope="submission"),
+    Case("state-not-set", f"<{DISPATCH}; {COMPUTE_STATE}|{COMPUTE_STATE}; {DISPATCH}>; .pad",
+         scope="submission"),
     Case("state-not-set", f"<{DRAW}; {DRAW_STATE}|{DRAW_STATE}; {DRAW}>; .pad", scope="submission"),
     Case("state-not-set", f"<{FLUSH}|SET_BASE base_index=PATCH_TABLE_BASE address=0x1000>; {COMPUTE_STATE};"
          " DISPATCH_INDIRECT; .pad", 14, scope="submission"),
@@ -127,14 +130,15 @@ CAPTURES = [
     Case("freed-address", "run(write(DATA)); <gpu.free(data)|pass>; run(write(DATA))", 3),
     Case("write-to-read-only", "run(write(<CODE|DATA>))", 3),
     Case("address-not-shifted", "run(<program(CODE, 0x8000)|SHADER> + dispatch(1))", 19),
-    Case("ib-nesting", "gpu.load(B, pad([0xFFFF1000])); gpu.load(A, pad(indirect_buffer(B, 8, <False|True>)))\n"
-         "run(indirect_buffer(A, 8))", 4),
+    Case("ib-nesting", "gpu.load(B, pad([0xFFFF1000]))\n"
+         "gpu.load(A, pad(indirect_buffer(B, 8, <False|True>))); run(indirect_buffer(A, 8))", 4),
     Case("ib-cycle", "gpu.load(A, pad(<[]|[0xC0032200, DATA & 0xFFFFFFFF, 0x8000, 0, 4]>"
          " + indirect_buffer(VA, 8, True)))\nrun(indirect_buffer(A, <8|16>, True))", 4),
     Case("ib-not-saved", "writable(A, [<0|0xFFFF1000>] * 8); run(indirect_buffer(A, 8))"),
     Case("bad-header", "gpu.load(A, [<0|0xFFFF1000>] * 8); run(indirect_buffer(A, 8))"),
     Case("state-not-set", "run(SHADER + dispatch(1)); run(<[]|SHADER> + dispatch(1))", 3, severity="warning"),
-    Case("state-not-set", "gpu.load(A, pad(dispatch(1))); gpu.submit(ib_chunk(A, 8), *<[]|[(10, bytes(32))]>)", 3),
+    Case("state-not-set", "gpu.load(A, pad(dispatch(1)))\n"
+         "gpu.submit(ib_chunk(A, 8), *<[]|[(10, bytes(32))]>)", 3),
     Case("wait-not-satisfied", "run(wait(DATA)); gpu.load(A, pad(write(DATA)))\n"
          "gpu.submit(ib_chunk(A, 8, <GFX|COMPUTE>))", 1, severity="note"),
 ]

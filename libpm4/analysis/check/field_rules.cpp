@@ -16,8 +16,6 @@ using build_detail::Fault;
 using spec::Field;
 using spec::FieldType;
 
-constexpr std::uint32_t kReservedInHeader = 0xf8;
-
 /// The bits below an address field that hold the low bits of a misaligned address.
 std::uint32_t bits_below(const Field& field) {
   const bool is_in_place = field.type == FieldType::Address && field.scale == field.low.shift;
@@ -110,7 +108,7 @@ const FieldRules::Plan& FieldRules::plan_for(const Packet& packet) {
   return *plan;
 }
 
-void FieldRules::visit(const Step& step) {
+void FieldRules::check_fields(const Step& step) {
   const Packet& packet = step.packet;
   const Plan& plan = plan_for(packet);
   for (std::size_t at = 0, end = std::min(plan.reserved.size(), packet.size()); at < end; ++at) {
@@ -122,7 +120,12 @@ void FieldRules::visit(const Step& step) {
                                      stray, packet.name(), name_of(packet.target().generation));
     }
   }
-  for (const Field* field : plan.enums) check_value(step, *field);
+  for (const Field* field : plan.enums) {
+    // Whether the field applies is slower to tell than whether its value would do.
+    if (field->low.dword >= packet.size()) continue;
+    const std::uint32_t value = field->low.extract(packet.dwords()[field->low.dword]);
+    if (field->values->name_of(value).empty()) check_value(step, *field);
+  }
   for (const Field* field : plan.addresses) check_address(step, *field);
   if (packet.category() == Category::Sync) check_event(step);
   if (packet.category() == Category::Draw || packet.category() == Category::Dispatch) check_initiator(step);

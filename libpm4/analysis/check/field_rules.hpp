@@ -14,9 +14,17 @@ class FieldRules {
  public:
   explicit FieldRules(Context& context) : context_(&context) {}
 
-  void visit(const Step& step);
+  void visit(const Step& step) {
+    // Most packets set registers with nothing but an offset, which leaves no field to be wrong.
+    const Packet& packet = step.packet;
+    const bool is_plain = packet.layout().tail == spec::Tail::RegisterRun && packet.size() > 1 &&
+                          (packet.header().bits & kReservedInHeader) == 0 && packet.dwords()[1] <= UINT16_MAX;
+    if (!is_plain) check_fields(step);
+  }
 
  private:
+  static constexpr std::uint32_t kReservedInHeader = 0xf8;
+
   /// What there is to test in a layout, so that most packets cost a few masks.
   struct Plan {
     std::vector<std::uint32_t> reserved;  ///< By dword: the bits that no variant of any field has.
@@ -26,6 +34,7 @@ class FieldRules {
 
   static Plan make_plan(const spec::Layout& layout, Target target);
   const Plan& plan_for(const Packet& packet);
+  void check_fields(const Step& step);
   void check_value(const Step& step, const spec::Field& field);
   void check_address(const Step& step, const spec::Field& field);
   void check_event(const Step& step);

@@ -70,34 +70,23 @@ void report_unknown(Context& context, const Step& step, RegisterOffset offset) {
   }
 }
 
-void check_writes(Context& context, const Step& step) {
-  const Packet& packet = step.packet;
-  const spec::Layout& layout = packet.layout();
-  const Target target = packet.target();
-  const bool is_run = layout.tail == spec::Tail::RegisterRun;
-  const bool is_compute = build_detail::is_mec(target);
-  bool is_done = false;
-  packet.for_each_register_write([&](const RegisterWrite& write) {
-    if (is_done) return;
-    const bool is_first = write.dword == layout.tail_start;
-    if (!is_run || is_first) {
-      const auto count = static_cast<std::uint32_t>(is_run ? packet.size() - write.dword : 1);
-      is_done = !check_space(context, step, layout.register_base,
-                             write.offset.dword - layout.register_base.dword, count);
-      if (is_done) return;
+/// Of a run, only the first register must exist. Drivers write across the holes of a block, since one packet
+/// is shorter than two.
+void check_run(Context& context, const Step& step, std::uint32_t first, std::uint32_t count) {
+  const Target target = step.packet.target();
+  const RegisterOffset base = step.packet.layout().register_base;
+  if (!check_space(context, step, base, first, count)) return;
+  const RegisterOffset offset = base + first;
+  const spec::Register* known = spec::find_register(target.generation, offset);
+  if (known == nullptr) {
+    // A block that is being cleared may begin with a hole.
+    const bool is_cleared = count > 1 && step.packet.dwords()[step.packet.layout().tail_start] == 0;
+    if (!is_cleared) report_unknown(context, step, offset);
+  } else if (build_detail::is_mec(target) && space_of(offset) == RegisterSpace::GraphicsShader) {
+    if (Finding* finding = context.add(Rule::RegisterNotOnQueue, step, offset.dword, context.queue_doubt())) {
+      finding->message = fmt::format("{} belongs to a graphics stage, which this queue lacks", known->name);
     }
-    const spec::Register* known = spec::find_register(target.generation, write.offset);
-    if (known == nullptr) {
-      // Drivers write across the holes of a block, since one packet is shorter than two.
-      if (!is_run || is_first) report_unknown(context, step, write.offset);
-    } else if (is_compute && space_of(write.offset) == RegisterSpace::GraphicsShader) {
-      is_done = true;
-      if (Finding* finding =
-              context.add(Rule::RegisterNotOnQueue, step, write.offset.dword, context.queue_doubt())) {
-        finding->message = fmt::format("{} belongs to a graphics stage, which this queue lacks", known->name);
-      }
-    }
-  });
+  }
 }
 
 void check_pair_count(Context& context, const Step& step) {
@@ -133,10 +122,20 @@ void check_ranges(Context& context, const Step& step) {
 }  // namespace
 
 void check_registers(Context& context, const Step& step) {
-  switch (step.packet.layout().tail) {
-    case spec::Tail::PackedRegisterPairs: check_pair_count(context, step); [[fallthrough]];
+  const Packet& packet = step.packet;
+  const spec::Layout& layout = packet.layout();
+  switch (layout.tail) {
     case spec::Tail::RegisterRun:
-    case spec::Tail::RegisterPairs: check_writes(context, step); break;
+      if (const auto first = packet.field<std::uint32_t>(FieldId::RegOffset)) {
+        check_run(context, step, *first, static_cast<std::uint32_t>(packet.size() - layout.tail_start));
+      }
+      break;
+    case spec::Tail::PackedRegisterPairs: check_pair_count(context, step); [[fallthrough]];
+    case spec::Tail::RegisterPairs:
+      packet.for_each_register_write([&](const RegisterWrite& write) {
+        check_run(context, step, write.offset.dword - layout.register_base.dword, 1);
+      });
+      break;
     default: check_ranges(context, step);
   }
 }

@@ -32,12 +32,14 @@ class StateRules {
     bool has_indices = false;
   };
 
+  bool matters(const Packet& packet);
   void check_work(const Step& step);
 
   Context* context_;
   StateTracker tracker_;
   std::optional<Generation> generation_;
   std::vector<Need> needs_;
+  std::vector<RegisterOffset> awaited_;  ///< Those of the needs that no run of this root has set yet.
   std::array<Bases, kQueueCount> bases_;
 };
 
