@@ -133,7 +133,7 @@ PipelineSource source_of(const vulkan::Pipeline& pipeline, const Trace& trace, s
         PipelineSource::Module{stage_name(bit), bit, std::string{stage.entry_point}});
     if (!stage.code.empty()) module.spirv = read_spirv(stage.spirv(), stage.entry_point, bit);
   }
-  std::ranges::stable_sort(source.modules, {}, &PipelineSource::Module::stage_bit);
+  std::ranges::sort(source.modules, {}, &PipelineSource::Module::stage_bit);
   return source;
 }
 

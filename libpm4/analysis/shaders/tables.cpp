@@ -182,8 +182,9 @@ std::vector<DescriptorMemory::Slot> DescriptorMemory::lay_out(std::span<const Se
   const Scheme& scheme = kSchemes[scheme_index];
   const auto alignment_of = [](const SetBinding& binding) { return is_image(binding.type) ? 32U : 16U; };
   std::vector<SetBinding> ordered{bindings.begin(), bindings.end()};
-  std::ranges::stable_partition(
-      ordered, [&](const SetBinding& binding) { return alignment_of(binding) == scheme.first_alignment; });
+  std::ranges::sort(ordered, {}, [&](const SetBinding& binding) {
+    return std::pair{alignment_of(binding) != scheme.first_alignment, binding.number};
+  });
 
   std::vector<Slot> slots;
   std::uint64_t offset = 0;
@@ -232,7 +233,8 @@ std::optional<SetContents> DescriptorMemory::read_slots(Address set, std::span<c
   const bool can_be_confirmed =
       std::ranges::any_of(slots, [](const Slot& slot) { return slot.kind != Kind::Sampler; });
   if (can_be_confirmed && contents.confirmed == 0) return std::nullopt;
-  std::ranges::stable_sort(contents.descriptors, {}, &Descriptor::binding);
+  std::ranges::sort(contents.descriptors, {},
+                    [](const Descriptor& each) { return std::pair{each.binding, each.va}; });
   return contents;
 }
 
