@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <ostream>
+#include <tuple>
 
 #include <fmt/core.h>
 
@@ -51,7 +52,9 @@ class Checker {
   Report finish() && {
     waits_.finish();
     Report report = std::move(context_.report());
-    std::ranges::stable_sort(report.findings, {}, [](const PlacedFinding& each) { return each.place.id; });
+    std::ranges::sort(report.findings, {}, [](const PlacedFinding& each) {
+      return std::tie(each.place.id, each.place.ib, each.place.packet, each.rule, each.message);
+    });
     return report;
   }
 
