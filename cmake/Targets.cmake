@@ -11,6 +11,10 @@ set(PM4_GENERATED_DIR ${PROJECT_BINARY_DIR}/generated)
 
 # Designated initialisers leave fields out on purpose.
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers $<$<BOOL:${PM4_WERROR}>:-Werror>)
+if(CMAKE_UNITY_BUILD AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  # GCC takes the included source files for headers.
+  add_compile_options(-Wno-subobject-linkage)
+endif()
 
 find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
 
@@ -21,12 +25,15 @@ function(pm4_claim_sources target)
   set_property(GLOBAL APPEND PROPERTY PM4_CLAIMED_SOURCES ${sources})
 endfunction()
 
-# Adds every source file in the calling folder to a target.
+# Adds every source file in the calling folder to a target. In a unity build they are compiled as one.
 function(pm4_add_folder target)
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
   get_property(claimed GLOBAL PROPERTY PM4_CLAIMED_SOURCES)
   list(REMOVE_ITEM sources ${claimed} "")
   target_sources(${target} PRIVATE ${sources})
+  cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME folder)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+  set_source_files_properties(${sources} TARGET_DIRECTORY ${target} PROPERTIES UNITY_GROUP ${folder})
 endfunction()
 
 # Calls add_subdirectory on each child folder that has a CMakeLists.txt.

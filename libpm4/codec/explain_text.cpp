@@ -15,7 +15,7 @@ namespace {
 
 constexpr std::size_t kLineWidth = 100;
 constexpr std::size_t kLabelWidth = 17;
-constexpr std::size_t kGap = 2;
+constexpr std::size_t kColumnGap = 2;
 
 using terms::hex;
 
@@ -33,7 +33,7 @@ void write_wrapped(Output& out, std::string_view text, std::size_t column) {
 
 void write_fact(Output& out, std::string_view label, std::string_view text) {
   const std::uint64_t start = out.position();
-  out.spaces(kGap).styled(Style::Dim, label).pad_to(start + kLabelWidth);
+  out.spaces(kColumnGap).styled(Style::Dim, label).pad_to(start + kLabelWidth);
   write_wrapped(out, text, kLabelWidth);
 }
 
@@ -53,8 +53,8 @@ void write_table(Output& out, const std::vector<Row>& rows) {
   out << '\n';
   for (const Row& row : rows) {
     const std::uint64_t start = out.position();
-    std::size_t column = kGap;
-    for (std::size_t i = 0; i < widths.size(); column += widths[i++] + kGap) {
+    std::size_t column = kColumnGap;
+    for (std::size_t i = 0; i < widths.size(); column += widths[i++] + kColumnGap) {
       if (i >= row.cells.size() || row.cells[i].empty()) continue;
       out.pad_to(start + column).styled(&row == rows.data() ? Style::Dim : Style::Plain, row.cells[i]);
     }
@@ -65,7 +65,7 @@ void write_table(Output& out, const std::vector<Row>& rows) {
     }
   }
   for (const Row& row : rows) {
-    if (!row.footnote.empty()) write_wrapped((out << '\n').spaces(kGap), row.footnote, kGap);
+    if (!row.footnote.empty()) write_wrapped((out << '\n').spaces(kColumnGap), row.footnote, kColumnGap);
   }
 }
 

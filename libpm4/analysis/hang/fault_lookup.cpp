@@ -73,7 +73,7 @@ std::vector<Range> known_ranges(const Inquiry& inquiry) {
   return ranges;
 }
 
-std::string describe(const Range& range) {
+std::string describe_range(const Range& range) {
   return fmt::format("{}, at {} to {:#x}", range.description, hex(range.va), range.end());
 }
 
@@ -101,7 +101,7 @@ void report_miss(Inquiry& inquiry, const std::vector<Range>& ranges) {
   std::string text = "no known buffer was ever at that page";
   if (below != nullptr && !below->is_freed && page.value() - below->end() < kNearby.count) {
     text +=
-        fmt::format("; it starts {} bytes past the end of {}", page.value() - below->end(), describe(*below));
+        fmt::format("; it starts {} bytes past the end of {}", page.value() - below->end(), describe_range(*below));
   }
   inquiry.claim(Topic::Buffer, text, Evidence::Exact,
                 fmt::format("{} ranges in {}", ranges.size(), ranges.front().input->name));
@@ -115,8 +115,8 @@ bool look_among_buffers(Inquiry& inquiry, const std::vector<Range>& ranges,
     const bool is_tied =
         (inquiry.subject && inquiry.subject->input == range->input) || inquiry.dump == range->input;
     inquiry.claim(Topic::Buffer,
-                  range->is_freed ? "the page was in " + describe(*range) + ", which had been freed"
-                                  : "the page is in " + describe(*range),
+                  range->is_freed ? "the page was in " + describe_range(*range) + ", which had been freed"
+                                  : "the page is in " + describe_range(*range),
                   is_tied ? weaker(inquiry.fault->evidence, inquiry.subject_evidence) : Evidence::Inferred,
                   range->input->name);
     return true;
@@ -125,7 +125,7 @@ bool look_among_buffers(Inquiry& inquiry, const std::vector<Range>& ranges,
   for (const Reading& reading : readings.subspan(1)) {
     const Range* range = newest_overlap(ranges, reading);
     if (range == nullptr) continue;
-    inquiry.claim(Topic::Buffer, fmt::format("{} falls in {}", reading.mistake, describe(*range)),
+    inquiry.claim(Topic::Buffer, fmt::format("{} falls in {}", reading.mistake, describe_range(*range)),
                   Evidence::Inferred,
                   range->input->name + "; an address may have been used in the wrong form");
     return true;

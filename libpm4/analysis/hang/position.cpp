@@ -84,9 +84,8 @@ struct Pick {
 };
 
 std::optional<Pick> pick_suspect(const Inquiry& inquiry, const Suspects& suspects, std::string_view scope) {
-  using Client = Fault::Client;
-  const Client client = inquiry.fault ? inquiry.fault->client : Client::Other;
-  if (suspects.faulting.count > 0 && (client == Client::CommandProcessor || client == Client::Unknown)) {
+  const Fault::Client client = inquiry.fault ? inquiry.fault->client : Fault::Client::Other;
+  if (suspects.faulting.count > 0 && (client == Fault::Client::CommandProcessor || client == Fault::Client::Unknown)) {
     return Pick{suspects.faulting.first,
                 fmt::format("it is the first packet {} to access the faulting page", scope)};
   }
@@ -100,7 +99,7 @@ std::optional<Pick> pick_suspect(const Inquiry& inquiry, const Suspects& suspect
   // The rest is by elimination, which a gap defeats.
   if (!suspects.is_complete) return std::nullopt;
   const std::uint64_t all = suspects.work.count + suspects.waits.count + suspects.invalid.count;
-  if (suspects.work.count == 1 && (all == 1 || client == Client::Shader)) {
+  if (suspects.work.count == 1 && (all == 1 || client == Fault::Client::Shader)) {
     return Pick{suspects.work.first, fmt::format("it is the only draw or dispatch {}", scope)};
   }
   if (all == 1) {

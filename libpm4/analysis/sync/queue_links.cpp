@@ -10,11 +10,9 @@
 namespace pm4 {
 namespace {
 
-using Kind = QueueLink::Kind;
-
 /// A wait or a signal.
 struct Use {
-  Kind kind;
+  QueueLink::Kind kind;
   std::size_t owner;       ///< The process or device in which `identity` means something.
   std::uint64_t identity;  ///< Unlike a handle, it is not used again where that can be helped.
   QueueParty party;
@@ -42,7 +40,7 @@ class Linker {
     if (const auto found = latest_.find(use.key()); found != latest_.end()) {
       signal = found->second;
       // A wait uses up the signal of a binary semaphore, but not that of a fence.
-      if (use.kind == Kind::Semaphore) latest_.erase(found);
+      if (use.kind == QueueLink::Kind::Semaphore) latest_.erase(found);
     }
     waits_.push_back({use, signal});
   }
@@ -62,7 +60,7 @@ class Linker {
       link.signalled_value = signals_[*signal].use.value;
       // A syncobj can be replaced by calls that are not captured, and a signal of a lower value can be
       // missing.
-      if (use.kind == Kind::Syncobj || link.signalled_value != use.value) link.evidence = Evidence::Inferred;
+      if (use.kind == QueueLink::Kind::Syncobj || link.signalled_value != use.value) link.evidence = Evidence::Inferred;
     }
     for (const auto& [use, is_awaited] : signals_) {
       if (!is_awaited) links.push_back({use.kind, use.party, {}, use.handle, use.name, use.value});
@@ -110,7 +108,7 @@ std::vector<Span> spans_of_batches(const Trace& trace, const vulkan::QueueCall& 
 }
 
 void add_call(Linker& linker, const Trace& trace, const vulkan::QueueCall& call) {
-  const auto use = [&](Kind kind, const vulkan::Value& handle, std::optional<std::uint64_t> value,
+  const auto use = [&](QueueLink::Kind kind, const vulkan::Value& handle, std::optional<std::uint64_t> value,
                        std::optional<std::size_t> submission) {
     const vulkan::Object* object = handle.object();
     return Use{kind,
@@ -125,24 +123,24 @@ void add_call(Linker& linker, const Trace& trace, const vulkan::QueueCall& call)
   const std::vector<Span> spans = spans_of_batches(trace, call, sync.batches.size());
   for (std::size_t batch = 0; batch < spans.size(); ++batch) {
     for (const vulkan::SemaphoreUse& wait : sync.batches[batch].waits) {
-      linker.wait(use(Kind::Semaphore, wait.semaphore, wait.value, spans[batch].first));
+      linker.wait(use(QueueLink::Kind::Semaphore, wait.semaphore, wait.value, spans[batch].first));
     }
     for (const vulkan::SemaphoreUse& signal : sync.batches[batch].signals) {
-      linker.signal(use(Kind::Semaphore, signal.semaphore, signal.value, spans[batch].last));
+      linker.signal(use(QueueLink::Kind::Semaphore, signal.semaphore, signal.value, spans[batch].last));
     }
   }
   if (sync.signalled_fence) {
     const auto last = call.submissions.empty() ? std::nullopt : std::optional{call.submissions.back()};
-    linker.signal(use(Kind::Fence, sync.signalled_fence, {}, last));
+    linker.signal(use(QueueLink::Kind::Fence, sync.signalled_fence, {}, last));
   }
-  for (const vulkan::Value& fence : sync.awaited_fences) linker.wait(use(Kind::Fence, fence, {}, {}));
+  for (const vulkan::Value& fence : sync.awaited_fences) linker.wait(use(QueueLink::Kind::Fence, fence, {}, {}));
 }
 
 void add_syncobjs(Linker& linker, const Submission& submission, std::size_t index) {
   const auto use = [&](const SyncPoint& point) {
     // Point 0 of a timeline chunk means a binary syncobj.
     const auto value = point.point == 0 ? std::nullopt : point.point;
-    return Use{Kind::Syncobj, submission.device, point.handle, {index}, point.handle, {}, value};
+    return Use{QueueLink::Kind::Syncobj, submission.device, point.handle, {index}, point.handle, {}, value};
   };
   for (const SyncPoint& point : submission.waits) linker.wait(use(point));
   for (const SyncPoint& point : submission.signals) linker.signal(use(point));
@@ -157,7 +155,7 @@ void add_dependencies(std::vector<QueueLink>& links, const std::vector<Submissio
       const auto found =
           numbered.find({job.device, other.engine, other.context, other.queue_index, other.sequence});
       links.push_back(
-          {.kind = Kind::Dependency,
+          {.kind = QueueLink::Kind::Dependency,
            .signaller = found == numbered.end() ? std::nullopt : std::optional{QueueParty{found->second}},
            .waiter = QueueParty{index},
            .handle = other.sequence});

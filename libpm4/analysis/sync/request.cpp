@@ -7,8 +7,6 @@ namespace {
 
 using vulkan::CallKind;
 using vulkan::Value;
-using Kind = SyncDependency::Kind;
-using Dependencies = std::vector<SyncDependency>;
 
 std::string_view without_prefix(std::string_view name, std::initializer_list<std::string_view> prefixes) {
   for (const std::string_view prefix : prefixes) {
@@ -35,7 +33,7 @@ std::string_view layout_name(const Value& layout) {
 std::uint32_t index_in(const Value& value) { return static_cast<std::uint32_t>(value.number()); }
 
 /// The first form of a barrier leaves its stages to the call, which is then `stages`.
-SyncDependency with_scopes(Kind kind, const Value& barrier, const Value& stages) {
+SyncDependency with_scopes(SyncDependency::Kind kind, const Value& barrier, const Value& stages) {
   return {.kind = kind,
           .source = {short_names(stages["srcStageMask"]), short_names(barrier["srcAccessMask"])},
           .destination = {short_names(stages["dstStageMask"]), short_names(barrier["dstAccessMask"])}};
@@ -44,21 +42,21 @@ SyncDependency with_scopes(Kind kind, const Value& barrier, const Value& stages)
 /// `holder` is a VkDependencyInfo or, in the first form, the arguments.
 void add_barriers(Dependencies& dependencies, const Value& holder) {
   const bool has_stages = static_cast<bool>(holder["srcStageMask"]);
-  const auto add = [&](std::string_view array, Kind kind) {
+  const auto add = [&](std::string_view array, SyncDependency::Kind kind) {
     holder[array].for_each_element([&](const Value& barrier) {
       SyncDependency& added =
           dependencies.emplace_back(with_scopes(kind, barrier, has_stages ? holder : barrier));
-      added.object = barrier[kind == Kind::Buffer ? "buffer" : "image"];
+      added.object = barrier[kind == SyncDependency::Kind::Buffer ? "buffer" : "image"];
       added.old_layout = layout_name(barrier["oldLayout"]);
       added.new_layout = layout_name(barrier["newLayout"]);
       added.from = index_in(barrier["srcQueueFamilyIndex"]);
       added.to = index_in(barrier["dstQueueFamilyIndex"]);
     });
   };
-  add("pMemoryBarriers", Kind::Memory);
-  add("pBufferMemoryBarriers", Kind::Buffer);
-  add("pImageMemoryBarriers", Kind::Image);
-  if (has_stages && dependencies.empty()) dependencies.push_back(with_scopes(Kind::Execution, {}, holder));
+  add("pMemoryBarriers", SyncDependency::Kind::Memory);
+  add("pBufferMemoryBarriers", SyncDependency::Kind::Buffer);
+  add("pImageMemoryBarriers", SyncDependency::Kind::Image);
+  if (has_stages && dependencies.empty()) dependencies.push_back(with_scopes(SyncDependency::Kind::Execution, {}, holder));
 }
 
 SyncRequest command_request(SyncRequest::Kind kind, const Value& args) {
@@ -89,19 +87,19 @@ class RenderPass {
       if (to != subpass && (to != SyncDependency::kExternal || from + 1 != subpass)) return;
       const Value wide = dependency.extension("VkMemoryBarrier2");
       const Value& masks = wide ? wide : dependency;
-      found.push_back(with_scopes(Kind::Subpass, masks, masks));
+      found.push_back(with_scopes(SyncDependency::Kind::Subpass, masks, masks));
       found.back().from = from;
       found.back().to = to;
     });
     if (subpass == 0) {
       found.push_back(
-          {.kind = Kind::Implicit,
+          {.kind = SyncDependency::Kind::Implicit,
            .destination = {{"ALL_COMMANDS"},
                            {"INPUT_ATTACHMENT_READ", "COLOR_ATTACHMENT_READ", "COLOR_ATTACHMENT_WRITE",
                             "DEPTH_STENCIL_ATTACHMENT_READ", "DEPTH_STENCIL_ATTACHMENT_WRITE"}}});
     } else if (subpass == subpass_count()) {
       found.push_back(
-          {.kind = Kind::Implicit,
+          {.kind = SyncDependency::Kind::Implicit,
            .source = {{"ALL_COMMANDS"}, {"COLOR_ATTACHMENT_WRITE", "DEPTH_STENCIL_ATTACHMENT_WRITE"}}});
     }
     add_transitions(found, subpass);
@@ -143,7 +141,7 @@ class RenderPass {
     objects.resize(before.size());
     for (std::uint32_t i = 0; i < before.size(); ++i) {
       if (before[i] == after[i]) continue;
-      found.push_back({.kind = Kind::Attachment,
+      found.push_back({.kind = SyncDependency::Kind::Attachment,
                        .object = objects[i],
                        .old_layout = before[i],
                        .new_layout = after[i],

@@ -13,7 +13,7 @@ namespace {
 
 bool claims_ring(std::string_view bytes) { return is_ring_file(dwords_of({.bytes = bytes}).view); }
 
-Trace read_ring(const FileBytes& input, const OpenOptions& /*options*/) {
+Trace import_ring(const FileBytes& input, const OpenOptions& /*options*/) {
   return trace_of_ring_file(dwords_of(input), input.name);
 }
 
@@ -33,7 +33,7 @@ Trace read_log(const FileBytes& input, const OpenOptions& /*options*/) {
 
 std::vector<Format> kernel_formats() {
   return {
-      {.name = "ring", .description = "a debugfs ring file", .claims_bytes = claims_ring, .read = read_ring},
+      {.name = "ring", .description = "a debugfs ring file", .claims_bytes = claims_ring, .read = import_ring},
       {.name = "devcoredump",
        .description = "a devcoredump",
        .claims_line = is_devcoredump_line,
