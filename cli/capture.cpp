@@ -109,7 +109,7 @@ class CaptureCommand final : public Command {
   bool is_armed_ = false;
 };
 
-const Registration<CaptureCommand> registration{"capture", "Record what a program submits to the GPU"};
+const Registration<CaptureCommand> kCapture{"capture", "Record what a program submits to the GPU"};
 
 }  // namespace
 }  // namespace pm4::cli

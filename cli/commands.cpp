@@ -229,8 +229,7 @@ class Commands final : public Command {
   bool is_full_ = false;
 };
 
-const Registration<Commands> registration{"commands",
-                                          "List the Vulkan calls, with what each cost in packets"};
+const Registration<Commands> kCommands{"commands", "List the Vulkan calls, with what each cost in packets"};
 
 }  // namespace
 }  // namespace pm4::cli

@@ -46,8 +46,7 @@ class Explain final : public Command {
   Console console_;
 };
 
-const Registration<Explain> kRegistration{"explain",
-                                          "Show the layout and meaning of a packet, register or dword"};
+const Registration<Explain> kExplain{"explain", "Show the layout and meaning of a packet, register or dword"};
 
 }  // namespace
 }  // namespace pm4::cli

@@ -15,7 +15,7 @@ namespace {
 
 using Neighbour = HangReport::Neighbour;
 
-constexpr std::size_t kLabelWidth = 10;
+constexpr std::size_t kTopicWidth = 10;
 constexpr std::size_t kLineWidth = 100;
 
 /// Calls visit(neighbour, step) for each packet of the excerpt.
@@ -58,9 +58,9 @@ void write_claims(Output& out, const HangReport& report) {
     const std::uint64_t start = out.position();
     if (previous == nullptr || previous->topic != claim.topic)
       out.styled(Style::Heading, label_of(claim.topic));
-    write_wrapped(out.pad_to(start + kLabelWidth), claim.text, kLabelWidth);
-    (out << '\n').spaces(kLabelWidth + 2) << Style::Dim;
-    write_wrapped(out, std::string{name_of(claim.evidence)} + ": " + claim.basis, kLabelWidth + 2);
+    write_wrapped(out.pad_to(start + kTopicWidth), claim.text, kTopicWidth);
+    (out << '\n').spaces(kTopicWidth + 2) << Style::Dim;
+    write_wrapped(out, std::string{name_of(claim.evidence)} + ": " + claim.basis, kTopicWidth + 2);
     out << Style::Plain << '\n';
     previous = &claim;
   }
@@ -69,7 +69,7 @@ void write_claims(Output& out, const HangReport& report) {
 /// The first line of the packet's brief text, cut to fit.
 std::string line_of(const Step& step) {
   constexpr std::string_view kEllipsis = " ...";
-  constexpr std::size_t kRoom = kLineWidth - kLabelWidth - kEllipsis.size();
+  constexpr std::size_t kRoom = kLineWidth - kTopicWidth - kEllipsis.size();
   std::string line = render(
       [&](Output& text) { write_packet(text, step.packet, {.offset = step.offset()}, Detail::Brief); });
   line.pop_back();
@@ -83,15 +83,15 @@ void write_excerpt(Output& out, const HangReport& report, std::span<const HangIn
   for_each_neighbour(report, inputs, [&](const Neighbour& neighbour, const Step& step) {
     if (!ib) (out << '\n').styled(Style::Heading, "Packets") << '\n';
     if (neighbour.skipped > 0) {
-      out.spaces(kLabelWidth).styled(Style::Dim, "... " + counted(neighbour.skipped, "packet")) << '\n';
+      out.spaces(kTopicWidth).styled(Style::Dim, "... " + counted(neighbour.skipped, "packet")) << '\n';
     }
     if (std::exchange(ib, step.ib->ordinal) != step.ib->ordinal) {
-      out.spaces(kLabelWidth).styled(Style::Control, describe(*step.ib)) << '\n';
+      out.spaces(kTopicWidth).styled(Style::Control, describe(*step.ib)) << '\n';
     }
     const std::uint64_t start = out.position();
     out << "  " << (neighbour.role == Neighbour::Role::Suspect ? Style::Error : Style::Plain)
         << kMarks[static_cast<std::size_t>(neighbour.role)];
-    out.pad_to(start + kLabelWidth) << line_of(step) << Style::Plain << '\n';
+    out.pad_to(start + kTopicWidth) << line_of(step) << Style::Plain << '\n';
   });
 }
 

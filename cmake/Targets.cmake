@@ -14,6 +14,9 @@ add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers $<$<B
 if(CMAKE_UNITY_BUILD AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   # GCC takes the included source files for headers.
   add_compile_options(-Wno-subobject-linkage)
+elseif(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+  # Clang 19 blames callers of stable_sort for what libstdc++ 12 uses inside it.
+  add_compile_options(-Wno-deprecated-declarations)
 endif()
 
 find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)

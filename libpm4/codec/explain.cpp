@@ -40,8 +40,8 @@ Generations generations_where(Predicate holds) {
 
 /// Sorts the generations on which look_up(generation) gives something by whether it is what `shown` gives.
 template <class LookUp>
-Coverage coverage_of(Generation shown, LookUp look_up) {
-  Coverage coverage{shown};
+GenerationCoverage coverage_of(Generation shown, LookUp look_up) {
+  GenerationCoverage coverage{shown};
   const auto reference = look_up(shown);
   for (const Generation generation : kAllGenerations) {
     const auto found = look_up(generation);

@@ -22,7 +22,7 @@ class Output;
 using Generations = std::vector<Generation>;
 
 /// The generation that an answer is for, and how far it holds on the others.
-struct Coverage {
+struct GenerationCoverage {
   Generation shown;
   Generations same;  ///< Includes `shown`.
   Generations different;
@@ -35,7 +35,7 @@ struct HeaderTopic {
 
 struct PacketTopic {
   const spec::Layout* layout;
-  Coverage coverage;
+  GenerationCoverage coverage;
   Queue queue;
   std::vector<Target> targets;  ///< All that have the packet.
   bool is_verified;             ///< False if only a header file says that the shown target has it.
@@ -50,7 +50,7 @@ struct ExplainedSpace {
 
 struct RegisterTopic {
   const spec::Register* definition;
-  Coverage coverage;
+  GenerationCoverage coverage;
   ExplainedSpace space;
   std::optional<std::uint32_t> value;
   std::string reading;  ///< How a bare number was taken, as in "0xb848 as a byte offset"; may be empty.
@@ -68,7 +68,7 @@ struct NameTopic {
 
   std::string name;
   std::string_view meaning;  ///< May be empty.
-  Coverage coverage;
+  GenerationCoverage coverage;
   std::vector<Use> uses;
 };
 

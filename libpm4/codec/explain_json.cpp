@@ -14,7 +14,7 @@ std::optional<std::string_view> or_null(std::string_view text) {
   return text.empty() ? std::nullopt : std::optional{text};
 }
 
-void write_coverage(JsonWriter& json, const Coverage& coverage) {
+void write_coverage(JsonWriter& json, const GenerationCoverage& coverage) {
   json.member("generation", name_of(coverage.shown));
   json.key("same_on").array(terms::names_of(coverage.same));
   json.key("differs_on").array(terms::names_of(coverage.different));

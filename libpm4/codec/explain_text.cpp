@@ -69,7 +69,7 @@ void write_table(Output& out, const std::vector<Row>& rows) {
   }
 }
 
-void write_coverage(Output& out, const Coverage& coverage, const std::string& detail = {}) {
+void write_coverage(Output& out, const GenerationCoverage& coverage, const std::string& detail = {}) {
   write_fact(out, "shown for", std::string{name_of(coverage.shown)} + detail);
   Generations others = coverage.same;
   std::erase(others, coverage.shown);

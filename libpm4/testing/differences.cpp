@@ -45,7 +45,7 @@ const Field& field_for(PacketKind kind, Assignment assignment) {
   return *best;
 }
 
-std::string describe(PacketKind kind, const Assignments& fields) {
+std::string describe_fields(PacketKind kind, const Assignments& fields) {
   std::string text;
   for (const Assignment& each : fields) {
     const Field& field = field_for(kind, each);
@@ -140,12 +140,12 @@ std::vector<std::uint32_t> without_sign_extension(const Packet& packet) {
 }  // namespace
 
 std::string describe(const Draft& expected) {
-  std::string members = describe(expected.kind, expected.fields);
+  std::string members = describe_fields(expected.kind, expected.fields);
   if (!expected.data.empty()) members += fmt::format(" [{:#x}]", fmt::join(expected.data, " "));
   for (const RegisterSetting& write : expected.registers)
     members += fmt::format(" {:#x}={:#x}", write.offset.dword, write.value);
   for (const Assignments& record : expected.records)
-    members += fmt::format(" {{{} }}", describe(expected.kind, record));
+    members += fmt::format(" {{{} }}", describe_fields(expected.kind, record));
   return fmt::format("{}{}{}", build_detail::nearest_layout({Generation::Gfx12}, expected.kind).name,
                      members.empty() ? "" : " with", members);
 }

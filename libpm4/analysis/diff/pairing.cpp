@@ -87,10 +87,10 @@ Keys keys_of(const vulkan::Call& call) {
   const std::uint64_t name = std::hash<std::string_view>{}(call.name());
   std::uint64_t whole = mix(name, std::hash<std::string_view>{}(call.label()));
   call.args().for_each_member([&](std::string_view /*name*/, const vulkan::Value& value) {
-    using Kind = vulkan::ValueKind;
     // Handles and addresses differ from one run to the next.
     const Kind kind = value.kind();
-    if (kind == Kind::Unsigned || kind == Kind::Signed || kind == Kind::Enum || kind == Kind::Flags) {
+    if (kind == vulkan::ValueKind::Unsigned || kind == vulkan::ValueKind::Signed ||
+        kind == vulkan::ValueKind::Enum || kind == vulkan::ValueKind::Flags) {
       whole = mix(whole, value.number());
     }
   });

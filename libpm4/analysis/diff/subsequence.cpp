@@ -11,7 +11,7 @@
 namespace pm4::diff {
 namespace {
 
-using Keys = std::span<const std::uint32_t>;
+using KeySpan = std::span<const std::uint32_t>;
 using Index = std::int64_t;
 
 constexpr Index kMostEdits = 2048;
@@ -23,7 +23,7 @@ Pair pair_of(Index a, Index b) { return {static_cast<std::uint32_t>(a), static_c
 /// The paths from one corner of the edit graph. Diagonal k holds the points with x - y = k.
 class Search {
  public:
-  Search(Keys a, Keys b) : a_(a), b_(b) {}
+  Search(KeySpan a, KeySpan b) : a_(a), b_(b) {}
 
   /// Spreads from `from` towards `to` until it arrives, which returns true, or a limit is reached.
   bool run(Pair from, Pair to, Index most_edits, Index most_steps) {
@@ -83,8 +83,8 @@ class Search {
     return by_insertion >= by_removal ? std::pair{by_insertion, k + 1} : std::pair{by_removal, k - 1};
   }
 
-  Keys a_;
-  Keys b_;
+  KeySpan a_;
+  KeySpan b_;
   Pair from_{};
   std::pair<Index, Index> size_;
   std::vector<Index> reach_;  ///< For each number of edits and each diagonal, the furthest x.
@@ -119,14 +119,14 @@ struct Shared {
   std::vector<std::uint32_t> new_places;  ///< By old place, for those that were kept.
 };
 
-std::vector<std::uint64_t> sorted_with_places(Keys keys) {
+std::vector<std::uint64_t> sorted_with_places(KeySpan keys) {
   std::vector<std::uint64_t> sorted(keys.size());
   for (std::size_t i = 0; i < keys.size(); ++i) sorted[i] = std::uint64_t{keys[i]} << 32 | i;
   std::ranges::sort(sorted);
   return sorted;
 }
 
-Shared keep(Keys keys, const std::vector<bool>& is_shared) {
+Shared keep(KeySpan keys, const std::vector<bool>& is_shared) {
   Shared shared;
   for (std::uint32_t i = 0; i < keys.size(); ++i) {
     shared.new_places.push_back(static_cast<std::uint32_t>(shared.keys.size()));
@@ -143,7 +143,7 @@ struct Census {
   std::vector<Pair> unique;  ///< Elements that each has once, by their new places, in the order of a.
 };
 
-Census take_census(Keys a, Keys b) {
+Census take_census(KeySpan a, KeySpan b) {
   const std::vector<std::uint64_t> left = sorted_with_places(a);
   const std::vector<std::uint64_t> right = sorted_with_places(b);
   std::vector<bool> in_b(a.size());
@@ -190,11 +190,11 @@ std::vector<Pair> longest_rising(const std::vector<Pair>& pairs) {
   return run;
 }
 
-Pair end_of(Keys a, Keys b) {
+Pair end_of(KeySpan a, KeySpan b) {
   return {static_cast<std::uint32_t>(a.size()), static_cast<std::uint32_t>(b.size())};
 }
 
-std::vector<Pair> match_distant(Keys a, Keys b) {
+std::vector<Pair> match_distant(KeySpan a, KeySpan b) {
   const Census census = take_census(a, b);
   Search search{census.a.keys, census.b.keys};
   const Pair end = end_of(census.a.keys, census.b.keys);
@@ -218,7 +218,7 @@ std::vector<Pair> match_distant(Keys a, Keys b) {
 
 }  // namespace
 
-std::vector<Pair> common_subsequence(Keys a, Keys b) {
+std::vector<Pair> common_subsequence(KeySpan a, KeySpan b) {
   std::vector<Pair> pairs;
   const Pair end = end_of(a, b);
   Pair from{};

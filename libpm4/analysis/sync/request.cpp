@@ -7,6 +7,7 @@ namespace {
 
 using vulkan::CallKind;
 using vulkan::Value;
+using Dependencies = std::vector<SyncDependency>;
 
 std::string_view without_prefix(std::string_view name, std::initializer_list<std::string_view> prefixes) {
   for (const std::string_view prefix : prefixes) {
@@ -56,7 +57,8 @@ void add_barriers(Dependencies& dependencies, const Value& holder) {
   add("pMemoryBarriers", SyncDependency::Kind::Memory);
   add("pBufferMemoryBarriers", SyncDependency::Kind::Buffer);
   add("pImageMemoryBarriers", SyncDependency::Kind::Image);
-  if (has_stages && dependencies.empty()) dependencies.push_back(with_scopes(SyncDependency::Kind::Execution, {}, holder));
+  if (has_stages && dependencies.empty())
+    dependencies.push_back(with_scopes(SyncDependency::Kind::Execution, {}, holder));
 }
 
 SyncRequest command_request(SyncRequest::Kind kind, const Value& args) {

@@ -318,7 +318,7 @@ void add_bare_job(Trace& trace, const Dump& dump, const std::vector<SharedDwords
   trace.add(std::move(submission), std::move(contents));
 }
 
-SharedDwords dwords_of(DumpedRing& ring) {
+SharedDwords contents_of(DumpedRing& ring) {
   if (std::ranges::count(ring.unknown, 1) == 0) ring.unknown.clear();
   return SharedDwords::from(std::move(ring.dwords), std::move(ring.unknown));
 }
@@ -345,7 +345,7 @@ void add_jobs(Trace& trace, Dump& dump, const std::string& name) {
       trace.notes.push_back(fmt::format("{} has {} of the {} dwords of ring {}", name, present,
                                         ring.state.size.count, ring.state.name));
     }
-    for (RingJob& job : split_ring({.state = ring.state, .dwords = dwords_of(ring)})) {
+    for (RingJob& job : split_ring({.state = ring.state, .dwords = contents_of(ring)})) {
       Contents contents{.roots = {std::move(job.root)}};
       const Vmid vmid = job.submission.vmid.value_or(0);
       if (!wanted.empty() && job.ibs == wanted && dump.timeout.vmid.value_or(vmid) == vmid &&
