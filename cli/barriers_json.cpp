@@ -7,10 +7,6 @@
 namespace pm4::cli {
 namespace {
 
-std::optional<std::string_view> unless_empty(std::string_view text) {
-  return text.empty() ? std::nullopt : std::optional{text};
-}
-
 std::optional<std::string_view> stall_name(Stall stall) {
   return stall == Stall::None ? std::nullopt : std::optional{name_of(stall)};
 }

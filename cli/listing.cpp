@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "analysis/describe.hpp"
+#include "codec/text.hpp"
+#include "codec/trace_point.hpp"
 
 namespace pm4::cli {
 namespace {
@@ -11,7 +13,18 @@ namespace {
 bool is_foldable(const Packet& packet, Detail detail) {
   if (packet.category() != Category::Padding || packet.damage() != Damage::None) return false;
   const auto is_filler = [](std::uint32_t dword) { return dword == 0 || dword == Header::kOneDwordNop; };
-  return detail == Detail::Brief || std::ranges::all_of(packet.dwords().subspan(1), is_filler);
+  if (detail == Detail::Brief) return !trace_point_of(packet);
+  return std::ranges::all_of(packet.dwords().subspan(1), is_filler);
+}
+
+/// The virtual device gives every syncobj the same handle, so there only their number means anything.
+void list_syncobjs(Output& out, std::string_view verb, const std::vector<SyncPoint>& points,
+                   const Device& device) {
+  if (!device.is_virtual) {
+    for (const SyncPoint& point : points) out << "  " << verb << ' ' << describe(point) << '\n';
+  } else if (!points.empty()) {
+    out << "  " << verb << ' ' << counted(points.size(), "syncobj") << '\n';
+  }
 }
 
 }  // namespace
@@ -25,9 +38,9 @@ void Listing::begin_submission(std::size_t index) {
     device_ = submission.device;
   }
   out_ << Style::Heading << "Submission " << index << ": " << describe(submission) << Style::Plain << '\n';
-  for (const SyncPoint& wait : submission.waits) out_ << "  waits for " << describe(wait) << '\n';
+  list_syncobjs(out_, "waits for", submission.waits, trace_.device_of(index));
   for (const Dependency& other : submission.dependencies) out_ << "  waits for " << describe(other) << '\n';
-  for (const SyncPoint& signal : submission.signals) out_ << "  signals " << describe(signal) << '\n';
+  list_syncobjs(out_, "signals", submission.signals, trace_.device_of(index));
 }
 
 void Listing::add(const Step& step) {

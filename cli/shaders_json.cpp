@@ -1,17 +1,13 @@
 #include "analysis/shaders/descriptor.hpp"
 #include "analysis/shaders/words.hpp"
 #include "cli/shaders.hpp"
-#include "codec/json.hpp"
+#include "cli/trace_json.hpp"
 #include "codec/value_text.hpp"
 
 namespace pm4::cli {
 namespace {
 
 using Use = ShaderSurvey::Use;
-
-std::optional<std::string_view> unless_empty(std::string_view text) {
-  return text.empty() ? std::nullopt : std::optional{text};
-}
 
 class JsonPrinter final : public ShaderPrinter {
  public:

@@ -5,10 +5,6 @@
 namespace pm4::cli {
 namespace {
 
-std::optional<std::string_view> unless_empty(std::string_view text) {
-  return text.empty() ? std::nullopt : std::optional{text};
-}
-
 void write_sync_points(JsonWriter& json, std::string_view key, const std::vector<SyncPoint>& points) {
   json.key(key).begin_array();
   for (const SyncPoint& point : points) {

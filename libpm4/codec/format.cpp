@@ -134,7 +134,13 @@ class BodyWriter {
     may_have_reserved_bits_ = false;
     begin_item(0);
     const spec::Register* known = write_assignment(out_, packet_.target().generation, write);
-    if (known == nullptr || !write.is_known || known->fields.empty() || known->fields[0].width == 32) return;
+    if (known == nullptr) {
+      // Drivers' headers number registers in bytes, so that is what to search them for.
+      out_ << Style::Dim << "  not in the " << name_of(packet_.target().generation) << " tables; byte offset "
+           << Hex{std::uint64_t{write.offset.dword} * sizeof(std::uint32_t)};
+      return;
+    }
+    if (!write.is_known || known->fields.empty() || known->fields[0].width == 32) return;
     std::uint32_t rest = write.value;
     for (const spec::RegisterField& field : known->fields) {
       begin_field(field.name, (write.value & field.mask()) == 0);

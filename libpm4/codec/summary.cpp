@@ -4,6 +4,7 @@
 
 #include "codec/summary_words.hpp"
 #include "codec/sync_effect.hpp"
+#include "codec/trace_point.hpp"
 
 namespace pm4 {
 namespace {
@@ -345,10 +346,15 @@ void write_control(Output& out, const Packet& packet) {
   }
 }
 
+void write_trace_point(Output& out, const Packet& packet) {
+  out << "Mesa's trace point " << trace_point_of(packet).value_or(0);
+}
+
 using Writer = void (*)(Output&, const Packet&);
 
 Writer writer_for(Category category) {
   switch (category) {
+    case Category::Padding: return write_trace_point;
     case Category::Sync: return write_sync;
     case Category::Draw: return write_draw;
     case Category::Dispatch: return write_dispatch;
@@ -361,6 +367,7 @@ Writer writer_for(Category category) {
 }  // namespace
 
 bool has_summary(const Packet& packet) {
+  if (packet.category() == Category::Padding) return trace_point_of(packet).has_value();
   return writer_for(packet.category()) != nullptr && is_understood(packet);
 }
 

@@ -148,6 +148,7 @@ std::optional<SyncEffect> release(const Packet& packet) {
   if (!apply_event(effect, event, packet.target().queue)) return std::nullopt;
   effect.after.add(WorkKind::CpDma, packet.is_set(FieldId::WaitDma) || packet.is_set(FieldId::WaitSync));
   apply_cache_bits(effect, packet);
+  if (packet.is_set(FieldId::InvL2)) flush(effect, {Cache::L2});
   const auto path = packet.field<ReleaseDstSel>(FieldId::DstSel).value_or(ReleaseDstSel::MemoryController);
   if (const auto kind = signal_kind(packet); kind && path <= ReleaseDstSel::TcL2) {
     effect.signal = {*kind, packet.field<Address>(FieldId::Address).value_or(Address{}),

@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from support.program import PM4, records, run, write_dwords
+from support.program import PM4, ROOT, records, run, write_dwords
 
 EVENT = [0xC0004600, 0x407]
 FENCE = [0xC0064900, 0x528, 0x20000000, 0x1000, 0xFFFF8001, 7, 0, 0]
@@ -46,6 +46,35 @@ def test_brief_has_a_line_a_packet_or_register_write(decode):
 def test_padding_is_folded(decode):
     text = decode(EVENT + [0xFFFF1000] * 254)
     assert "padding  254 dwords" in text and "NOP" not in text
+
+
+def test_a_trace_point_is_not_padding(decode):
+    lines = decode([0xFFFF1000, 0xC0001000, 0xCAFE0102, 0xC0001000, 0x1234], "--brief").splitlines()[-3:]
+    assert [line.split(maxsplit=1)[1] for line in lines] == [
+        "padding  1 dword", "NOP  Mesa's trace point 258", "padding  2 dwords in 1 NOP"]
+
+
+def test_a_register_that_the_tables_lack_has_its_byte_offset(decode):
+    # CB_COLOR0_DCC_CONTROL, which came with GFX8.
+    text = decode([0xC0016900, 0x31E, 0], gpu="gfx6")
+    assert "REG_0xa31e = 0x00000000  not in the gfx6 tables; byte offset 0x28c78" in text
+
+
+def test_syncobjs_of_the_virtual_device_are_only_counted():
+    text = run("decode", ROOT / "samples" / "captures" / "vector_add.pm4cap", "--brief").stdout
+    assert "  signals 2 syncobjs\n" in text and "syncobj 1" not in text
+
+
+@pytest.mark.parametrize("dwords, expected", [
+    ([0xC0036100, 0x1000, 0, 0xB, 1], "reg_offset=DB_DEPTH_CLEAR"),
+    ([0xC0035F00, 0x1000, 0, 0x212, 1], "reg_offset=COMPUTE_PGM_RSRC1"),
+    ([0xC00C3F00, 0x301, 0x1000, 0, 1, 0, 1, 0, 0x2000, 0, 8, 0, 0, 0], "goes on in 8 dwords at 0x2000 if"),
+    ([0xC0044700, 0x100528, 0x1000, 0x20000000, 1, 0], "writes back and invalidates the L2 cache"),
+])
+def test_gfx6_packets_as_pal_builds_them(decode, dwords, expected):
+    text = decode(dwords, gpu="tahiti")
+    assert expected in text
+    assert "!!" not in text and "reserved" not in text
 
 
 def test_damage_is_shown_in_place_and_decoding_resumes(decode):

@@ -6,9 +6,6 @@
 namespace pm4::hang {
 namespace {
 
-constexpr std::uint32_t kTracePointMark = 0xcafe0000;
-constexpr std::uint32_t kTracePointMask = 0xffff;
-
 struct Point {
   std::uint32_t number;
   std::uint64_t start;  ///< The index of its WRITE_DATA.
@@ -33,13 +30,6 @@ std::vector<Point> points_of(SubmissionRef submission) {
 }
 
 }  // namespace
-
-std::optional<std::uint32_t> trace_point_of(const Packet& packet) {
-  if (packet.kind() != PacketKind::Nop || packet.size() != 2 || !packet.view().is_known(1))
-    return std::nullopt;
-  const std::uint32_t body = packet.dwords()[1];
-  return (body & ~kTracePointMask) == kTracePointMark ? std::optional{body & kTracePointMask} : std::nullopt;
-}
 
 std::optional<TracedRange> range_after(SubmissionRef submission, const TraceProgress& progress) {
   const std::vector<Point> points = points_of(submission);

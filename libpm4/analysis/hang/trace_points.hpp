@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "analysis/hang/inquiry.hpp"
+#include "codec/trace_point.hpp"
 
 namespace pm4::hang {
 
@@ -24,8 +25,6 @@ struct TracedRange {
   /// The packet of the last trace point, up to `next`, whose number skips: part of the listing was cut out.
   std::optional<std::uint64_t> splice;
 };
-
-std::optional<std::uint32_t> trace_point_of(const Packet& packet);
 
 /// What follows the last trace point that was reached. Empty if the submission does not have that one.
 std::optional<TracedRange> range_after(SubmissionRef submission, const TraceProgress& progress);

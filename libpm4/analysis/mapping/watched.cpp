@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "analysis/mapping/draft.hpp"
+#include "codec/trace_point.hpp"
 
 namespace pm4::mapping {
 namespace {
@@ -13,7 +14,7 @@ using vulkan::CommandBuffer;
 
 /// RADV's hang mode marks its progress with NOPs, which belong to the call that wrote them.
 bool is_padding(const Packet& packet) {
-  return packet.category() == Category::Padding && (packet.size() != 2 || packet.dwords()[1] >> 16 != 0xcafe);
+  return packet.category() == Category::Padding && !trace_point_of(packet);
 }
 
 class Placer {

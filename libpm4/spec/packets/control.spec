@@ -28,7 +28,7 @@ enum BranchMode "Whether a conditional IB has a second target."
   1 IF_THEN
   2 IF_THEN_ELSE
 
-packet COND_INDIRECT_BUFFER 0x3f control @7+
+packet COND_INDIRECT_BUFFER 0x3f control
   "Compares 64 bits of memory with a reference and goes on in the first IB if true, else in the second."
   length 14
   1[1:0]      mode            BranchMode

@@ -200,6 +200,7 @@ packet EVENT_WRITE_EOP 0x47 sync @6-8/me
   1[5:0]      event_type          Event
   1[11:8]     event_index         EventIndex:END_OF_PIPE|SHADER_DONE "must match the class of the event"
   1[21:12]    cache_cntl          bits parts=event_cache_actions @7-8 "cache actions after the event"
+  1[20]       inv_l2              flag @6 "write back and invalidate L2 after the event"
   1[24]       tcl2_volatile       flag @7-8
   1[26:25]    cache_policy        CachePolicy @7-8
   1[28]       execute             FenceExecute @8

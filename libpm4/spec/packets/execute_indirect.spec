@@ -103,7 +103,7 @@ packet EXECUTE_INDIRECT_V2 0xb4 other @10.3+/gfx,12
 
 packet INDEX_ATTRIBUTES_INDIRECT 0x91 state @10+/gfx
   "Sets the index buffer's address, size and type from a record in memory."
-  unverified @8-9/gfx
+  unverified @7-9/gfx
   length 4
   1[0]            indirect_mode              flag "the record is among the arguments of an EXECUTE_INDIRECT"
   1[31:4]+2       attribute_base             address:read if indirect_mode=0

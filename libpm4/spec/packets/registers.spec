@@ -42,7 +42,7 @@ packet SET_SH_REG 0x76 register
 
 packet SET_SH_REG_INDEX 0x9b register @10+
   "Sets consecutive shader registers, with handling that the index chooses."
-  unverified @8-9
+  unverified @7-9
   1[15:0]     reg_offset      register:sh
   1[27:23]    vmid_shift      count @9+/mec
   1[31:28]    index           ShRegIndex
@@ -91,9 +91,9 @@ packet SET_SH_REG_PAIRS_PACKED_N 0xbd register @11,12/mec
   1[15:0]     reg_writes_count count
   tail 2 packed_register_pairs:sh max=23
 
+# The kernel's sid.h numbers the next three differently on GFX6, but never emits them. PAL does, as here.
 packet LOAD_CONFIG_REG 0x60 register @gfx
   "Loads ranges of config registers from their shadow in memory, and sets where that shadow is."
-  opcode 0x5f @6
   1[31:2]+2   base_addr       address:read "the shadow of the first register of the space"
   tail 3 records stride=2
   record 0[15:0] reg_offset   register:config
@@ -101,7 +101,6 @@ packet LOAD_CONFIG_REG 0x60 register @gfx
 
 packet LOAD_CONTEXT_REG 0x61 register @gfx
   "Loads ranges of context registers from their shadow in memory, and sets where that shadow is."
-  opcode 0x60 @6
   1[31:2]+2   base_addr       address:read "the shadow of the first register of the space"
   tail 3 records stride=2
   record 0[15:0] reg_offset   register:context
@@ -109,7 +108,6 @@ packet LOAD_CONTEXT_REG 0x61 register @gfx
 
 packet LOAD_SH_REG 0x5f register @me
   "Loads ranges of shader registers from their shadow in memory, and sets where that shadow is."
-  opcode 0x61 @6
   1[31:2]+2   base_addr       address:read amd=base_address "the shadow of the first register of the space"
   tail 3 records stride=2
   record 0[15:0] reg_offset   register:sh
@@ -177,9 +175,8 @@ packet REG_RMW 0x21 register @me
   3           or_mask         bits if or_mask_src=IMMEDIATE
   3[17:0]     or_addr         register:mmio if or_mask_src=REGISTER
 
-packet CONTEXT_REG_RMW 0x51 register @9+/gfx
+packet CONTEXT_REG_RMW 0x51 register @gfx
   "Replaces the masked bits of a context register."
-  unverified @6-8/gfx
   length 4
   1[15:0]     reg_offset      register:context
   2           reg_mask        bits "the bits that change"

@@ -22,6 +22,5 @@ struct Capture {
 /// Reads a capture's index; dwords are unpacked when a submission is loaded. Damage becomes notes. Throws
 /// Error if the file is no capture, or is of a later version.
 Capture open_capture(const FileBytes& file);
-inline Trace read_capture(const FileBytes& file) { return open_capture(file).trace; }
 
 }  // namespace pm4
