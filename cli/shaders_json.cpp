@@ -9,9 +9,9 @@ namespace {
 
 using Use = ShaderSurvey::Use;
 
-class JsonPrinter final : public ShaderPrinter {
+class ShaderJson final : public ShaderPrinter {
  public:
-  JsonPrinter(Output& out, const ShaderSurvey& survey) : json_(out), survey_(survey) {}
+  ShaderJson(Output& out, const ShaderSurvey& survey) : json_(out), survey_(survey) {}
 
   void shader(std::size_t index) override { begin_shader(index).end_record(); }
 
@@ -179,7 +179,7 @@ class JsonPrinter final : public ShaderPrinter {
 }  // namespace
 
 std::unique_ptr<ShaderPrinter> json_shader_printer(Output& out, const ShaderSurvey& survey) {
-  return std::make_unique<JsonPrinter>(out, survey);
+  return std::make_unique<ShaderJson>(out, survey);
 }
 
 }  // namespace pm4::cli

@@ -12,12 +12,12 @@ namespace {
 
 using Use = ShaderSurvey::Use;
 
-constexpr std::size_t kLabelWidth = 13;
+constexpr std::size_t kShaderLabelWidth = 13;
 constexpr std::size_t kListedItems = 4;
 
-class TextPrinter final : public ShaderPrinter {
+class ShaderText final : public ShaderPrinter {
  public:
-  TextPrinter(Output& out, const ShaderSurvey& survey) : out_(out), survey_(survey) {}
+  ShaderText(Output& out, const ShaderSurvey& survey) : out_(out), survey_(survey) {}
 
   void shader(std::size_t index) override {
     const ShaderSurvey::ShaderEntry& entry = survey_.shaders[index];
@@ -105,7 +105,7 @@ class TextPrinter final : public ShaderPrinter {
 
   Output& row(std::string_view label) {
     const std::uint64_t start = out_.position();
-    return (out_ << "  " << label << ' ').pad_to(start + kLabelWidth);
+    return (out_ << "  " << label << ' ').pad_to(start + kShaderLabelWidth);
   }
 
   template <class Item, class Write>
@@ -245,7 +245,7 @@ class TextPrinter final : public ShaderPrinter {
 }  // namespace
 
 std::unique_ptr<ShaderPrinter> text_shader_printer(Output& out, const ShaderSurvey& survey) {
-  return std::make_unique<TextPrinter>(out, survey);
+  return std::make_unique<ShaderText>(out, survey);
 }
 
 }  // namespace pm4::cli

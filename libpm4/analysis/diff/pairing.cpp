@@ -88,7 +88,7 @@ Keys keys_of(const vulkan::Call& call) {
   std::uint64_t whole = mix(name, std::hash<std::string_view>{}(call.label()));
   call.args().for_each_member([&](std::string_view /*name*/, const vulkan::Value& value) {
     // Handles and addresses differ from one run to the next.
-    const Kind kind = value.kind();
+    const vulkan::ValueKind kind = value.kind();
     if (kind == vulkan::ValueKind::Unsigned || kind == vulkan::ValueKind::Signed ||
         kind == vulkan::ValueKind::Enum || kind == vulkan::ValueKind::Flags) {
       whole = mix(whole, value.number());

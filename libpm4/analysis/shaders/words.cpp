@@ -30,19 +30,18 @@ std::string scratch_of(const ShaderResources& has) {
 }
 
 std::string role_of(const UserData& data) {
-  using Role = UserData::Role;
   const std::string target = fmt::format("{:#x}", data.target.value_or(Address{}).value());
   switch (data.role) {
-    case Role::Unknown: break;
-    case Role::PushConstant: return fmt::format("push constant at byte {}", data.index);
-    case Role::PushConstantPointer: return "push constants at " + target;
-    case Role::DescriptorSet: return fmt::format("descriptor set {} at {}", data.index, target);
-    case Role::DescriptorTable: return "descriptor table at " + target;
-    case Role::Descriptor: return fmt::format("word {} of a descriptor", data.index);
-    case Role::Pointer: return data.index == 0 ? "pointer to " + target : "high half of a pointer";
-    case Role::Code: return "more of the shader at " + target;
-    case Role::GridSize: return fmt::format("size of the grid in {}", "xyz"[data.index]);
-    case Role::CommandProcessor: return "filled in by the command processor";
+    case UserData::Role::Unknown: break;
+    case UserData::Role::PushConstant: return fmt::format("push constant at byte {}", data.index);
+    case UserData::Role::PushConstantPointer: return "push constants at " + target;
+    case UserData::Role::DescriptorSet: return fmt::format("descriptor set {} at {}", data.index, target);
+    case UserData::Role::DescriptorTable: return "descriptor table at " + target;
+    case UserData::Role::Descriptor: return fmt::format("word {} of a descriptor", data.index);
+    case UserData::Role::Pointer: return data.index == 0 ? "pointer to " + target : "high half of a pointer";
+    case UserData::Role::Code: return "more of the shader at " + target;
+    case UserData::Role::GridSize: return fmt::format("size of the grid in {}", "xyz"[data.index]);
+    case UserData::Role::CommandProcessor: return "filled in by the command processor";
   }
   return {};
 }
