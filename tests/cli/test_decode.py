@@ -133,3 +133,10 @@ def test_a_closed_pipe_ends_quietly(tmp_path):
 ])
 def test_bad_usage_exits_with_2_and_names_the_cause(arguments, cause):
     assert cause in run(*arguments, status=2, input="").stderr
+
+
+def test_a_register_with_two_names_is_found_by_both_and_shown_by_mesas(tmp_path):
+    source = tmp_path / "mask.pm4s"
+    source.write_text(".set COMPUTE_STATIC_THREAD_MGMT_SE2=5\n.set COMPUTE_DESTINATION_EN_SE2=5\n")
+    packets = records("decode", source, "--gpu", "navi21", "--queue", "compute", kind="packet")
+    assert [p["registers"] for p in packets] == 2 * [[{"name": "COMPUTE_DESTINATION_EN_SE2", "value": 5}]]

@@ -106,11 +106,12 @@ def test_driver_writes_resolve_to_mesas_names_and_floats_are_plausible():
 
 
 @pytest.mark.parametrize("generation", model.GENERATIONS)
-def test_only_the_known_register_is_hidden_by_another(generation):
+def test_only_the_known_registers_are_hidden_by_another(generation):
     at = model.by_offset(TABLES[generation])
     addressable = [each for each in TABLES[generation].values() if each.kind == "mmio"]
     hidden = [each.name for each in addressable if at[each.offset] != each]
-    assert hidden == (["COMPUTE_STATIC_THREAD_MGMT_SE4"] if generation == "9" else [])
+    engines = [4] if generation == "9" else range(4) if float(generation) >= 10 else []
+    assert hidden == [f"COMPUTE_STATIC_THREAD_MGMT_SE{engine}" for engine in engines]
 
 
 @pytest.mark.parametrize("generation", model.GENERATIONS)
