@@ -1,7 +1,54 @@
-#include "inspector-gui/frame/panel.hpp"
+#include "inspector-gui/panels/panels.hpp"
+
+#include <QBoxLayout>
+#include <QToolButton>
+
+#include "inspector-gui/frame/text.hpp"
+#include "inspector-gui/panels/stateful_panel.hpp"
 
 namespace pm4::gui {
 
-std::vector<Panel*> create_analysis_panels(Session& /*session*/) { return {}; }
+std::vector<Panel*> create_analysis_panels(Session& session) {
+  const auto state = std::make_shared<SharedState>();
+  const auto hang_inputs = std::make_shared<QStringList>();
+  return {create_barrier_panel(session),
+          create_state_panel(session, state),
+          create_shader_panel(session, state),
+          create_graph_panel(session, hang_inputs),
+          create_findings_panel(session, hang_inputs),
+          create_timeline_panel(session),
+          create_diff_panel(session)};
+}
+
+QWidget* stack_of(std::initializer_list<QWidget*> widgets) {
+  auto* stack = new QWidget;
+  auto* layout = new QVBoxLayout{stack};
+  layout->setContentsMargins(0, 0, 0, 0);
+  layout->setSpacing(0);
+  for (QWidget* widget : widgets) {
+    const bool expands = widget->sizePolicy().expandingDirections().testFlag(Qt::Vertical);
+    layout->addWidget(widget, expands ? 1 : 0);
+    if (expands && stack->focusProxy() == nullptr) stack->setFocusProxy(widget);
+  }
+  return stack;
+}
+
+QWidget* bar_of(std::initializer_list<QWidget*> widgets, int stretched) {
+  auto* bar = new QWidget;
+  auto* layout = new QHBoxLayout{bar};
+  layout->setContentsMargins(6, 3, 6, 3);
+  for (QWidget* widget : widgets) layout->addWidget(widget);
+  layout->setStretch(stretched, 1);
+  return bar;
+}
+
+QToolButton* tool_button(const QString& text, const QString& tip, const std::function<void()>& act) {
+  auto* button = new QToolButton;
+  button->setText(text);
+  button->setToolTip(tool_tip(tip));
+  button->setAccessibleDescription(tip);
+  QObject::connect(button, &QToolButton::clicked, button, act);
+  return button;
+}
 
 }  // namespace pm4::gui

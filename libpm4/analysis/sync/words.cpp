@@ -62,18 +62,13 @@ void write_subject(Output& out, const SyncDependency& dependency) {
 void write_dependency(Output& out, const SyncDependency& dependency, bool is_one_sided) {
   write_subject(out, dependency);
   out << ": ";
+  const std::string transition = describe_transition(dependency);
   if (dependency.kind != SyncDependency::Kind::Attachment) {
     write_scope(out << (is_one_sided ? "after "sv : ""sv), dependency.source);
     if (!is_one_sided) write_scope(out << " -> ", dependency.destination);
-    if (!dependency.old_layout.empty()) out << ", ";
+    if (!transition.empty()) out << ", ";
   }
-  if (!dependency.old_layout.empty()) out << "layout " << UserText{dependency.old_layout};
-  if (dependency.changes_layout()) out << " -> " << UserText{dependency.new_layout};
-  if (dependency.kind != SyncDependency::Kind::Subpass && dependency.from != dependency.to) {
-    // Signed, so that the special families read as -1, -2 and -3.
-    out << ", queue family " << static_cast<std::int32_t>(dependency.from) << " -> "
-        << static_cast<std::int32_t>(dependency.to);
-  }
+  out << transition;
 }
 
 void write_place(Output& out, const PacketPlace& place, const PacketPlace& here) {
@@ -189,6 +184,22 @@ std::vector<std::string> describe(const SyncRequest& request) {
   }
   if (lines.empty()) lines.emplace_back("nothing");
   return lines;
+}
+
+std::string describe_subject(const SyncDependency& dependency) {
+  return render([&](Output& out) { write_subject(out, dependency); });
+}
+
+std::string describe_transition(const SyncDependency& dependency) {
+  return render([&](Output& out) {
+    if (!dependency.old_layout.empty()) out << "layout " << UserText{dependency.old_layout};
+    if (dependency.changes_layout()) out << " -> " << UserText{dependency.new_layout};
+    if (dependency.kind != SyncDependency::Kind::Subpass && dependency.from != dependency.to) {
+      // Signed, so that the special families read as -1, -2 and -3.
+      out << (out.position() == 0 ? ""sv : ", "sv) << "queue family " << static_cast<std::int32_t>(dependency.from) << " -> "
+          << static_cast<std::int32_t>(dependency.to);
+    }
+  });
 }
 
 std::string describe_partner(const HardwareSync& sync, const SyncPacket& packet) {

@@ -16,6 +16,10 @@ std::vector<std::string> describe(const Outcome& outcome, Queue queue);
 std::vector<std::string> describe(const SubmissionSync& sync, const Barrier& barrier);
 /// `buffer "sum": COMPUTE_SHADER (SHADER_WRITE) -> COMPUTE_SHADER (SHADER_READ)`, for each dependency.
 std::vector<std::string> describe(const SyncRequest& request);
+/// `buffer "sum"`, `subpass 0 to subpass 1`: the start of a dependency's line.
+std::string describe_subject(const SyncDependency& dependency);
+/// `layout UNDEFINED -> GENERAL, queue family 0 -> 1`: its end. Empty if it has neither.
+std::string describe_transition(const SyncDependency& dependency);
 /// What a wait is for, or who waits for a signal. Empty for any other packet.
 std::string describe_partner(const HardwareSync& sync, const SyncPacket& packet);
 /// `submission 0 signals semaphore "progress" = 1, and submission 1 waits for it`.

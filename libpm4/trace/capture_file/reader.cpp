@@ -2,6 +2,7 @@
 
 #include <cstring>
 #include <map>
+#include <mutex>
 #include <system_error>
 #include <utility>
 
@@ -16,14 +17,35 @@ namespace pm4cap {
 namespace {
 
 constexpr std::size_t kMaxNotes = 20;
+constexpr Dwords kWorthSharing{1 << 16};
 
 /// What the loaders of a trace share.
 struct Source {
   std::shared_ptr<const Archive> archive;
   std::vector<ContentsHook> hooks;
+  mutable std::mutex mutex;
+  mutable std::map<std::size_t, std::weak_ptr<const Memory>> large_memories;  ///< By submission.
+
+  /// The views of a viewer each load a submission. While one holds its memory, the others share that.
+  Contents unpack(std::size_t submission, SubmissionRecord record) const {
+    std::unique_lock lock{mutex};
+    const auto known = large_memories.find(submission);
+    const std::shared_ptr<const Memory> shared = known == large_memories.end() ? nullptr : known->second.lock();
+    lock.unlock();
+    if (shared) record.blocks.clear();
+    Contents contents = load_contents(*archive, record);
+    const bool is_sound = !record.roots.empty() && contents.roots[0].label == record.roots[0].root.label;
+    if (shared) {
+      contents.memory = shared;
+    } else if (is_sound && contents.memory->size() >= kWorthSharing) {
+      lock.lock();
+      large_memories[submission] = contents.memory;
+    }
+    return contents;
+  }
 
   std::shared_ptr<const Contents> load(std::size_t submission, std::string_view payload) const {
-    Contents contents = load_contents(*archive, decode_submission(payload));
+    Contents contents = unpack(submission, decode_submission(payload));
     for (const ContentsHook& hook : hooks) {
       try {
         hook(archive->submissions()[submission], contents);

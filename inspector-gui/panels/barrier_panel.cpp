@@ -1,0 +1,218 @@
+// The barriers of the selected submission, and for one of them the request, the effect and the packets.
+
+#include <QApplication>
+#include <QHeaderView>
+#include <QSplitter>
+
+#include "inspector-gui/frame/text.hpp"
+#include "inspector-gui/panels/cell_views.hpp"
+#include "inspector-gui/panels/page.hpp"
+#include "inspector-gui/panels/panels.hpp"
+#include "inspector-gui/panels/sync_picture_view.hpp"
+
+namespace pm4::gui {
+namespace {
+
+Cell call_cell(const BarrierStory::CallLink& call) {
+  return link_cell(to_qt(call.text), link_to_call(call.id));
+}
+
+std::vector<Cell> row_of(const BarrierList& list, const BarrierEntry& entry) {
+  const BarrierSummary summary = list.summarise(entry);
+  const bool is_drivers = !entry.is_barrier && list.sync().mapping;
+  return {{.text = to_qt(summary.title).replace(" vkCmd", " "),
+           .ink = is_drivers ? &Theme::dim : &Theme::text,
+           .tip = to_qt(summary.title)},
+          {to_qt(summary.waits), entry.outcome.drains ? &Theme::error
+                                 : summary.is_idle    ? &Theme::dim
+                                                      : &Theme::sync},
+          {to_qt(summary.written_back)},
+          {to_qt(summary.invalidated)}};
+}
+
+void write_demand(Page& page, const BarrierStory::Demand& demand) {
+  page.line({{to_qt(demand.subject), &Theme::call}}, 1);
+  if (!demand.transition.empty()) page.append({"  " + to_qt(demand.transition).replace(" -> ", " → ")});
+  for (const auto& [side, scope] :
+       {std::pair{"after  ", &demand.source}, {"before  ", &demand.destination}}) {
+    if (scope->stages.empty()) continue;
+    page.line({{side, &Theme::sync}, {to_qt(scope->stages)}}, 2);
+    if (!scope->accesses.empty()) page.append(dim_cell("  " + to_qt(scope->accesses)));
+  }
+}
+
+void write_packets(Page& page, const BarrierStory& story) {
+  if (story.packets.empty()) return;
+  page.heading("Packets");
+  if (story.call) page.append(dim_cell("  inferred to serve it"));
+  std::optional<vulkan::CallId> writer;
+  for (const BarrierStory::Member& member : story.packets) {
+    if (member.writer && std::exchange(writer, member.writer->id) != member.writer->id) {
+      page.line({dim_cell("written by "), call_cell(*member.writer)});
+    }
+    Cell name = link_cell(to_qt(member.name), link_to(member.id));
+    name.tip = "At " + to_qt(member.place);
+    page.line({name, {"  " + to_qt(member.gist)}}, 1);
+    if (member.partner_text.empty()) continue;
+    Cell partner = dim_cell(to_qt(member.partner_text));
+    if (member.partner) partner.link = link_to(*member.partner);
+    page.line({partner}, 2);
+  }
+  if (story.unlisted_packets > 0)
+    page.line({dim_cell("and " + count_text(story.unlisted_packets, "more packet"))}, 1);
+}
+
+Page page_of(const BarrierStory& story) {
+  Page page;
+  Cell title = story.call ? call_cell(*story.call) : Cell{to_qt(story.summary.title)};
+  title.face = Cell::Face::Bold;
+  page.line({title});
+  if (!story.context.empty()) page.append({' ' + to_qt(story.context)});
+  if (story.drains) page.append({"  drains the pipeline", &Theme::error});
+  if (story.summary.is_idle) page.append({"  produced nothing", &Theme::warning});
+
+  if (story.call) {
+    page.set_column(Page::Column::Left);
+    page.heading("Asks");
+    for (const BarrierStory::Demand& demand : story.request) write_demand(page, demand);
+    page.set_column(Page::Column::Right);
+  }
+  page.heading("Does");
+  for (const std::string& line : story.effect) page.line({{to_qt(line)}}, 1);
+  if (!story.merged_with.empty()) page.line({{"shares a flush with "}}, 1);
+  for (const BarrierStory::CallLink& other : story.merged_with) {
+    if (&other != story.merged_with.data()) page.append({", "});
+    page.append(call_cell(other));
+  }
+  page.set_column(Page::Column::Whole);
+  write_packets(page, story);
+  return page;
+}
+
+class BarrierPanel : public Panel {
+ public:
+  explicit BarrierPanel(Session& session)
+      : Panel(session, "barrier", "Barrier", Place::Right),
+        table_(new CellTable{"barrier-list", {"Barrier", "Waits for", "Writes back", "Invalidates"}}),
+        picture_(new SyncPictureView),
+        page_(new PageView{session, "barrier-page"}) {
+    share_width(*table_->horizontalHeader(), {35, 17, 22, 26});
+    auto* splitter = new QSplitter{Qt::Vertical};
+    splitter->addWidget(table_);
+    splitter->addWidget(stack_of({picture_, page_}));
+    splitter->setSizes({120, 520});
+    splitter->setFocusProxy(table_);
+    set_content(splitter);
+    connect(&session, &Session::analysis_ready, this, [this] {
+      if (!wanted_ && isVisible()) show_selection();
+    });
+    connect(table_->selectionModel(), &QItemSelectionModel::currentRowChanged, this,
+            [this](const QModelIndex& row) {
+              if (row.isValid() && !is_following_ && shown_)
+                choose(row, QApplication::mouseButtons() == Qt::NoButton ? Move::Step : Move::Jump);
+            });
+    connect(table_, &QTableView::clicked, this, [this](const QModelIndex& row) { choose(row, Move::Jump); });
+    connect(table_, &QTableView::activated, this,
+            [this](const QModelIndex& row) { choose(row, Move::Jump); });
+  }
+
+ private:
+  void showEvent(QShowEvent* event) override {
+    Panel::showEvent(event);
+    if (!wanted_ && session().document()) show_selection();
+  }
+
+  void clear() override {
+    list_.reset();
+    wanted_.reset();
+    shown_.reset();
+    table_->cells().set_rows(0, {});
+  }
+
+  void show_selection() override {
+    const std::optional<std::size_t> submission = selection().submission;
+    if (!submission) {
+      drop_request();
+      clear();
+      return show_message(document().index.size() == 0
+                              ? kNoPackets
+                              : "Select a submission, a call or a packet to see its barriers.");
+    }
+    if (wanted_ != submission) return analyse(*submission);
+    if (!list_) return;
+    if (list_->entries().empty())
+      return show_message(QString{"Submission %1 has no barriers and no sync packets."}.arg(*submission));
+    page_->mark(selection());
+    show_entry(entry_at_selection());
+  }
+
+  void analyse(std::size_t submission) {
+    clear();
+    // Sharing the session's analysis of a large submission saves memory and time, so it is worth a wait.
+    const std::shared_ptr<const SubmissionSync> alone = session().analysis(submission);
+    if (!alone && document().trace().vulkan && session().analysis_problem(submission).isEmpty()) {
+      drop_request();
+      return show_message("Matching calls and packets…");
+    }
+    wanted_ = submission;
+    request(
+        "Explaining barriers",
+        [submission, alone](const Document& open) {
+          return std::make_shared<const BarrierList>(open.trace(), submission, alone);
+        },
+        [this](const std::shared_ptr<const BarrierList>& list) {
+          list_ = list;
+          table_->cells().set_rows(list->entries().size(),
+                                   [list](std::size_t row) { return row_of(*list, list->entries()[row]); });
+          show_selection();
+        });
+  }
+
+  /// Of the barriers that a packet serves, the one that is already shown stays.
+  std::size_t entry_at_selection() const {
+    if (selection().kind == Selection::Kind::Call) {
+      if (const auto entry = list_->find_call(*selection().call)) return *entry;
+    }
+    const std::uint64_t packet = selection().packet ? selection().packet->index : 0;
+    const std::vector<std::size_t> served = list_->find_packet(packet);
+    if (served.empty()) return list_->nearest(packet);
+    return shown_ && std::ranges::find(served, *shown_) != served.end() ? *shown_ : served.front();
+  }
+
+  void show_entry(std::size_t entry) {
+    if (std::exchange(shown_, entry) == entry) return show_content();
+    is_following_ = true;
+    table_->setCurrentIndex(table_->model()->index(static_cast<int>(entry), 0));
+    is_following_ = false;
+    request(
+        "Explaining a barrier",
+        [list = list_, entry](const Document& /*open*/) { return story_of(*list, list->entries()[entry]); },
+        [this](const BarrierStory& story) {
+          picture_->set_picture(story.picture);
+          page_->set_page(page_of(story));
+          show_content();
+          table_->scrollTo(table_->currentIndex());
+        });
+  }
+
+  void choose(const QModelIndex& row, Move move) {
+    const BarrierEntry& entry = list_->entries()[static_cast<std::size_t>(row.row())];
+    const MappedCall* call = list_->call_of(entry);
+    session().select(
+        call != nullptr ? link_to_call(call->id) : link_to({list_->submission(), entry.first_packet}), move);
+  }
+
+  CellTable* table_;
+  SyncPictureView* picture_;
+  PageView* page_;
+  std::optional<std::size_t> wanted_;  ///< The submission that list_ is of, or will be.
+  std::shared_ptr<const BarrierList> list_;
+  std::optional<std::size_t> shown_;
+  bool is_following_ = false;
+};
+
+}  // namespace
+
+Panel* create_barrier_panel(Session& session) { return new BarrierPanel{session}; }
+
+}  // namespace pm4::gui

@@ -1,0 +1,232 @@
+#include "inspector-gui/panels/cell_views.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include <QApplication>
+#include <QClipboard>
+#include <QHeaderView>
+#include <QKeyEvent>
+#include <QScrollBar>
+
+#include "inspector-gui/frame/text.hpp"
+
+namespace pm4::gui {
+namespace {
+
+QVariant data_of(const std::vector<Cell>& cells, int column, int role) {
+  if (static_cast<std::size_t>(column) >= cells.size()) return {};
+  const Cell& cell = cells[static_cast<std::size_t>(column)];
+  switch (role) {
+    case Qt::DisplayRole: return cell.text;
+    case Qt::ToolTipRole: return tool_tip(cell.tip.isEmpty() ? cell.text : cell.tip);
+    case Qt::ForegroundRole: return theme().*cell.ink;
+    case Qt::BackgroundRole: return cell.tint == nullptr ? QVariant{} : theme().tint(theme().*cell.tint);
+    case Qt::FontRole: {
+      QFont font = cell.face == Cell::Face::Fixed ? fixed_font() : QApplication::font();
+      font.setBold(cell.face == Cell::Face::Bold);
+      font.setUnderline(cell.link && cell.ink == &Theme::accent);
+      return font;
+    }
+    default: return {};
+  }
+}
+
+QVariant heading_of(const QStringList& headings, int section, Qt::Orientation orientation, int role) {
+  return orientation == Qt::Horizontal && role == Qt::DisplayRole ? headings.value(section) : QVariant{};
+}
+
+/// Whether the key asked for that.
+bool copy_rows(const QAbstractItemView& view, const QKeyEvent& event) {
+  if (!event.matches(QKeySequence::Copy)) return false;
+  QModelIndexList rows = view.selectionModel()->selectedRows();
+  std::sort(rows.begin(), rows.end());
+  QString text;
+  for (const QModelIndex& row : rows) {
+    QStringList cells;
+    for (int column = 0; column < view.model()->columnCount(); ++column) {
+      cells.push_back(row.siblingAtColumn(column).data().toString());
+    }
+    text += cells.join('\t') + '\n';
+  }
+  QApplication::clipboard()->setText(text);
+  return true;
+}
+
+class WidthSharer : public QObject {
+ public:
+  WidthSharer(QHeaderView& header, std::vector<int> shares)
+      : QObject(&header), header_(header), shares_(std::move(shares)) {
+    header.viewport()->installEventFilter(this);
+  }
+
+  bool eventFilter(QObject* /*watched*/, QEvent* event) override {
+    if (event->type() != QEvent::Resize) return false;
+    const int total = std::accumulate(shares_.begin(), shares_.end(), 0);
+    for (std::size_t column = 0; column < shares_.size(); ++column) {
+      header_.resizeSection(static_cast<int>(column), header_.width() * shares_[column] / total);
+    }
+    return false;
+  }
+
+ private:
+  QHeaderView& header_;
+  std::vector<int> shares_;
+};
+
+void style_header(QHeaderView& header) {
+  header.setStretchLastSection(true);
+  header.setHighlightSections(false);
+  header.setDefaultAlignment(Qt::AlignLeft | Qt::AlignVCenter);
+  header.setTextElideMode(Qt::ElideRight);
+  header.setMinimumSectionSize(24);
+  header.setDefaultSectionSize(40);
+}
+
+}  // namespace
+
+void share_width(QHeaderView& header, std::vector<int> shares) { new WidthSharer{header, std::move(shares)}; }
+
+void CellTreeModel::set_rows(std::vector<CellRow> rows) {
+  beginResetModel();
+  rows_ = std::move(rows);
+  endResetModel();
+}
+
+void CellTreeModel::set_headings(QStringList headings) {
+  headings_ = std::move(headings);
+  Q_EMIT headerDataChanged(Qt::Horizontal, 0, columnCount() - 1);
+}
+
+// An index's id is 0 at the top, and below it one more than the row of its parent.
+const CellRow& CellTreeModel::row_at(const QModelIndex& index) const {
+  const auto row = static_cast<std::size_t>(index.row());
+  return index.internalId() == 0 ? rows_[row] : rows_[index.internalId() - 1].children[row];
+}
+
+QModelIndex CellTreeModel::index(int row, int column, const QModelIndex& parent) const {
+  if (!hasIndex(row, column, parent)) return {};
+  return createIndex(row, column, parent.isValid() ? static_cast<quintptr>(parent.row()) + 1 : 0);
+}
+
+QModelIndex CellTreeModel::parent(const QModelIndex& child) const {
+  if (!child.isValid() || child.internalId() == 0) return {};
+  return createIndex(static_cast<int>(child.internalId() - 1), 0, quintptr{0});
+}
+
+int CellTreeModel::rowCount(const QModelIndex& parent) const {
+  if (!parent.isValid()) return static_cast<int>(rows_.size());
+  return parent.internalId() == 0 && parent.column() == 0 ? static_cast<int>(row_at(parent).children.size())
+                                                          : 0;
+}
+
+QVariant CellTreeModel::data(const QModelIndex& index, int role) const {
+  return index.isValid() ? data_of(row_at(index).cells, index.column(), role) : QVariant{};
+}
+
+QVariant CellTreeModel::headerData(int section, Qt::Orientation orientation, int role) const {
+  return heading_of(headings_, section, orientation, role);
+}
+
+CellTree::CellTree(Session& session, const QString& name, QStringList headings)
+    : session_(session), model_(new CellTreeModel{std::move(headings), this}) {
+  setObjectName(name);
+  setModel(model_);
+  setFrameShape(QFrame::NoFrame);
+  setUniformRowHeights(true);
+  setAllColumnsShowFocus(true);
+  setExpandsOnDoubleClick(false);
+  setIndentation(12);
+  style_header(*header());
+  connect(this, &QTreeView::clicked, this, [this](const QModelIndex& index) {
+    const std::vector<Cell>& row = model_->row_at(index).cells;
+    const auto column = static_cast<std::size_t>(index.column());
+    if (column < row.size() && row[column].link) session_.select(Selection{*row[column].link});
+  });
+  connect(this, &QTreeView::doubleClicked, this, &CellTree::follow_row);
+  connect(this, &QTreeView::expanded, this,
+          [this](const QModelIndex& row) { opened_.insert(row.data().toString()); });
+  connect(this, &QTreeView::collapsed, this,
+          [this](const QModelIndex& row) { opened_.remove(row.data().toString()); });
+}
+
+void CellTree::set_rows(std::vector<CellRow> rows) {
+  const QModelIndex old = currentIndex().parent().isValid() ? currentIndex().parent() : currentIndex();
+  const QString current = old.siblingAtColumn(0).data().toString();
+  const int scrolled = verticalScrollBar()->value();
+  model_->set_rows(std::move(rows));
+  QModelIndex found;
+  {
+    // What opens by itself is not the user's choice.
+    const QSignalBlocker quiet{this};
+    for (int row = 0; row < model_->rowCount(); ++row) {
+      const CellRow& each = model_->rows()[static_cast<std::size_t>(row)];
+      if (each.cells.size() == 1) setFirstColumnSpanned(row, {}, true);
+      if (each.is_open || opened_.contains(each.cells[0].text)) expand(model_->index(row, 0));
+      if (old.isValid() && !found.isValid() && each.cells[0].text == current) found = model_->index(row, 0);
+    }
+  }
+  doItemsLayout();
+  verticalScrollBar()->setValue(scrolled);
+  if (found.isValid()) setCurrentIndex(found);
+}
+
+void CellTree::keyPressEvent(QKeyEvent* event) {
+  if (event->key() == Qt::Key_Return || event->key() == Qt::Key_Enter) {
+    follow_row(currentIndex());
+  } else if (!copy_rows(*this, *event)) {
+    QTreeView::keyPressEvent(event);
+  }
+}
+
+void CellTree::follow_row(const QModelIndex& index) {
+  if (!index.isValid()) return;
+  for (const Cell& cell : model_->row_at(index).cells) {
+    if (cell.link) return session_.select(Selection{*cell.link});
+  }
+  follow_row(index.parent());
+}
+
+void CellTableModel::set_rows(std::size_t count, MakeRow make_row) {
+  beginResetModel();
+  count_ = static_cast<int>(count);
+  make_row_ = std::move(make_row);
+  made_ = -1;
+  endResetModel();
+}
+
+int CellTableModel::columnCount(const QModelIndex& parent) const {
+  return parent.isValid() ? 0 : static_cast<int>(headings_.size());
+}
+
+QVariant CellTableModel::data(const QModelIndex& index, int role) const {
+  if (!index.isValid()) return {};
+  if (std::exchange(made_, index.row()) != index.row()) cells_ = make_row_(static_cast<std::size_t>(made_));
+  return data_of(cells_, index.column(), role);
+}
+
+QVariant CellTableModel::headerData(int section, Qt::Orientation orientation, int role) const {
+  return heading_of(headings_, section, orientation, role);
+}
+
+CellTable::CellTable(const QString& name, QStringList headings)
+    : model_(new CellTableModel{std::move(headings), this}) {
+  setObjectName(name);
+  setModel(model_);
+  setFrameShape(QFrame::NoFrame);
+  setShowGrid(false);
+  setWordWrap(false);
+  setTabKeyNavigation(false);
+  setSelectionBehavior(SelectRows);
+  setSelectionMode(SingleSelection);
+  style_header(*horizontalHeader());
+  verticalHeader()->hide();
+  verticalHeader()->setMinimumSectionSize(1);
+  verticalHeader()->setDefaultSectionSize(fontMetrics().height() + 3);
+}
+
+void CellTable::keyPressEvent(QKeyEvent* event) {
+  if (!copy_rows(*this, *event)) QTableView::keyPressEvent(event);
+}
+
+}  // namespace pm4::gui

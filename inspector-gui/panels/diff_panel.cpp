@@ -1,0 +1,166 @@
+// The open trace, A, beside another one or beside another part of itself, B.
+
+#include <QCheckBox>
+#include <QFileDialog>
+#include <QHeaderView>
+#include <QLabel>
+#include <QLineEdit>
+#include <QToolButton>
+
+#include <pm4/error.hpp>
+
+#include "inspector-gui/frame/text.hpp"
+#include "inspector-gui/panels/diff_rows.hpp"
+#include "inspector-gui/panels/other_inputs.hpp"
+#include "inspector-gui/panels/panels.hpp"
+
+namespace pm4::gui {
+namespace {
+
+constexpr const char* kInvitation =
+    "Choose a file to compare with the open one. To compare two parts of the open one, leave the file out "
+    "and "
+    "give the submissions of A and of B.";
+
+struct Question {
+  QString path;  ///< Empty if B is the open trace.
+  Both<QString> ranges;
+  DiffOptions options;
+};
+
+struct Answer {
+  QString summary;
+  std::vector<CellRow> rows;
+};
+
+Range range_in(const Trace& trace, const QString& text, const std::string& side) {
+  const Range range = text.isEmpty() ? Range{} : parse_range(text.toStdString());
+  if (range.first < trace.submissions().size()) return range;
+  if (trace.submissions().empty()) throw Error{side + " holds no packets to compare."};
+  throw Error{side + " has no submission " + std::to_string(range.first) + "; its last is " +
+              std::to_string(trace.submissions().size() - 1) + '.'};
+}
+
+/// A mistake in the question is an answer too, so that the controls stay in view.
+Answer answer(const Document& document, Question question) {
+  try {
+    const Trace& a = document.trace();
+    const bool is_same_trace = question.path.isEmpty();
+    const auto b = is_same_trace ? document.shared_trace : open_beside(document, question.path);
+    question.options.submissions = {range_in(a, question.ranges[0], "A"),
+                                    range_in(*b, question.ranges[1], "B")};
+    const Diff diff = compare(a, *b, question.options);
+    const bool has_borrowed_gpu = !is_same_trace && b->device_of(0).gpu_origin == Origin::User;
+    const QString remark = has_borrowed_gpu ? " B does not name its GPU, and is read with that of A." : "";
+    return {diff_summary(diff) + remark, diff_rows(diff, is_same_trace)};
+  } catch (const Error& error) {
+    return {QString::fromUtf8(error.what())};
+  }
+}
+
+class DiffPanel : public Panel {
+ public:
+  explicit DiffPanel(Session& session)
+      : Panel(session, "diff", "Diff", Place::Centre),
+        path_(line_edit("diff-path", "File to compare with")),
+        ranges_{line_edit("diff-range-a", "All of A"), line_edit("diff-range-b", "All of B")},
+        addresses_(check_box("Ignore addresses")),
+        padding_(check_box("Ignore padding")),
+        swap_(tool_button("Swap", "Open B, and compare it with A", [this] { swap_sides(); })),
+        summary_(plain_label()),
+        tree_(new CellTree{session, "diff-tree", headings("", "")}) {
+    for (QLineEdit* range : ranges_) {
+      range->setToolTip(tool_tip("Submissions to compare, such as 5 or 5-9"));
+      range->setMaximumWidth(fontMetrics().horizontalAdvance("All of A") + 24);
+    }
+    summary_->setObjectName("diff-summary");
+    summary_->setMargin(6);
+    share_width(*tree_->header(), {30, 8, 27, 8, 27});
+    QLabel* of = plain_label("Submissions");
+    QWidget* content =
+        stack_of({bar_of({plain_label("B"), path_,
+                          tool_button("Browse…", "Choose the file", [this] { browse(); }), swap_},
+                         1),
+                  bar_of({of, ranges_[0], ranges_[1], addresses_, padding_}, 4), summary_, tree_});
+    content->setFocusProxy(path_);
+    set_content(content);
+  }
+
+ private:
+  static QStringList headings(const QString& a, const QString& b) { return {"Difference", "A", a, "B", b}; }
+
+  QLineEdit* line_edit(const QString& name, const QString& hint) {
+    auto* edit = new QLineEdit;
+    edit->setObjectName(name);
+    edit->setPlaceholderText(hint);
+    edit->setAccessibleName(hint);
+    connect(edit, &QLineEdit::editingFinished, this, [this, edit] {
+      if (edit->isModified() && session().document()) show_document();
+      edit->setModified(false);
+    });
+    return edit;
+  }
+
+  QCheckBox* check_box(const QString& text) {
+    auto* box = new QCheckBox{text};
+    connect(box, &QCheckBox::toggled, this, [this] { show_document(); });
+    return box;
+  }
+
+  void browse() {
+    const QString path =
+        QFileDialog::getOpenFileName(this, "Compare with", QFileInfo{document().source.path}.path());
+    if (path.isEmpty() || !session().document()) return;
+    path_->setText(path);
+    show_document();
+  }
+
+  void swap_sides() {
+    const QString other = path_->text();
+    const QString range = ranges_[0]->text();
+    path_->setText(document().source.path);
+    ranges_[0]->setText(ranges_[1]->text());
+    ranges_[1]->setText(range);
+    session().open({.path = other});
+  }
+
+  void clear() override { tree_->set_rows({}); }
+
+  void show_document() override {
+    const Question question{
+        path_->text(),
+        {ranges_[0]->text().trimmed(), ranges_[1]->text().trimmed()},
+        {.ignores_addresses = addresses_->isChecked(), .ignores_padding = padding_->isChecked()}};
+    const QString name = document().source.name();
+    const bool is_asked =
+        !question.path.isEmpty() || (!question.ranges[0].isEmpty() && !question.ranges[1].isEmpty());
+    swap_->setEnabled(false);
+    tree_->set_rows({});
+    tree_->cells().set_headings(
+        headings(name, question.path.isEmpty() ? (is_asked ? name : "") : Source{question.path}.name()));
+    summary_->setText(is_asked ? "Comparing…" : kInvitation);
+    show_content();
+    if (!is_asked) return drop_request();
+    request(
+        "Comparing", [question](const Document& open) { return answer(open, question); },
+        [this](Answer found) {
+          summary_->setText(found.summary);
+          swap_->setEnabled(!found.rows.empty() && !path_->text().isEmpty() && !document().source.bytes);
+          tree_->set_rows(std::move(found.rows));
+        });
+  }
+
+  QLineEdit* path_;
+  Both<QLineEdit*> ranges_;
+  QCheckBox* addresses_;
+  QCheckBox* padding_;
+  QToolButton* swap_;
+  QLabel* summary_;
+  CellTree* tree_;
+};
+
+}  // namespace
+
+Panel* create_diff_panel(Session& session) { return new DiffPanel{session}; }
+
+}  // namespace pm4::gui

@@ -1,0 +1,26 @@
+#include "inspector-gui/panels/other_inputs.hpp"
+
+#include <vector>
+
+namespace pm4::gui {
+
+std::shared_ptr<const Trace> open_beside(const Document& document, const QString& path) {
+  Source source{.path = path};
+  std::shared_ptr<const Trace> other = source.open();
+  const bool has_packets = !document.trace().submissions().empty() && !other->submissions().empty();
+  if (!has_packets || other->device_of(0).gpu_origin != Origin::Inferred) return other;
+  source.options.gpu = document.trace().device_of(0).gpu;
+  return source.open();
+}
+
+HangReport hang_report_of(const Document& document, const QStringList& others) {
+  std::vector<std::shared_ptr<const Trace>> traces;
+  std::vector<HangInput> inputs{{document.source.name().toStdString(), &document.trace()}};
+  for (const QString& path : others) {
+    traces.push_back(open_beside(document, path));
+    inputs.push_back({Source{path}.name().toStdString(), traces.back().get()});
+  }
+  return analyse_hang(inputs);
+}
+
+}  // namespace pm4::gui

@@ -1,0 +1,21 @@
+#pragma once
+
+// Inputs that are read beside the open document. These functions are for the worker, and throw Error.
+
+#include <memory>
+
+#include <QStringList>
+
+#include "analysis/hang/report.hpp"
+#include "inspector-gui/frame/document.hpp"
+
+namespace pm4::gui {
+
+/// Where its GPU would be a guess, it is read with that of the document, and its Device::gpu_origin is User.
+/// Otherwise the same dwords could read as different packets.
+std::shared_ptr<const Trace> open_beside(const Document& document, const QString& path);
+
+/// Input 0 is the document, and the others follow.
+HangReport hang_report_of(const Document& document, const QStringList& others);
+
+}  // namespace pm4::gui

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <functional>
+#include <initializer_list>
+#include <memory>
+
+#include "inspector-gui/frame/panel.hpp"
+
+class QToolButton;
+
+namespace pm4::gui {
+
+struct SharedState;
+
+Panel* create_barrier_panel(Session& session);
+Panel* create_state_panel(Session& session, std::shared_ptr<SharedState> state);
+Panel* create_shader_panel(Session& session, std::shared_ptr<SharedState> state);
+Panel* create_graph_panel(Session& session, std::shared_ptr<const QStringList> hang_inputs);
+/// `hang_inputs` are the files that the user has added to the evidence of a hang.
+Panel* create_findings_panel(Session& session, std::shared_ptr<QStringList> hang_inputs);
+Panel* create_timeline_panel(Session& session);
+Panel* create_diff_panel(Session& session);
+
+/// A widget that holds others, edge to edge, one above the other.
+QWidget* stack_of(std::initializer_list<QWidget*> widgets);
+/// A row of controls. The one at `stretched` takes the spare room.
+QWidget* bar_of(std::initializer_list<QWidget*> widgets, int stretched);
+QToolButton* tool_button(const QString& text, const QString& tip, const std::function<void()>& act);
+
+/// What a panel that shows packets says of a document without any.
+inline constexpr const char* kNoPackets = "This input holds no packets. Findings has what it says of a hang.";
+
+}  // namespace pm4::gui

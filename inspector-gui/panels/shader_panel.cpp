@@ -1,0 +1,186 @@
+// The shaders of the draw or dispatch at the selection, one stage at a time.
+
+#include <QHeaderView>
+#include <QLabel>
+#include <QSplitter>
+#include <QTabBar>
+
+#include "analysis/shaders/words.hpp"
+#include "analysis/sync/sync.hpp"
+#include "inspector-gui/frame/text.hpp"
+#include "inspector-gui/panels/cell_views.hpp"
+#include "inspector-gui/panels/panels.hpp"
+#include "inspector-gui/panels/shader_page.hpp"
+#include "inspector-gui/panels/stateful_panel.hpp"
+
+namespace pm4::gui {
+namespace {
+
+struct StageTab {
+  QString name;
+  Page page;
+  QString mix;
+  std::shared_ptr<const Disassembly> code;
+};
+
+struct Inspection {
+  std::optional<PacketId> work;
+  std::vector<StageTab> tabs;  ///< Empty if the work is that which is shown already.
+};
+
+/// The draw or dispatch at a packet, or else the next in its submission, or else the last.
+std::optional<PacketId> work_near(const TraceIndex& index, PacketId id) {
+  constexpr CategorySet kWork = bit_of(Category::Draw) | bit_of(Category::Dispatch);
+  const std::uint64_t row = index.row_of(id);
+  for (const auto& [from, direction] : {std::pair{row - 1, Direction::Forward}, {row, Direction::Backward}}) {
+    for (auto found = index.find_next(from, kWork, direction); found;
+         found = index.find_next(*found, kWork, direction)) {
+      const Row candidate = index.row(*found);
+      if (candidate.id.submission != id.submission) break;
+      if (is_work(candidate.step())) return candidate.id;
+    }
+  }
+  return std::nullopt;
+}
+
+StageTab tab_of(const QString& name, Page page, const Shader& shader) {
+  auto code = std::make_shared<const Disassembly>(disassemble_shader(shader));
+  return {name, std::move(page), user_text(describe_mix(*code)), code};
+}
+
+std::vector<StageTab> tabs_of(const Document& document, const StateIndex& state, PacketId id,
+                              const SubmissionSync* sync) {
+  const Trace& trace = document.trace();
+  const std::shared_ptr<const Contents> contents =
+      sync != nullptr ? sync->contents : trace.contents(id.submission);
+  const CallMapping made = sync != nullptr ? CallMapping{} : CallMapping{trace, id.submission, contents};
+  const Row row = document.index.packet(id);
+  const Work work =
+      inspect_work(trace, *contents, sync != nullptr ? sync->mapping : made, row.step(), state.state_at(id));
+  std::vector<StageTab> tabs;
+  for (const BoundShader& bound : work.shaders) {
+    QString name = to_qt(name_of(bound.shader.stage));
+    const Page page = shader_page(work, bound);
+    QStringList sources;
+    for (const std::string& source : bound.sources) sources.push_back(to_qt(source));
+    tabs.push_back(
+        tab_of(sources.isEmpty() ? name : name + " (" + sources.join(", ") + ')', page, bound.shader));
+    for (const Shader& part : bound.parts) tabs.push_back(tab_of(name + " part (inferred)", page, part));
+  }
+  if (tabs.empty()) tabs.push_back({"No shader", work_page(work), "", std::make_shared<const Disassembly>()});
+  return tabs;
+}
+
+Ink ink_of(InstructionClass kind) {
+  switch (kind) {
+    case InstructionClass::Scalar: return &Theme::registers;
+    case InstructionClass::VectorMemory:
+    case InstructionClass::ScalarMemory:
+    case InstructionClass::Lds: return &Theme::memory;
+    case InstructionClass::Branch: return &Theme::control;
+    case InstructionClass::Export: return &Theme::draw;
+    case InstructionClass::Wait: return &Theme::sync;
+    case InstructionClass::Unknown: return &Theme::error;
+    default: return &Theme::text;
+  }
+}
+
+std::vector<Cell> row_of(const Instruction& instruction) {
+  const auto offset = [](Bytes bytes) {
+    return text_of([&](Output& out) { out.hex_digits(bytes.count, 4); });
+  };
+  const QString target = instruction.target ? "  ; to " + offset(*instruction.target) : "";
+  return {{offset(instruction.offset), &Theme::dim, Cell::Face::Fixed},
+          {user_text(instruction.text) + target, ink_of(instruction.kind), Cell::Face::Fixed}};
+}
+
+class ShaderPanel : public StatefulPanel {
+ public:
+  ShaderPanel(Session& session, std::shared_ptr<SharedState> state)
+      : StatefulPanel(session, "shader", "Shader", std::move(state)),
+        stages_(new QTabBar),
+        page_(new PageView{session, "shader-page"}),
+        mix_(plain_label()),
+        code_(new CellTable{"shader-code", {"Offset", "Instruction"}}) {
+    stages_->setObjectName("shader-stages");
+    stages_->setExpanding(false);
+    stages_->setDrawBase(false);
+    mix_->setMargin(4);
+    code_->setSelectionMode(QAbstractItemView::ContiguousSelection);
+    code_->horizontalHeader()->hide();
+    code_->setColumnWidth(0, QFontMetrics{fixed_font()}.horizontalAdvance("000000") + 6);
+    auto* splitter = new QSplitter{Qt::Vertical};
+    splitter->addWidget(page_);
+    splitter->addWidget(stack_of({mix_, code_}));
+    splitter->setSizes({380, 240});
+    splitter->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Expanding);
+    splitter->setFocusProxy(page_);
+    set_content(stack_of({stages_, splitter}));
+    connect(stages_, &QTabBar::currentChanged, this, [this] { show_stage(); });
+  }
+
+ private:
+  void clear() override {
+    StatefulPanel::clear();
+    work_.reset();
+  }
+
+  void show_packet(PacketId id, const std::shared_ptr<const StateIndex>& index) override {
+    request(
+        "Inspecting shaders",
+        [id, index, shown = work_, sync = session().analysis(id.submission)](const Document& open) {
+          Inspection found{work_near(open.index, id)};
+          if (found.work && found.work != shown) found.tabs = tabs_of(open, *index, *found.work, sync.get());
+          return found;
+        },
+        [this, id](Inspection found) {
+          work_ = found.work;
+          if (!work_)
+            return show_message(
+                QString{"Submission %1 has no draw and no dispatch, so no shader runs."}.arg(id.submission));
+          if (!found.tabs.empty()) set_tabs(std::move(found.tabs));
+          page_->mark(selection());
+          show_content();
+        });
+  }
+
+  /// The stage that was in front stays there.
+  void set_tabs(std::vector<StageTab> tabs) {
+    const QString front = stages_->tabText(stages_->currentIndex()).left(2);
+    tabs_ = std::move(tabs);
+    {
+      const QSignalBlocker quiet{stages_};
+      while (stages_->count() > 0) stages_->removeTab(0);
+      for (const StageTab& tab : tabs_) stages_->addTab(menu_text(tab.name));
+      const auto same =
+          std::ranges::find_if(tabs_, [&](const StageTab& tab) { return tab.name.startsWith(front); });
+      if (same != tabs_.end()) stages_->setCurrentIndex(static_cast<int>(same - tabs_.begin()));
+    }
+    // A hidden tab bar does not tell its layout that it has tabs now.
+    stages_->updateGeometry();
+    show_stage();
+  }
+
+  void show_stage() {
+    const StageTab& tab = tabs_.at(static_cast<std::size_t>(stages_->currentIndex()));
+    page_->set_page(tab.page);
+    mix_->setText(tab.mix);
+    code_->cells().set_rows(tab.code->instructions.size(),
+                            [code = tab.code](std::size_t row) { return row_of(code->instructions[row]); });
+  }
+
+  QTabBar* stages_;
+  PageView* page_;
+  QLabel* mix_;
+  CellTable* code_;
+  std::optional<PacketId> work_;
+  std::vector<StageTab> tabs_;
+};
+
+}  // namespace
+
+Panel* create_shader_panel(Session& session, std::shared_ptr<SharedState> state) {
+  return new ShaderPanel{session, std::move(state)};
+}
+
+}  // namespace pm4::gui

@@ -1,0 +1,163 @@
+// The registers just after the selected packet.
+
+#include <QComboBox>
+#include <QHeaderView>
+#include <QLabel>
+#include <QLineEdit>
+
+#include "analysis/state/words.hpp"
+#include "codec/value_text.hpp"
+#include "inspector-gui/frame/text.hpp"
+#include "inspector-gui/panels/cell_views.hpp"
+#include "inspector-gui/panels/panels.hpp"
+#include "inspector-gui/panels/stateful_panel.hpp"
+
+namespace pm4::gui {
+namespace {
+
+/// In the order of the box that chooses them.
+enum class Shown { Written, Changed, All };
+
+struct StateTable {
+  QString caption;
+  std::vector<CellRow> rows;
+};
+
+/// `what` is a register or one of its fields.
+template <class What>
+Cell value_cell(const What& what, const TrackedValue& value, const TrackedValue* before) {
+  const auto text = [&](const TrackedValue& each) {
+    return text_of([&](Output& out) { write_value(out, what, each); });
+  };
+  Cell cell{text(value), value.is_known() ? &Theme::text : &Theme::dim, Cell::Face::Fixed};
+  cell.tip = cell.text;
+  if (const std::string_view why = describe(value.source); !why.empty()) cell.tip += ": " + to_qt(why);
+  if (before != nullptr) {
+    cell.ink = &Theme::sync;
+    cell.tip += "\nwas " + text(*before);
+  }
+  return cell;
+}
+
+Cell writer_cell(const TrackedValue& value) {
+  if (!value.has_writer) return dim_cell(to_qt(describe(value.source)));
+  Cell cell = link_cell(to_qt(to_string(value.writer)), link_to(value.writer));
+  cell.tip = "Go to the packet that last wrote it";
+  return cell;
+}
+
+CellRow tinted(CellRow row, bool has_changed) {
+  for (Cell& cell : row.cells) cell.tint = has_changed ? &Theme::sync : nullptr;
+  return row;
+}
+
+CellRow row_of(const RegisterRow& reg, const QString& name) {
+  const TrackedValue* before = reg.before ? &*reg.before : nullptr;
+  CellRow row =
+      tinted({{{name, &Theme::registers}, value_cell(reg.spec, reg.value, before), writer_cell(reg.value)}},
+             before != nullptr);
+  if (before != nullptr)
+    row.children.push_back({{dim_cell("was"), value_cell(reg.spec, *before, nullptr), writer_cell(*before)}});
+  if (reg.spec == nullptr) return row;
+  std::vector<const spec::RegisterField*> changed;
+  if (before != nullptr) changed = changed_fields(reg.spec, *before, reg.value);
+  for (const spec::RegisterField& field : reg.spec->fields) {
+    const TrackedValue* was = std::ranges::find(changed, &field) != changed.end() ? before : nullptr;
+    const QString old =
+        was == nullptr ? "" : text_of([&](Output& out) { write_value(out << "was ", field, *was); });
+    row.children.push_back(
+        tinted({{{to_qt(field.name)}, value_cell(field, reg.value, was), dim_cell(old)}}, was != nullptr));
+  }
+  return row;
+}
+
+QString caption_of(const Snapshot& snapshot) {
+  const auto changes =
+      std::ranges::count_if(snapshot.rows, [](const RegisterRow& row) { return row.before.has_value(); });
+  return text_of([&](Output& out) {
+    if (snapshot.work) {
+      out << "At " << to_string(*snapshot.work);
+    } else {
+      out << "After packet " << to_string(snapshot.place.id);
+    }
+    out << ", " << snapshot.place.name << (snapshot.is_conditional ? ", if it runs. " : ". ");
+    if (snapshot.previous) {
+      out << changes << " changed since " << to_string(*snapshot.previous) << '.';
+    } else {
+      out << "No earlier work to compare with.";
+    }
+  });
+}
+
+StateTable table_of(const Snapshot& snapshot, Shown shown, const QString& filter) {
+  StateTable table{caption_of(snapshot)};
+  const std::string pattern = '*' + filter.trimmed().toStdString() + '*';
+  const auto fits = [&](const spec::RegisterField& field) { return fits_pattern(pattern, field.name); };
+  for (const RegisterRow& reg : snapshot.rows) {
+    if (shown == Shown::Changed && !reg.before) continue;
+    const std::string name =
+        render([&](Output& out) { write_register_name(out, snapshot.generation, reg.offset); });
+    const bool is_named = fits_pattern(pattern, name);
+    if (!is_named && (reg.spec == nullptr || std::ranges::none_of(reg.spec->fields, fits))) continue;
+    table.rows.push_back(row_of(reg, to_qt(name)));
+    table.rows.back().is_open = !is_named;
+  }
+  if (!table.rows.empty()) return table;
+  const char* why = snapshot.rows.empty()         ? "No packet has written a register yet."
+                    : !filter.trimmed().isEmpty() ? "No register or field here has such a name."
+                                                  : "No register has changed.";
+  table.rows.push_back({{dim_cell(why)}});
+  return table;
+}
+
+class StatePanel : public StatefulPanel {
+ public:
+  StatePanel(Session& session, std::shared_ptr<SharedState> state)
+      : StatefulPanel(session, "state", "State", std::move(state)),
+        caption_(plain_label()),
+        filter_(new QLineEdit),
+        shown_(new QComboBox),
+        tree_(new CellTree{session, "state-tree", {"Register", "Value", "Writer"}}) {
+    filter_->setObjectName("state-filter");
+    filter_->setPlaceholderText("Register or field");
+    filter_->setClearButtonEnabled(true);
+    shown_->setObjectName("state-shown");
+    shown_->setAccessibleName("Registers to show");
+    shown_->addItems({"Written", "Changed", "All"});
+    caption_->setContentsMargins(6, 4, 6, 0);
+    tree_->setTextElideMode(Qt::ElideMiddle);
+    share_width(*tree_->header(), {56, 26, 18});
+    set_content(stack_of({caption_, bar_of({filter_, shown_}, 0), tree_}));
+    connect(filter_, &QLineEdit::textChanged, this, [this] { show_selection(); });
+    connect(filter_, &QLineEdit::returnPressed, tree_, qOverload<>(&QWidget::setFocus));
+    connect(shown_, &QComboBox::currentIndexChanged, this, [this] { show_selection(); });
+  }
+
+ private:
+  void show_packet(PacketId id, const std::shared_ptr<const StateIndex>& index) override {
+    const auto shown = static_cast<Shown>(shown_->currentIndex());
+    request(
+        "Reading the registers",
+        [id, index, shown, filter = filter_->text()](const Document& /*open*/) {
+          return table_of(index->at(id, shown == Shown::All ? Rows::All : Rows::Relevant), shown, filter);
+        },
+        [this](StateTable table) {
+          caption_->setText(table.caption);
+          tree_->set_rows(std::move(table.rows));
+          show_content();
+        });
+  }
+
+  QLabel* caption_;
+  QLineEdit* filter_;
+  QComboBox* shown_;
+  CellTree* tree_;
+};
+
+}  // namespace
+
+Panel* create_state_panel(Session& session, std::shared_ptr<SharedState> state) {
+  return new StatePanel{session, std::move(state)};
+}
+
+}  // namespace pm4::gui

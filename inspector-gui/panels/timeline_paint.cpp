@@ -1,0 +1,217 @@
+#include <algorithm>
+#include <cmath>
+
+#include "inspector-gui/frame/text.hpp"
+#include "inspector-gui/frame/theme.hpp"
+#include "inspector-gui/panels/drawing.hpp"
+#include "inspector-gui/panels/timeline_view.hpp"
+
+namespace pm4::gui {
+namespace {
+
+constexpr std::size_t kMostArrows = 120;
+constexpr double kShortestArrow = 6;
+/// In the order of painting, so that the rarer ones stay visible in a crowd.
+constexpr OrderMark::Kind kMarkKinds[] = {OrderMark::Kind::Draw,       OrderMark::Kind::Dispatch,
+                                          OrderMark::Kind::DriverSync, OrderMark::Kind::Barrier,
+                                          OrderMark::Kind::Drain,      OrderMark::Kind::Host};
+
+QColor colour_of(OrderMark::Kind kind) {
+  switch (kind) {
+    case OrderMark::Kind::Draw: return theme().draw;
+    case OrderMark::Kind::Dispatch: return theme().call;
+    case OrderMark::Kind::Barrier: return theme().is_dark ? theme().warning : theme().sync.lighter(140);
+    case OrderMark::Kind::Drain: return theme().error;
+    case OrderMark::Kind::Host: return theme().tint(theme().control, 0.55);
+    default: return theme().tint(theme().dim, 0.6);
+  }
+}
+
+class Key : public QWidget {
+ public:
+  Key() {
+    setFont(smaller(font()));
+    setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+  }
+
+ private:
+  void paintEvent(QPaintEvent* /*event*/) override {
+    constexpr int kSwatch = 9;
+    QPainter painter{this};
+    int x = 0;
+    for (const OrderMark::Kind kind :
+         {OrderMark::Kind::Draw, OrderMark::Kind::Dispatch, OrderMark::Kind::Barrier, OrderMark::Kind::Drain,
+          OrderMark::Kind::DriverSync}) {
+      const QString name = to_qt(name_of(kind));
+      const int length = fontMetrics().horizontalAdvance(name) + 2;
+      if (x + kSwatch + length > width()) return;
+      painter.fillRect(x, (height() - kSwatch) / 2, kSwatch, kSwatch, colour_of(kind));
+      draw_label(painter, QRect{x + kSwatch + 3, 0, length, height()}, name, theme().dim);
+      x += length + 2 * kSwatch;
+    }
+  }
+};
+
+}  // namespace
+
+QWidget* create_timeline_key() { return new Key; }
+
+void TimelineView::paintEvent(QPaintEvent* /*event*/) {
+  QPainter painter{viewport()};
+  painter.fillRect(viewport()->rect(), theme().base);
+  if (!order_) return;
+  painter.setClipRect(viewport()->rect().adjusted(gutter_, 0, 0, 0));
+  paint_bands(painter);
+  painter.setClipRect(viewport()->rect().adjusted(gutter_, axis_height(), 0, 0));
+  for (std::size_t lane = 0; lane < order_->lanes.size(); ++lane) {
+    if (top_of(lane + 1) < 0 || top_of(lane) > viewport()->height()) continue;
+    for (const OrderMark::Kind kind : kMarkKinds) paint_marks(painter, lane, kind);
+    paint_names(painter, lane);
+  }
+  painter.setRenderHint(QPainter::Antialiasing);
+  const bool has_arrows = paint_arrows(painter);
+  if (current_) {
+    painter.setClipRect(viewport()->rect().adjusted(gutter_ - 3, axis_height(), 0, 0));
+    painter.setPen(QPen{theme().text, 2});
+    painter.drawRect(rect_of(*current_).adjusted(-1, -1, 1, 1));
+  }
+  painter.setClipping(false);
+  painter.setRenderHint(QPainter::Antialiasing, false);
+  paint_margins(painter, has_arrows);
+}
+
+/// Each submission is a band behind its marks, with its number on the axis where that fits.
+void TimelineView::paint_bands(QPainter& painter) const {
+  const std::vector<StreamOrder::Band>& bands = order_->bands;
+  const auto first_past = [&](double slot) {
+    return std::ranges::partition_point(bands,
+                                        [slot](const StreamOrder::Band& band) { return band.end <= slot; });
+  };
+  const double right = viewport()->width();
+  double free_from = gutter_;
+  for (auto band = first_past(left_); band != bands.end() && x_of(band->first) < right;) {
+    const double start = std::max(x_of(band->first), gutter_ - 2.0);
+    const double end = std::min(x_of(band->end), right + 2);
+    const double top = std::max(top_of(order_->marks[band->first].lane) + 1, axis_height());
+    const double bottom = top_of(order_->marks[band->first].lane + 1) - 1 - kArrowRoom;
+    if (bottom > top) {
+      painter.fillRect(QRectF{start, top, std::max(end - start - 1, 1.0), bottom - top},
+                       theme().tint(theme().dim, end - start >= 4 ? 0.13 : 0.3));
+      if (end - start >= 4) painter.fillRect(QRectF{start, top, 1, bottom - top}, theme().dim);
+    }
+    const QString number = QString::number(band - bands.begin());
+    const double length = fontMetrics().horizontalAdvance(number) + 2;
+    if (const double x = std::max<double>(start, gutter_); x >= free_from && x + 3 + length <= right) {
+      if (start >= gutter_) painter.fillRect(QRectF{x, 3, 1, axis_height() - 3.0}, theme().line);
+      draw_label(painter, {x + 3, 0, length, static_cast<double>(axis_height())}, number, theme().dim);
+      free_from = x + length + 14;
+    }
+    band = std::max(band + 1, first_past(slot_at(std::floor(start) + 1)));
+  }
+}
+
+/// At most one mark for each pixel.
+void TimelineView::paint_marks(QPainter& painter, std::size_t lane, OrderMark::Kind kind) const {
+  const std::vector<Slot>& marks = order_->lanes[lane].slots[static_cast<std::size_t>(kind)];
+  const auto first_from = [&](auto start, double slot) {
+    return std::partition_point(start, marks.end(), [slot](Slot other) { return other < slot; });
+  };
+  const QColor colour = colour_of(kind);
+  const bool is_work = kind == OrderMark::Kind::Draw || kind == OrderMark::Kind::Dispatch;
+  for (auto slot = first_from(marks.begin(), left_ - 1); slot != marks.end();) {
+    QRectF rect = rect_of(*slot);
+    if (rect.left() > viewport()->width()) break;
+    // Where marks share a pixel, the later kinds leave some of the earlier ones showing.
+    if (scale_ < 1 && (kind == OrderMark::Kind::Dispatch || kind == OrderMark::Kind::Drain))
+      rect.setTop(rect.center().y());
+    const OrderMark& mark = order_->marks[*slot];
+    painter.fillRect(rect, mark.is_internal ? theme().tint(colour, 0.4) : colour);
+    if (is_work && scale_ > 8) {
+      const QString number = QString::number(mark.number);
+      if (fontMetrics().horizontalAdvance(number) + 2 <= rect.width()) {
+        draw_label(painter, rect, number, mark.is_internal ? theme().text : theme().base, Qt::AlignHCenter);
+      }
+    }
+    slot = first_from(slot + 1, slot_at(std::floor(rect.left()) + 1));
+  }
+}
+
+/// The calls of the host, and the starts of submissions, wherever there is room.
+void TimelineView::paint_names(QPainter& painter, std::size_t lane) const {
+  constexpr double kSmallestScale = 2;
+  if (scale_ < kSmallestScale) return;
+  for (const OrderMark::Kind kind : {OrderMark::Kind::Host, OrderMark::Kind::Start}) {
+    const std::vector<Slot>& marks = order_->lanes[lane].slots[static_cast<std::size_t>(kind)];
+    for (auto slot = std::ranges::lower_bound(marks, static_cast<Slot>(left_)); slot != marks.end(); ++slot) {
+      QRectF rect = rect_of(*slot).adjusted(3, 0, 0, 0);
+      if (rect.left() > viewport()->width()) break;
+      if (kind == OrderMark::Kind::Host) {
+        rect.setLeft(rect.right() + 3);
+        rect.setRight(slot + 1 == marks.end() ? viewport()->width()
+                                              : std::min<double>(x_of(slot[1]), viewport()->width()));
+      }
+      const QString name =
+          kind == OrderMark::Kind::Host ? to_qt(order_->names[order_->marks[*slot].name]) : "start";
+      if (fontMetrics().horizontalAdvance(name) + 2 <= rect.width())
+        draw_label(painter, rect, name, theme().dim);
+    }
+  }
+}
+
+bool TimelineView::paint_arrows(QPainter& painter) const {
+  const double right = slot_at(viewport()->width());
+  std::vector<const StreamOrder::Arrow*> shown;
+  for (const StreamOrder::Arrow& arrow : order_->arrows) {
+    const auto [first, last] = std::minmax(arrow.signal, arrow.wait);
+    if (last + 1 < left_ || first > right) continue;
+    if (shown.size() == kMostArrows) return false;
+    shown.push_back(&arrow);
+  }
+  const double far = 4.0 * viewport()->width();
+  for (const StreamOrder::Arrow* arrow : shown) {
+    const QRectF from = rect_of(arrow->signal);
+    const QRectF to = rect_of(arrow->wait);
+    const bool is_level = order_->marks[arrow->signal].lane == order_->marks[arrow->wait].lane;
+    const bool goes_down = !is_level && to.top() > from.top();
+    const auto lower_edge = [&](Slot slot) {
+      return top_of(order_->marks[slot].lane + 1) - 4.0 - kArrowRoom;
+    };
+    const QPointF start{
+        std::clamp(arrow->starts_after ? from.right() : from.center().x(), -far, far),
+        is_level || goes_down ? lower_edge(arrow->signal) : top_of(order_->marks[arrow->signal].lane) + 4.0};
+    const QPointF end{std::clamp(to.center().x(), -far, far), goes_down ? to.top() : lower_edge(arrow->wait)};
+    if (is_level && std::abs(end.x() - start.x()) < kShortestArrow) continue;
+    const QPointF bend{0, is_level || goes_down ? 12.0 : -12.0};
+    const QPointF last_bend =
+        is_level ? end + bend + QPointF{end.x() > start.x() ? -8.0 : 8.0, 0} : end - bend;
+    QPainterPath path{start};
+    path.cubicTo(start + bend, last_bend, end);
+    const bool is_current = arrow->signal == current_ || arrow->wait == current_;
+    const QColor colour = is_current ? theme().accent : theme().tint(theme().text, 0.75);
+    painter.strokePath(path, QPen{colour, is_current ? 2 : 1.1,
+                                  arrow->evidence == Evidence::Exact ? Qt::SolidLine : Qt::DashLine});
+    draw_arrowhead(painter, last_bend, end, colour);
+  }
+  return true;
+}
+
+void TimelineView::paint_margins(QPainter& painter, bool has_arrows) const {
+  const int width = viewport()->width();
+  for (std::size_t lane = 0; lane < order_->lanes.size(); ++lane) {
+    if (top_of(lane + 1) <= axis_height() || top_of(lane) > viewport()->height()) continue;
+    draw_label(painter, QRect{6, top_of(lane), gutter_ - 10, lane_height()}, to_qt(order_->lanes[lane].name),
+               theme().text);
+    painter.fillRect(0, top_of(lane + 1) - 1, gutter_ - 4, 1, theme().line);
+  }
+  painter.fillRect(0, 0, gutter_, axis_height(), theme().base);
+  draw_label(painter, QRect{6, 0, gutter_ - 10, axis_height()}, "Submission", theme().dim);
+  painter.fillRect(0, axis_height() - 1, width, 1, theme().line);
+  if (has_arrows) return;
+  const QString note = "Zoom in to see the arrows";
+  const int length = fontMetrics().horizontalAdvance(note) + 12;
+  const QRect corner{width - length, viewport()->height() - axis_height(), length, axis_height()};
+  painter.fillRect(corner, theme().base);
+  draw_label(painter, corner, note, theme().dim, Qt::AlignHCenter);
+}
+
+}  // namespace pm4::gui
