@@ -18,3 +18,17 @@ target_sources(pm4_viewer PRIVATE ${moc_sources} ${CMAKE_CURRENT_BINARY_DIR}/sig
 
 add_executable(pm4-inspector main.cpp)
 target_link_libraries(pm4-inspector PRIVATE pm4_viewer)
+set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS PM4_VERSION="${PROJECT_VERSION}")
+
+# The viewer looks for the samples in ../share/pm4/samples, in the build tree and once installed.
+file(GLOB samples CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/samples/captures/*.pm4cap)
+foreach(sample IN LISTS samples)
+  cmake_path(GET sample FILENAME name)
+  configure_file(${sample} ${PROJECT_BINARY_DIR}/share/pm4/samples/${name} COPYONLY)
+endforeach()
+
+cmake_path(SET samples_dir NORMALIZE ${CMAKE_INSTALL_BINDIR}/../share/pm4/samples)
+install(FILES ${samples} DESTINATION ${samples_dir} COMPONENT tools)
+install(FILES desktop/pm4-inspector.desktop DESTINATION ${CMAKE_INSTALL_DATADIR}/applications COMPONENT tools)
+install(FILES desktop/pm4-inspector.svg DESTINATION ${CMAKE_INSTALL_DATADIR}/icons/hicolor/scalable/apps
+  COMPONENT tools)

@@ -1,1 +1,166 @@
-int main() { return 0; }
+#include <cstdio>
+#include <memory>
+
+#include <QApplication>
+#include <QCommandLineParser>
+#include <QIcon>
+#include <QLoggingCategory>
+#include <QSaveFile>
+#include <QSettings>
+#include <QTemporaryDir>
+
+#include <pm4/error.hpp>
+
+#include "inspector-gui/window/main_window.hpp"
+
+namespace pm4::gui {
+namespace {
+
+constexpr int kBadInput = 2;
+
+[[noreturn]] void fail(const QString& why) { throw Error{why.toStdString()}; }
+
+void declare(QCommandLineParser& parser) {
+  parser.setApplicationDescription("Browse AMD PM4 command streams.");
+  parser.addPositionalArgument("INPUT", "A capture, a dump, raw or hex dwords, or - for standard input.",
+                               "[INPUT]");
+  parser.addOptions({
+      {{"h", "help"}, "Print this help."},
+      {"version", "Print the version."},
+      {"gpu", "A generation (gfx10.3), a chip (navi21) or an LLVM name (gfx1030).", "GPU"},
+      {"queue", "The queue that runs the packets: gfx or compute.", "QUEUE"},
+      {"input-format", "What the input is, if its content misleads.", "FORMAT"},
+      {"at", "Select this: draw:N, call:ID, packet:SUBMISSION:N, an address and so on.", "POINT"},
+      {"panel", "Bring this panel to the front. May be given many times.", "NAME"},
+      {"theme", "light or dark.", "THEME"},
+      {"size", "The size of the window, such as 1366x768.", "WxH"},
+      {"screenshot", "Save the loaded window as a PNG, and exit. Needs no display.", "FILE"},
+  });
+}
+
+QString choice(const QCommandLineParser& parser, const QString& option, const QStringList& choices) {
+  QString value = parser.value(option).toLower();
+  if (parser.isSet(option) && !choices.contains(value)) {
+    fail("--" + option + " takes " + choices.join(", ") + ", not '" + parser.value(option) + "'");
+  }
+  return value;
+}
+
+Source source_of(const QCommandLineParser& parser) {
+  if (parser.positionalArguments().size() > 1) fail("name one input; the Diff panel opens a second");
+  Source source{parser.positionalArguments().value(0)};
+  if (parser.isSet("gpu")) {
+    source.options.gpu = find_gpu(parser.value("gpu").toStdString());
+    if (!source.options.gpu) {
+      fail("unknown GPU '" + parser.value("gpu") +
+           "'. Name a generation (gfx10.3), a chip (navi21) or an LLVM target (gfx1030).");
+    }
+  }
+  if (const QString queue = choice(parser, "queue", {"gfx", "compute"}); !queue.isEmpty()) {
+    source.options.queue = queue == "gfx" ? Queue::Gfx : Queue::Compute;
+  }
+  QStringList formats;
+  for (const std::string_view format : input_formats())
+    formats << QString::fromStdString(std::string{format});
+  source.options.format = choice(parser, "input-format", formats).toStdString();
+  // It can be read only once, and a change of GPU opens it again.
+  if (source.path == "-") source.bytes = map_file("-");
+  return source;
+}
+
+void shape(MainWindow& window, const QCommandLineParser& parser) {
+  if (parser.isSet("theme")) window.choose_theme(choice(parser, "theme", {"light", "dark"}));
+  for (const QString& name : parser.values("panel")) {
+    if (!window.panel_names().contains(name))
+      fail("--panel takes " + window.panel_names().join(", ") + ", not '" + name + "'");
+  }
+  if (!parser.isSet("size")) return;
+  constexpr int kLongestSide = 8192;
+  const QStringList sides = parser.value("size").toLower().split('x');
+  const QSize size{sides.value(0).toInt(), sides.value(1).toInt()};
+  if (sides.size() != 2 || size.isEmpty() || std::max(size.width(), size.height()) > kLongestSide) {
+    fail("--size takes a width and a height of at most 8192, such as 1366x768");
+  }
+  window.resize(size);
+}
+
+void save_screenshot(MainWindow& window, const QString& path) {
+  // Layouts and requests lead to one another, so it takes a few quiet rounds to be sure.
+  for (int quiet = 0; quiet < 4; ++quiet) {
+    QApplication::processEvents();
+    window.grab();
+    for (; !window.session().worker().is_idle(); quiet = 0)
+      QApplication::processEvents(QEventLoop::WaitForMoreEvents);
+  }
+  QSaveFile file{path};
+  if (!file.open(QIODevice::WriteOnly) || !window.grab().save(&file, "PNG") || !file.commit()) {
+    fail("cannot write " + path + ": " + file.errorString());
+  }
+}
+
+int run(int argc, char** argv) {
+  QStringList arguments;
+  for (int i = 0; i < argc; ++i) arguments << QString::fromLocal8Bit(argv[i]);
+  QCommandLineParser parser;
+  declare(parser);
+  if (!parser.parse(arguments)) fail(parser.errorText() + " See --help.");
+  if (parser.isSet("help") || parser.isSet("version")) {
+    const QCoreApplication console{argc, argv};
+    std::fputs(parser.isSet("help") ? qPrintable(parser.helpText()) : "pm4-inspector " PM4_VERSION "\n",
+               stdout);
+    return 0;
+  }
+  const Source source = source_of(parser);
+  const bool is_screenshot = parser.isSet("screenshot");
+  if (std::ranges::all_of(std::array{"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"},
+                          qEnvironmentVariableIsEmpty)) {
+    if (!is_screenshot) fail("there is no display; use --screenshot FILE.png, or 'pm4 decode' for text");
+    qputenv("QT_QPA_PLATFORM", "offscreen");
+    // That platform warns of each thing that it cannot do for a window.
+    QLoggingCategory::setFilterRules("default.warning=false");
+  }
+
+  int own_arguments = 1;
+  const QApplication application{own_arguments, argv};
+  QApplication::setDesktopFileName("pm4-inspector");
+  QApplication::setWindowIcon(QIcon::fromTheme("pm4-inspector"));
+  // A screenshot neither depends on the user's settings nor changes them.
+  const auto scratch = is_screenshot ? std::make_unique<QTemporaryDir>() : nullptr;
+  const auto settings = scratch
+                            ? std::make_unique<QSettings>(scratch->filePath("settings"), QSettings::IniFormat)
+                            : std::make_unique<QSettings>("pm4", "pm4-inspector");
+  MainWindow window{*settings};
+  shape(window, parser);
+  window.show();
+
+  Session& session = window.session();
+  QString problem;
+  for (const auto signal : {&Session::open_failed, &Session::complained}) {
+    QObject::connect(&session, signal, &window, [&problem](const QString& why) { problem = why; });
+  }
+  bool has_started = false;
+  QObject::connect(&session, &Session::document_changed, &window, [&] {
+    if (session.is_loading() || std::exchange(has_started, true)) return;
+    if (parser.isSet("at")) session.go_to(parser.value("at"));
+    for (const QString& name : parser.values("panel")) window.raise_panel(name);
+  });
+  if (!source.path.isEmpty()) session.open(source);
+  if (!is_screenshot) return QApplication::exec();
+
+  while (!session.worker().is_idle()) QApplication::processEvents(QEventLoop::WaitForMoreEvents);
+  if (!problem.isEmpty()) fail(problem);
+  save_screenshot(window, parser.value("screenshot"));
+  return 0;
+}
+
+}  // namespace
+}  // namespace pm4::gui
+
+int main(int argc, char** argv) {
+  try {
+    return pm4::gui::run(argc, argv);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "pm4-inspector: %s\n", error.what());
+    return pm4::gui::kBadInput;
+  }
+}

@@ -10,6 +10,9 @@
 
 namespace pm4::gui {
 
+/// Qt counts the pixels of a list in an int.
+inline constexpr std::uint64_t kMaxRows = 60'000'000;
+
 /// What to open: a path or, for a paste, bytes.
 struct Source {
   QString path;

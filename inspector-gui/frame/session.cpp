@@ -15,8 +15,6 @@ namespace {
 
 using Kind = Selection::Kind;
 
-/// Qt counts the pixels of a list in an int.
-constexpr std::uint64_t kMaxRows = 60'000'000;
 constexpr qint64 kFirstRowsAfterMs = 150;
 /// Up to this many packets and calls, an analysis takes less time than drawing the window.
 constexpr std::uint64_t kQuickAnalysis = 20'000;

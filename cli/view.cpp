@@ -1,0 +1,61 @@
+#include <unistd.h>
+
+#include <cerrno>
+#include <filesystem>
+
+#include <pm4/error.hpp>
+
+#include "analysis/state/point.hpp"
+#include "cli/command.hpp"
+#include "cli/input.hpp"
+
+namespace pm4::cli {
+namespace {
+
+class View final : public Command {
+ public:
+  void declare(Options& options) override {
+    options.arguments("INPUT", paths_, "A capture, a dump, raw or hex dwords, or - for standard input");
+    options_.declare(options);
+    options.text("--at", "POINT", point_, kPointForms);
+    options.text("--screenshot", "FILE", screenshot_, "Save the loaded window as a PNG, and exit");
+    options.examples(
+        "  pm4 view cube.pm4cap\n"
+        "  pm4 view cube.pm4cap --at draw:5\n"
+        "  pm4 view ib.bin --gpu navi21");
+  }
+
+  int run() override {
+    const std::string program =
+        std::filesystem::read_symlink("/proc/self/exe").replace_filename("pm4-inspector");
+    std::vector<std::string> words{program};
+    const auto pass = [&](const char* option, std::string_view value) {
+      if (!value.empty()) words.push_back(option + std::string{value});
+    };
+    const OpenOptions chosen = options_.open_options();
+    if (chosen.gpu) pass("--gpu=", name_of(*chosen.gpu));
+    if (chosen.queue) pass("--queue=", name_of(*chosen.queue));
+    pass("--input-format=", chosen.format);
+    pass("--at=", point_);
+    pass("--screenshot=", screenshot_);
+    words.emplace_back("--");
+    words.insert(words.end(), paths_.begin(), paths_.end());
+
+    std::vector<char*> pointers(words.size() + 1);
+    for (std::size_t i = 0; i < words.size(); ++i) pointers[i] = words[i].data();
+    execv(program.c_str(), pointers.data());
+    if (errno == ENOENT) throw Error{program + " is not there; build pm4 with Qt 6 and -DPM4_GUI=ON"};
+    throw_system_error("cannot start " + program);
+  }
+
+ private:
+  std::vector<std::string> paths_;
+  InputOptions options_;
+  std::string point_;
+  std::string screenshot_;
+};
+
+const Registration<View> kView{"view", "Browse an input in the graphical viewer"};
+
+}  // namespace
+}  // namespace pm4::cli

@@ -1,0 +1,227 @@
+#include "inspector-gui/details/details.hpp"
+
+#include <pm4/error.hpp>
+
+#include "analysis/describe.hpp"
+#include "analysis/index/row_text.hpp"
+#include "analysis/mapping/call_text.hpp"
+#include "analysis/sync/sync.hpp"
+#include "inspector-gui/frame/text.hpp"
+
+namespace pm4::gui {
+namespace {
+
+using Kind = Selection::Kind;
+
+constexpr std::size_t kMostLinks = 16;
+constexpr std::size_t kMostLines = 600;
+
+Selection selection_of(PacketId id) {
+  return {.kind = Kind::Packet, .submission = id.submission, .packet = id};
+}
+
+class Describer {
+ public:
+  explicit Describer(Session& session)
+      : session_(session), selection_(session.selection()), index_(session.document()->index) {}
+
+  Details run() {
+    try {
+      switch (selection_.kind) {
+        case Kind::None: break;
+        case Kind::Submission: add_submission(); break;
+        case Kind::Ib: add_ib(); break;
+        case Kind::Packet: add_packet(); break;
+        case Kind::Call: add_call(); break;
+        case Kind::QueueCall: add_queue_call(); break;
+      }
+    } catch (const Error& error) {
+      add({"Damaged", error.what(), {}, 0, Style::Error});
+    }
+    return std::move(details_);
+  }
+
+ private:
+  void add(DetailLine line) { details_.lines.push_back(std::move(line)); }
+
+  void add_link(const QString& name, const QString& value, const Selection& target,
+                Evidence evidence = Evidence::Exact) {
+    const bool is_exact = evidence == Evidence::Exact;
+    add({name, is_exact ? value : "≈ " + value + " (inferred)", {}, 0, Style::Plain, target});
+  }
+  void add_link(const QString& name, const MappedCall* call, Evidence evidence) {
+    if (call == nullptr) return;
+    add_link(name, QString{"#%1 "}.arg(call->id) + user_text(call->call.name()),
+             {.kind = Kind::Call, .call = call->id}, evidence);
+  }
+  void add_link(const QString& name, PacketId id, Evidence evidence = Evidence::Exact) {
+    if (index_.has(id)) add_link(name, to_qt(index_.packet(id).packet.name()), selection_of(id), evidence);
+  }
+  void add_ib_link(const QString& name, std::size_t ordinal) {
+    add_link(name, to_qt(describe(index_.ib(*selection_.submission, ordinal).ib)),
+             {.kind = Kind::Ib, .submission = selection_.submission, .ib = ordinal});
+  }
+
+  void head(const Row& row) {
+    details_.title = text_of([&](Output& out) { write_row_name(out, row); });
+    details_.sentence = text_of([&](Output& out) { write_row_summary(out, index_, row); });
+    if (row.kind != RowKind::Submission) details_.row = row;
+  }
+
+  void add_submission() {
+    const std::size_t number = *selection_.submission;
+    head(index_.row(index_.row_of_submission(number)));
+    const Submission& submission = index_.trace().submissions()[number];
+    const SubmissionIndex& indexed = index_.submission(number);
+    add({"GPU", to_qt(describe(index_.trace().device_of(number)))});
+    add({"Size", count_text(indexed.packets, "packet") + ", " + count_text(indexed.dwords.count, "dword")});
+    if (submission.thread) add({"Thread", QString::number(*submission.thread)});
+    const auto add_all = [this](const char* name, const auto& items) {
+      for (std::size_t i = 0; i < std::min(items.size(), kMostLinks); ++i)
+        add({name, to_qt(describe(items[i]))});
+    };
+    add_all("Waits for", submission.waits);
+    add_all("Waits for", submission.dependencies);
+    add_all("Signals", submission.signals);
+    for (std::size_t ib = 0, roots = 0; ib < indexed.ibs.size() && roots < kMostLinks; ++ib) {
+      if (indexed.ibs[ib].link == Ib::Link::Root) add_ib_link(roots++ == 0 ? "Runs" : "then", ib);
+    }
+  }
+
+  void add_ib() {
+    const std::size_t number = *selection_.submission;
+    head(index_.ib(number, *selection_.ib));
+    const IbVisit& ib = index_.submission(number).ibs[*selection_.ib];
+    add({"Holds", count_text(ib.end_packet - ib.first_packet, "packet"),
+         "with those of the IBs that it calls"});
+    if (ib.entered_by) {
+      add_link("Named by", {number, *ib.entered_by});
+      add_ib_link("in", ib.parent);
+    }
+    add_link("Part of", QString{"submission %1"}.arg(number),
+             {.kind = Kind::Submission, .submission = number});
+  }
+
+  void add_packet() {
+    const PacketId id = *selection_.packet;
+    const Row row = index_.packet(id);
+    head(row);
+    const bool is_plain_write = row.packet.category() == Category::Register &&
+                                severity_of(index_, row) == Style::Plain && !row.is_conditional;
+    const QString meaning = to_qt(row.packet.layout().meaning);
+    details_.sentence =
+        is_plain_write || details_.sentence.isEmpty() ? meaning : meaning + "\nHere: " + details_.sentence;
+
+    if (const auto ib = index_.ib_entered_by(id)) add_ib_link("Leads to", *ib);
+    if (const auto sync = session_.analysis(id.submission)) {
+      const PacketRun& run = sync->mapping.run_at(id.index);
+      add_link("Written by", sync->mapping.call(run.call), run.evidence);
+      add_link("Asked for by", sync->mapping.call(run.cause), Evidence::Inferred);
+      const std::span<const vulkan::CallId> served = sync->served_by(id.index);
+      for (const vulkan::CallId call : served.last(std::min(served.size(), kMostLinks))) {
+        add_link("Serves", sync->mapping.find(call), Evidence::Inferred);
+      }
+      if (run.is_internal) add({"Internal", "the program did not ask for this work"});
+    }
+    details_.parts = parts_of(row.packet, kMostDetailedDwords);
+    for (const PacketPart& part : details_.parts) {
+      const Style style = part.kind == PacketPart::Kind::Stray      ? Style::Warning
+                          : part.kind == PacketPart::Kind::Register ? Style::Register
+                          : part.is_zero                            ? Style::Dim
+                                                                    : Style::Plain;
+      // The meaning of a field that is not set would only crowd out the rest.
+      add({to_qt(part.name),
+           to_qt(part.value),
+           part.is_zero ? QString{} : to_qt(part.meaning),
+           part.is_inner ? 1 : 0,
+           style,
+           {},
+           static_cast<int>(&part - details_.parts.data()),
+           part.kind == PacketPart::Kind::Header || details_.parts.size() > 120});
+    }
+    if (row.packet.size() > kMostDetailedDwords) {
+      add({"…", count_text(row.packet.size() - kMostDetailedDwords, "more dword"),
+           "Ctrl+C in the list copies them all, decoded"});
+    }
+  }
+
+  void add_call() {
+    const std::size_t submission = *selection_.submission;
+    const auto sync = session_.analysis(submission);
+    const MappedCall* call = sync ? sync->mapping.find(*selection_.call) : nullptr;
+    details_.title = QString{"#%1 "}.arg(*selection_.call);
+    if (call == nullptr) {
+      const QString problem = session_.analysis_problem(submission);
+      details_.sentence = problem.isEmpty() ? "Matching the calls with the packets…" : problem;
+      return;
+    }
+    details_.title += user_text(call->call.name());
+    details_.sentence = "In " + to_qt(describe(sync->mapping.command_buffers()[call->command_buffer]));
+    const QString cost = text_of([&](Output& out) { write_cost(out, *call); });
+    if (call->packets > 0) {
+      add_link("Wrote", cost, selection_of({submission, call->first_packet}), call->evidence);
+    } else {
+      add({"Wrote", call->evidence == Evidence::Exact ? cost : "≈ " + cost + " (inferred)"});
+    }
+    if (const Barrier* barrier = sync->find_barrier(call->id)) {
+      for (std::size_t i = 0; i < std::min(barrier->packets.size(), kMostLinks); ++i) {
+        add_link("Served by", sync->packets[barrier->packets[i]].place.id, Evidence::Inferred);
+      }
+    }
+    add_members(call->call.args(), 0);
+  }
+
+  void add_queue_call() {
+    const vulkan::QueueCall& call = index_.trace().vulkan->queue_calls()[*selection_.queue_call];
+    details_.title = user_text(call.call.name());
+    details_.sentence =
+        QString{"In frame %1"}.arg(call.frame) + (call.queue ? ", on " + to_qt(describe(*call.queue)) : "");
+    for (std::size_t i = 0; i < std::min(call.submissions.size(), kMostLinks); ++i) {
+      add_link("Became", QString{"submission %1"}.arg(call.submissions[i]),
+               {.kind = Kind::Submission, .submission = call.submissions[i]});
+    }
+    add_members(call.call.args(), 0);
+  }
+
+  void add_members(const vulkan::Value& value, int depth) {
+    value.for_each_member([&](std::string_view name, const vulkan::Value& member) {
+      add_value(user_text(name), member, depth);
+    });
+  }
+
+  void add_value(const QString& name, const vulkan::Value& value, int depth) {
+    constexpr qsizetype kLongest = 400;
+    if (details_.lines.size() >= kMostLines) {
+      if (details_.lines.size() == kMostLines) add({"…", "'pm4 commands' prints the rest"});
+      return;
+    }
+    if (value.kind() == vulkan::ValueKind::Struct) {
+      add({name, user_text(value.type_name()), {}, depth, Style::Dim});
+      add_members(value, depth + 1);
+    } else if (value.kind() == vulkan::ValueKind::Array && value.size() > 0) {
+      add({name, count_text(value.size(), "element"), {}, depth, Style::Dim, {}, -1, value.size() > 4});
+      int element = 0;
+      value.for_each_element(
+          [&](const vulkan::Value& each) { add_value(QString{"[%1]"}.arg(element++), each, depth + 1); });
+    } else {
+      QString text = text_of([&](Output& out) { vulkan::write_value(out, value); });
+      if (value.kind() == vulkan::ValueKind::Flags) text.replace('|', " | ");
+      add({name,
+           text.size() > kLongest ? text.left(kLongest) + "…" : text,
+           {},
+           depth,
+           value ? Style::Plain : Style::Dim});
+    }
+  }
+
+  Session& session_;
+  const Selection selection_;
+  const TraceIndex& index_;
+  Details details_;
+};
+
+}  // namespace
+
+Details details_of(Session& session) { return Describer{session}.run(); }
+
+}  // namespace pm4::gui

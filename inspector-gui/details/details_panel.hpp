@@ -1,0 +1,46 @@
+#pragma once
+
+#include <vector>
+
+#include "inspector-gui/details/details.hpp"
+#include "inspector-gui/frame/panel.hpp"
+
+class QPlainTextEdit;
+class QScrollArea;
+class QTabWidget;
+class QTreeWidget;
+class QTreeWidgetItem;
+
+namespace pm4::gui {
+
+class BitDiagram;
+
+/// The fields and bits of a packet, or the arguments of a call.
+class DetailsPanel : public Panel {
+ public:
+  explicit DetailsPanel(Session& session);
+
+ protected:
+  void clear() override;
+  void show_selection() override;
+
+ private:
+  void set_up_tree();
+  void fill_tree();
+  void show_dwords();
+  const DetailLine* line_of(const QTreeWidgetItem* item) const;
+  void light(int part);
+  void follow_link(const QTreeWidgetItem* item);
+
+  Details details_;
+  QLabel* title_;
+  QLabel* sentence_;
+  QTreeWidget* tree_;
+  QTabWidget* dwords_;
+  QScrollArea* scroller_;
+  BitDiagram* diagram_;
+  QLabel* caption_;
+  QPlainTextEdit* hex_;
+};
+
+}  // namespace pm4::gui

@@ -1,0 +1,150 @@
+#include "inspector-gui/launch/launch_dialog.hpp"
+
+#include <csignal>
+
+#include <QCheckBox>
+#include <QComboBox>
+#include <QDialogButtonBox>
+#include <QFileDialog>
+#include <QFormLayout>
+#include <QLabel>
+#include <QLineEdit>
+#include <QProcess>
+#include <QPushButton>
+#include <QSettings>
+#include <QTimer>
+
+#include <pm4/error.hpp>
+
+#include "capture/launch/launch.hpp"
+#include "capture/launch/virtual_device.hpp"
+#include "inspector-gui/frame/text.hpp"
+
+namespace pm4::gui {
+namespace {
+
+QLayout* with_browse_button(QLineEdit* path, bool is_new) {
+  auto* button = new QPushButton{"Browse…"};
+  button->setAutoDefault(false);
+  QObject::connect(button, &QPushButton::clicked, path, [path, is_new] {
+    const QString chosen = is_new ? QFileDialog::getSaveFileName(path, "Save the capture as", path->text())
+                                  : QFileDialog::getOpenFileName(path, "Choose a program", path->text());
+    if (!chosen.isEmpty()) path->setText(chosen);
+  });
+  auto* row = new QHBoxLayout;
+  row->addWidget(path, 1);
+  row->addWidget(button);
+  return row;
+}
+
+}  // namespace
+
+LaunchDialog::LaunchDialog(QSettings& settings, Open open, QWidget* parent)
+    : QDialog(parent),
+      settings_(settings),
+      open_(std::move(open)),
+      form_(new QWidget),
+      program_(new QLineEdit{settings.value("launch/program").toString()}),
+      arguments_(new QLineEdit{settings.value("launch/arguments").toString()}),
+      device_(new QComboBox),
+      layer_(new QCheckBox{"Record the &Vulkan calls too"}),
+      output_(new QLineEdit),
+      recording_(new QCheckBox{"&Record submissions (clear this to pause)"}),
+      status_(plain_label()),
+      ticks_(new QTimer{this}) {
+  setObjectName("launch-dialog");
+  setWindowTitle("Launch a program under capture");
+  setMinimumWidth(40 * fontMetrics().height());
+  program_->setObjectName("program");
+  device_->setObjectName("device");
+  output_->setObjectName("output");
+  status_->setObjectName("launch-status");
+  device_->addItem("The GPUs of this machine", QString{});
+  for (const std::string_view chip : launch::virtual_chips())
+    device_->addItem("Virtual " + to_qt(chip), to_qt(chip));
+  device_->setCurrentIndex(std::max(0, device_->findData(settings.value("launch/device"))));
+  layer_->setChecked(true);
+  recording_->setChecked(true);
+  output_->setPlaceholderText("A new file in the current folder, named after the program");
+
+  auto* form = new QFormLayout{form_};
+  form->setContentsMargins({});
+  form->addRow("Program", with_browse_button(program_, false));
+  form->addRow("&Arguments", arguments_);
+  form->addRow("&Device", device_);
+  form->addRow("Save as", with_browse_button(output_, true));
+  form->addRow(layer_);
+  auto* buttons = new QDialogButtonBox{QDialogButtonBox::Close};
+  start_ = buttons->addButton("&Launch", QDialogButtonBox::ActionRole);
+  start_->setObjectName("start");
+  start_->setDefault(true);
+  stop_ = buttons->addButton("&End the program", QDialogButtonBox::ActionRole);
+  auto* layout = new QVBoxLayout{this};
+  for (QWidget* part : std::initializer_list<QWidget*>{form_, recording_, status_, buttons})
+    layout->addWidget(part);
+
+  ticks_->setInterval(100);
+  connect(ticks_, &QTimer::timeout, this, &LaunchDialog::poll);
+  connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
+  connect(start_, &QPushButton::clicked, this, &LaunchDialog::start);
+  connect(stop_, &QPushButton::clicked, this, [this] { kill(run_->pid(), SIGTERM); });
+  connect(recording_, &QCheckBox::toggled, this, [this](bool is_on) {
+    if (run_) run_->set_recording(is_on);
+  });
+  set_running(false);
+}
+
+LaunchDialog::~LaunchDialog() = default;
+
+void LaunchDialog::set_running(bool is_running) {
+  form_->setEnabled(!is_running);
+  start_->setEnabled(!is_running);
+  stop_->setEnabled(is_running);
+  is_running ? ticks_->start() : ticks_->stop();
+}
+
+void LaunchDialog::start() {
+  settings_.setValue("launch/program", program_->text());
+  settings_.setValue("launch/arguments", arguments_->text());
+  settings_.setValue("launch/device", device_->currentData());
+  QString output = output_->text();
+  for (int number = 1; output_->text().isEmpty() && (output.isEmpty() || QFileInfo::exists(output));
+       ++number) {
+    output = QFileInfo{program_->text()}.fileName() + QString{"-%1.pm4cap"}.arg(number);
+  }
+  launch::Settings wanted{.output = output.toStdString(),
+                          .virtual_chip = device_->currentData().toString().toStdString(),
+                          .uses_layer = layer_->isChecked(),
+                          .starts_paused = !recording_->isChecked()};
+  if (!program_->text().isEmpty()) {
+    wanted.command.push_back(program_->text().toStdString());
+    for (const QString& word : QProcess::splitCommand(arguments_->text()))
+      wanted.command.push_back(word.toStdString());
+  }
+  try {
+    auto run = std::make_unique<launch::Run>(std::move(wanted));
+    if (!run->output_error().empty()) throw Error{run->output_error()};
+    run->start();
+    run_ = std::move(run);
+    saved_as_ = output;
+    set_running(true);
+  } catch (const Error& error) {
+    status_->setText(error.what());
+  }
+}
+
+void LaunchDialog::poll() {
+  const std::optional<launch::Result> result = run_->poll();
+  if (!result)
+    return status_->setText("Running, with " + count_text(run_->recorded(), "submission") + " so far.");
+  run_.reset();
+  set_running(false);
+  QStringList lines{QString{"It ended with status %1, after "}.arg(result->status) +
+                    count_text(result->recorded, "submission") + '.'};
+  for (const std::string& note : result->notes) lines << to_qt(note);
+  status_->setText(lines.join('\n'));
+  if (result->recorded > 0) open_(saved_as_);
+  setVisible(result->recorded == 0 || result->status != 0 || !result->notes.empty());
+}
+
+}  // namespace pm4::gui

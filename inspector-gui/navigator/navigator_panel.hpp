@@ -1,0 +1,39 @@
+#pragma once
+
+#include <QPersistentModelIndex>
+
+#include "inspector-gui/frame/panel.hpp"
+
+class QTabWidget;
+class QTreeView;
+
+namespace pm4::gui {
+
+class LazyTree;
+
+/// The trace as a tree, by Vulkan or by hardware.
+class NavigatorPanel : public Panel {
+ public:
+  explicit NavigatorPanel(Session& session);
+
+ protected:
+  void clear() override;
+  void show_document() override;
+  void show_selection() override;
+
+ private:
+  struct View {
+    LazyTree* model = nullptr;
+    QTreeView* tree = nullptr;
+    /// Opened only to show the selection, and closed again when that moves on.
+    QList<QPersistentModelIndex> opened;
+  };
+
+  void add_view(View& view, LazyTree* model, const QString& title);
+
+  QTabWidget* tabs_;
+  std::array<View, 2> views_;
+  bool is_moving_ = false;  ///< The tree follows the selection, or the reverse.
+};
+
+}  // namespace pm4::gui

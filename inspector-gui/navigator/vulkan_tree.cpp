@@ -1,0 +1,214 @@
+#include "analysis/mapping/call_text.hpp"
+#include "analysis/mapping/outline.hpp"
+#include "analysis/sync/sync.hpp"
+#include "inspector-gui/frame/text.hpp"
+#include "inspector-gui/navigator/lazy_tree.hpp"
+
+namespace pm4::gui {
+namespace {
+
+using vulkan::CallKind;
+
+Style style_of(CallKind kind) {
+  switch (kind) {
+    case CallKind::Draw:
+    case CallKind::Dispatch: return Style::Draw;
+    case CallKind::Barrier:
+    case CallKind::SetEvent:
+    case CallKind::ResetEvent:
+    case CallKind::WaitEvents: return Style::Sync;
+    case CallKind::Execute: return Style::Control;
+    case CallKind::Begin:
+    case CallKind::End:
+    case CallKind::BeginLabel:
+    case CallKind::EndLabel: return Style::Dim;
+    default: return Style::Plain;
+  }
+}
+
+/// The range of a frame, a queue call or a submission is of places in the timeline, and that of a row of an
+/// outline is of call ids. A submit that became one submission stands for it too.
+class VulkanTree : public LazyTree {
+ public:
+  using LazyTree::LazyTree;
+
+ protected:
+  enum Kind : std::uint8_t { kFrame = kRoot + 1, kQueueCall, kSubmission, kOutline };
+
+  std::optional<std::vector<Item>> children_of(const Item& item) override {
+    if (item.kind == kRoot) return frames();
+    if (item.kind == kFrame) return timeline_items(item.first, item.end);
+    if (item.kind == kQueueCall && item.end - item.first > 2) return timeline_items(item.first + 1, item.end);
+    if (!load(item.submission)) {
+      const QString problem = session().analysis_problem(item.submission);
+      if (problem.isEmpty()) return std::nullopt;
+      throw Error{problem.toStdString()};
+    }
+    std::vector<Item> items;
+    const bool is_top = item.kind != kOutline;
+    const std::uint32_t depth = is_top ? 0 : item.depth + 1;
+    const vulkan::CallId first_id = document().trace().vulkan->first_call(item.submission);
+    for (std::size_t at = is_top ? 0 : item.index + 1; at < outline_.size() && outline_[at].depth >= depth;
+         ++at) {
+      const OutlineRow& row = outline_[at];
+      if (row.depth == depth)
+        items.push_back({kOutline, row.kind != OutlineRow::Kind::Call, depth, item.submission, at});
+      if (row.kind != OutlineRow::Kind::Call) continue;
+      if (items.back().end == 0) items.back().first = first_id + row.call;
+      items.back().end = first_id + row.call + 1;
+    }
+    return items;
+  }
+
+  Label label_of(const Item& item) override {
+    if (item.kind == kOutline) return outline_label(item);
+    std::optional<std::uint64_t> packets;
+    for (std::size_t place = item.first; place < item.end; ++place) {
+      if (timeline_[place].queue_call != nullptr) continue;
+      packets = packets.value_or(0) + document().index.submission(timeline_[place].submission).packets;
+    }
+    if (item.kind == kFrame)
+      return {QString{"Frame %1"}.arg(item.index), {}, Style::Heading, packets, false, target_at(item.first)};
+    if (item.kind == kSubmission) {
+      return {QString{"Submission %1"}.arg(item.submission),
+              item.has_children ? "" : "no Vulkan calls",
+              item.has_children ? Style::Plain : Style::Dim,
+              packets,
+              false,
+              target_at(item.first)};
+    }
+    const vulkan::QueueCall& call = *timeline_[item.first].queue_call;
+    QStringList details;
+    if (call.submissions.size() == 1) details << QString{"submission %1"}.arg(call.submissions.front());
+    if (call.queue) details << to_qt(describe(*call.queue));
+    return {
+        user_text(call.call.name()), details.join(", "), packets ? Style::Call : Style::Dim, packets, false,
+        target_at(item.first)};
+  }
+
+  QString short_name(const Item& item) const override {
+    if (item.kind == kOutline) return QString{"#%1"}.arg(item.first);
+    if (item.kind == kFrame) return QString{"frame %1"}.arg(item.index);
+    return item.end - item.first == 2 || item.kind == kSubmission
+               ? QString{"submission %1"}.arg(item.submission)
+               : user_text(timeline_[item.first].queue_call->call.name());
+  }
+
+  bool holds(const Item& item, const Selection& selection) const override {
+    if (item.kind == kOutline) return selection.call >= item.first && selection.call < item.end;
+    if (!selection.queue_call && !selection.submission) return false;
+    const std::size_t place = selection.queue_call ? call_places_[*selection.queue_call]
+                                                   : submission_places_[*selection.submission];
+    return place >= item.first && place < item.end;
+  }
+
+ private:
+  static constexpr std::size_t kNowhere = ~std::size_t{0};
+
+  std::size_t number_of(const vulkan::QueueCall* call) const {
+    return static_cast<std::size_t>(call - document().trace().vulkan->queue_calls().data());
+  }
+
+  Selection target_at(std::size_t place) const {
+    const TimelineItem& item = timeline_[place];
+    if (item.queue_call == nullptr)
+      return {.kind = Selection::Kind::Submission, .submission = item.submission};
+    return {.kind = Selection::Kind::QueueCall, .queue_call = number_of(item.queue_call)};
+  }
+
+  std::vector<Item> frames() {
+    const Trace& trace = document().trace();
+    const std::size_t loaded = document().index.size();
+    sync_ = nullptr;
+    timeline_ =
+        trace.vulkan && loaded > 0 ? timeline_of(trace, {0, loaded - 1}) : std::vector<TimelineItem>{};
+    call_places_.assign(trace.vulkan ? trace.vulkan->queue_calls().size() : 0, kNowhere);
+    submission_places_.assign(loaded, kNowhere);
+    std::vector<Item> items;
+    std::uint64_t frame = 0;
+    for (std::size_t place = 0; place < timeline_.size(); ++place) {
+      const TimelineItem& item = timeline_[place];
+      if (item.queue_call != nullptr) {
+        call_places_[number_of(item.queue_call)] = place;
+        frame = item.queue_call->frame;
+      } else {
+        submission_places_[item.submission] = place;
+        frame = trace.submissions()[item.submission].frame.value_or(frame);
+      }
+      if (items.empty() || items.back().index != frame)
+        items.push_back({.kind = kFrame, .has_children = true, .index = frame, .first = place});
+      items.back().end = place + 1;
+    }
+    return items.size() > 1 ? items : timeline_items(0, timeline_.size());
+  }
+
+  std::vector<Item> timeline_items(std::size_t first, std::size_t last) const {
+    const vulkan::Recording* recording = document().trace().vulkan.get();
+    const auto has_calls = [&](std::size_t submission) {
+      return recording->submission_of(recording->first_call(submission)) == submission;
+    };
+    std::vector<Item> items;
+    for (std::size_t place = first, end = 0; place < last; place = end) {
+      const vulkan::QueueCall* call = timeline_[place].queue_call;
+      end = place + 1;
+      while (call != nullptr && end < last && timeline_[end].queue_call == nullptr &&
+             std::ranges::find(call->submissions, timeline_[end].submission) != call->submissions.end()) {
+        ++end;
+      }
+      const TimelineItem& final = timeline_[end - 1];
+      items.push_back(
+          {.kind = call != nullptr ? kQueueCall : kSubmission,
+           .has_children = end - place > 2 || (final.queue_call == nullptr && has_calls(final.submission)),
+           .submission = final.submission,
+           .first = place,
+           .end = end});
+    }
+    return items;
+  }
+
+  /// Makes `sync_` and `outline_` those of a submission, unless that has to wait.
+  bool load(std::size_t submission) {
+    if (sync_ && outlined_ == submission) return true;
+    sync_ = session().analysis(submission);
+    if (!sync_) return false;
+    outline_ = outline_of(sync_->mapping);
+    outlined_ = submission;
+    return true;
+  }
+
+  Label outline_label(const Item& item) {
+    const Selection target{.kind = Selection::Kind::Call, .call = item.first};
+    if (!load(item.submission)) return {short_name(item), {}, Style::Plain, {}, false, target};
+    const OutlineRow& row = outline_[item.index];
+    const MappedCall& call = sync_->mapping.calls()[row.call];
+    Label label{.style = Style::Heading, .packets = row.cost.packets, .target = target};
+    if (row.kind == OutlineRow::Kind::CommandBuffer) {
+      label.text = to_qt(describe(sync_->mapping.command_buffers()[call.command_buffer]));
+      label.style = Style::Plain;
+    } else if (row.kind == OutlineRow::Kind::Label) {
+      label.text = user_text(call.call.label());
+    } else if (row.kind == OutlineRow::Kind::RenderPass) {
+      label.text = "render pass";
+    } else {
+      constexpr qsizetype kLongest = 300;
+      label.text = short_name(item) + ' ' + user_text(call.call.name());
+      label.detail = text_of([&](Output& out) { write_arguments(out, call.call); }).left(kLongest);
+      label.style = style_of(call.call.kind());
+      label.is_inferred = call.evidence == Evidence::Inferred;
+    }
+    return label;
+  }
+
+  std::vector<TimelineItem> timeline_;
+  std::vector<std::size_t> call_places_;
+  std::vector<std::size_t> submission_places_;
+  std::shared_ptr<const SubmissionSync> sync_;
+  std::vector<OutlineRow> outline_;
+  std::size_t outlined_ = 0;
+};
+
+}  // namespace
+
+LazyTree* create_vulkan_tree(Session& session, QObject* parent) { return new VulkanTree{session, parent}; }
+
+}  // namespace pm4::gui

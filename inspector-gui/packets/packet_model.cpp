@@ -1,0 +1,137 @@
+#include "inspector-gui/packets/packet_model.hpp"
+
+#include <algorithm>
+
+#include "analysis/index/row_text.hpp"
+#include "analysis/sync/sync.hpp"
+#include "inspector-gui/frame/text.hpp"
+#include "inspector-gui/frame/theme.hpp"
+
+namespace pm4::gui {
+namespace {
+
+constexpr std::size_t kCachedLines = 256;
+
+QString address_text(const Row& row) {
+  if (row.kind == RowKind::Submission) return {};
+  const std::optional<Address> va = row.kind == RowKind::Ib ? row.ib.va : row.step().va();
+  if (va) return text_of([&](Output& out) { out.hex_digits(va->value(), 12); });
+  return row.kind == RowKind::Ib ? QString{} : QString{"dword %1"}.arg(row.step().offset().count);
+}
+
+QString name_of(const MappedCall& call) { return QString{"#%1 "}.arg(call.id) + user_text(call.call.name()); }
+
+}  // namespace
+
+PacketModel::PacketModel(Session& session, QObject* parent)
+    : QAbstractTableModel(parent), session_(session), lines_(kCachedLines) {}
+
+void PacketModel::reset(std::shared_ptr<const Document> document,
+                        std::optional<std::vector<std::uint32_t>> shown) {
+  beginResetModel();
+  document_ = std::move(document);
+  shown_ = std::move(shown);
+  refresh();
+  endResetModel();
+}
+
+void PacketModel::refresh() { std::ranges::fill(lines_, Line{}); }
+
+int PacketModel::nearest_row(std::uint64_t listing_row) const {
+  const auto row = shown_ ? static_cast<int>(std::ranges::lower_bound(*shown_, listing_row) - shown_->begin())
+                          : static_cast<int>(listing_row);
+  return std::min(row, rowCount() - 1);
+}
+
+int PacketModel::rowCount(const QModelIndex& parent) const {
+  if (parent.isValid() || !document_) return 0;
+  return static_cast<int>(shown_ ? shown_->size() : std::min(document_->index.rows(), kMaxRows));
+}
+
+const PacketModel::Line& PacketModel::line(int number) const {
+  Line& line = lines_[static_cast<std::size_t>(number) % kCachedLines];
+  if (line.row == number) return line;
+  const TraceIndex& index = document_->index;
+  const Row row = index.row(listing_row(number));
+  line = {number, row.kind, row.packet.category(), severity_of(index, row), static_cast<int>(row.ib.depth)};
+  line.texts[kAddress] = address_text(row);
+  line.texts[kName] = text_of([&](Output& out) { write_row_name(out, row); });
+  line.texts[kSummary] = text_of([&](Output& out) { write_row_summary(out, index, row); });
+  if (row.packets > 0) add_call(line, row.id);
+  return line;
+}
+
+void PacketModel::add_call(Line& line, PacketId id) const {
+  const std::shared_ptr<const SubmissionSync> sync = session_.analysis(id.submission);
+  if (!sync || !sync->mapping) return;
+  const PacketRun& run = sync->mapping.run_at(id.index);
+  line.is_inferred = run.evidence == Evidence::Inferred && run.owner != Owner::Unknown;
+  const QString evidence = " (" + to_qt(pm4::name_of(run.evidence)) + ')';
+  if (const MappedCall* call = sync->mapping.call(run.call)) {
+    line.writer = call->id;
+    line.texts[kCall] = name_of(*call);
+    line.call_tip = "Written by " + name_of(*call) + evidence;
+  } else {
+    line.texts[kCall] = to_qt(pm4::name_of(run.owner));
+    if (run.owner != Owner::Unknown) line.call_tip = "The driver's own " + line.texts[kCall] + evidence;
+  }
+  if (line.is_inferred) line.texts[kCall].prepend("≈ ");
+  if (const MappedCall* cause = sync->mapping.call(run.cause)) {
+    line.asked_by.push_back(cause->id);
+    line.call_tip += "\nAsked for by " + name_of(*cause) + " (inferred)";
+  }
+  const std::span<const vulkan::CallId> served = sync->served_by(id.index);
+  line.asked_by.insert(line.asked_by.end(), served.begin(), served.end());
+  if (!served.empty()) line.call_tip += "\nServes " + count_text(served.size(), "barrier") + " (inferred)";
+}
+
+PacketModel::Link PacketModel::link_of(const Line& line) const {
+  const std::optional<std::uint64_t> call = session_.selection().call;
+  if (!call) return kUnlinked;
+  if (line.writer == call) return line.is_inferred ? kInferred : kExact;
+  return std::ranges::find(line.asked_by, *call) != line.asked_by.end() ? kInferred : kUnlinked;
+}
+
+QColor PacketModel::colour_of(const Line& line, int column) {
+  if (column == kAddress) return theme().dim;
+  if (column == kCall) return line.writer ? theme().call : theme().dim;
+  if (line.severity != Style::Plain) return theme().of(line.severity);
+  if (line.kind == RowKind::Submission) return theme().text;
+  if (line.kind == RowKind::Ib) return theme().control;
+  return column == kName || line.kind == RowKind::Padding ? theme().of(line.category) : theme().text;
+}
+
+QVariant PacketModel::data(const QModelIndex& index, int role) const {
+  if (!index.isValid()) return {};
+  const Line& shown = line(index.row());
+  const int column = index.column();
+  const bool is_heading = shown.kind == RowKind::Submission || shown.kind == RowKind::Ib;
+  switch (role) {
+    case Qt::DisplayRole: return shown.texts[column];
+    case Qt::ToolTipRole: return tool_tip(column == kCall ? shown.call_tip : shown.texts[column]);
+    case Qt::ForegroundRole: return colour_of(shown, column);
+    case Qt::BackgroundRole:
+      if (is_heading) return theme().tint(shown.kind == RowKind::Ib ? theme().control : theme().text, 0.1);
+      return link_of(shown) == kUnlinked ? theme().base : theme().tint(theme().accent, 0.1);
+    case Qt::FontRole: {
+      QFont font = column == kAddress ? fixed_font() : QFont{};
+      const bool is_work = shown.category == Category::Draw || shown.category == Category::Dispatch;
+      font.setBold(column == kName && (is_heading || is_work));
+      font.setItalic(column == kCall && shown.is_inferred);
+      return font;
+    }
+    case kDepthRole: return shown.depth;
+    case kLinkRole: return static_cast<int>(link_of(shown));
+    case kBookmarkRole: return bookmarks_.contains(listing_row(index.row()));
+    default: return {};
+  }
+}
+
+QVariant PacketModel::headerData(int section, Qt::Orientation orientation, int role) const {
+  static constexpr std::array<const char*, kColumns> kTitles = {"Address", "Packet", "Summary", "Call"};
+  if (orientation != Qt::Horizontal || role != Qt::DisplayRole || section < 0 || section >= kColumns)
+    return {};
+  return QString{kTitles[section]};
+}
+
+}  // namespace pm4::gui

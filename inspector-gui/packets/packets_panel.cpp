@@ -1,0 +1,330 @@
+#include "inspector-gui/packets/packets_panel.hpp"
+
+#include <QApplication>
+#include <QBoxLayout>
+#include <QClipboard>
+#include <QHeaderView>
+#include <QKeyEvent>
+#include <QLabel>
+#include <QLineEdit>
+#include <QPainter>
+#include <QScopedValueRollback>
+#include <QStyledItemDelegate>
+#include <QTableView>
+#include <QTimer>
+
+#include "analysis/index/search.hpp"
+#include "analysis/query/filter.hpp"
+#include "analysis/sync/sync.hpp"
+#include "inspector-gui/frame/elide.hpp"
+#include "inspector-gui/frame/text.hpp"
+#include "inspector-gui/frame/theme.hpp"
+#include "inspector-gui/packets/packet_model.hpp"
+
+namespace pm4::gui {
+namespace {
+
+constexpr int kGutter = 14;
+constexpr int kIndent = 12;
+constexpr int kMargin = 4;
+
+/// Adds the gutter, with bookmarks and the bar beside the selected call's packets, and the lines of nesting.
+class PacketDelegate : public QStyledItemDelegate {
+ public:
+  using QStyledItemDelegate::QStyledItemDelegate;
+
+  void paint(QPainter* painter, const QStyleOptionViewItem& option, const QModelIndex& index) const override {
+    painter->save();
+    QRect box = option.rect;
+    const bool is_selected = option.state.testFlag(QStyle::State_Selected);
+    painter->fillRect(box, is_selected ? theme().selection : index.data(Qt::BackgroundRole).value<QColor>());
+    if (index.column() == PacketModel::kAddress) {
+      paint_gutter(*painter, box, index);
+      box.setLeft(box.left() + kGutter - kMargin);
+    } else if (index.column() == PacketModel::kName) {
+      for (int level = index.data(PacketModel::kDepthRole).toInt(); level > 0; --level) {
+        painter->fillRect(box.left() + kMargin + 1, box.top(), 1, box.height(), theme().control);
+        box.setLeft(box.left() + kIndent);
+      }
+    }
+    box.adjust(kMargin, 0, -kMargin, 0);
+    painter->setFont(index.data(Qt::FontRole).value<QFont>());
+    painter->setPen(index.data(Qt::ForegroundRole).value<QColor>());
+    painter->drawText(box, Qt::AlignVCenter | Qt::TextSingleLine,
+                      elide_call(index.data().toString(), painter->fontMetrics(), box.width()));
+    painter->restore();
+  }
+
+ private:
+  static void paint_gutter(QPainter& painter, const QRect& box, const QModelIndex& index) {
+    const int link = index.data(PacketModel::kLinkRole).toInt();
+    if (link == PacketModel::kExact) painter.fillRect(box.left(), box.top(), 3, box.height(), theme().accent);
+    for (int y = box.top() + 1; link == PacketModel::kInferred && y + 2 <= box.bottom(); y += 5) {
+      painter.fillRect(box.left(), y, 3, 2, theme().accent);
+    }
+    if (!index.data(PacketModel::kBookmarkRole).toBool()) return;
+    painter.setRenderHint(QPainter::Antialiasing);
+    painter.setPen(Qt::NoPen);
+    painter.setBrush(theme().sync);
+    painter.drawEllipse(QPointF{box.left() + 8.5, box.center().y() + 1.0}, 3.5, 3.5);
+  }
+};
+
+struct Filtered {
+  FoundRows found;
+  QString mistake;
+};
+
+}  // namespace
+
+PacketsPanel::PacketsPanel(Session& session)
+    : Panel(session, "packets", "Packets", Place::Centre),
+      model_(new PacketModel{session, this}),
+      table_(new QTableView),
+      filter_(new QLineEdit),
+      status_(plain_label()),
+      typing_(new QTimer{this}) {
+  filter_->setObjectName("filter");
+  filter_->setPlaceholderText("Filter, such as: draw or sync, CB_COLOR*_BASE, call=vkCmdDraw*  (Ctrl+F)");
+  filter_->setClearButtonEnabled(true);
+  filter_->installEventFilter(this);
+  status_->setObjectName("filter-status");
+  status_->setMargin(2);
+  status_->hide();
+  set_up_table();
+
+  auto* content = new QWidget;
+  auto* layout = new QVBoxLayout{content};
+  layout->setContentsMargins(0, 2, 0, 0);
+  layout->setSpacing(2);
+  layout->addWidget(filter_);
+  layout->addWidget(status_);
+  layout->addWidget(table_, 1);
+  content->setFocusProxy(table_);
+  set_content(content);
+
+  typing_->setSingleShot(true);
+  typing_->setInterval(400);
+  connect(filter_, &QLineEdit::textChanged, typing_, qOverload<>(&QTimer::start));
+  connect(typing_, &QTimer::timeout, this, &PacketsPanel::apply_filter);
+  connect(filter_, &QLineEdit::returnPressed, this, [this] {
+    apply_filter();
+    table_->setFocus();
+  });
+  connect(&session, &Session::analysis_ready, this, [this] {
+    model_->refresh();
+    table_->viewport()->update();
+  });
+}
+
+void PacketsPanel::set_up_table() {
+  table_->setObjectName("packet-list");
+  table_->setModel(model_);
+  table_->setItemDelegate(new PacketDelegate{table_});
+  table_->setSelectionBehavior(QAbstractItemView::SelectRows);
+  table_->setSelectionMode(QAbstractItemView::ContiguousSelection);
+  table_->setShowGrid(false);
+  table_->setTabKeyNavigation(false);
+  table_->setContextMenuPolicy(Qt::ActionsContextMenu);
+  table_->installEventFilter(this);
+  QHeaderView* rows = table_->verticalHeader();
+  rows->hide();
+  rows->setSectionResizeMode(QHeaderView::Fixed);
+  rows->setMinimumSectionSize(1);
+  rows->setDefaultSectionSize(fontMetrics().height() + 4);
+  QHeaderView* columns = table_->horizontalHeader();
+  columns->setHighlightSections(false);
+  columns->setSectionsClickable(false);
+  columns->setDefaultAlignment(Qt::AlignLeft | Qt::AlignVCenter);
+  columns->setSectionResizeMode(PacketModel::kSummary, QHeaderView::Stretch);
+  columns->resizeSection(PacketModel::kAddress,
+                         QFontMetrics{fixed_font()}.horizontalAdvance("0000000000000") + kGutter);
+  columns->resizeSection(PacketModel::kName,
+                         fontMetrics().horizontalAdvance("DRAW_INDEX_AUTO") + kIndent + 5 * kMargin);
+  columns->resizeSection(PacketModel::kCall,
+                         fontMetrics().horizontalAdvance("#10 vkCmdDispatch") + 3 * kMargin);
+
+  connect(table_->selectionModel(), &QItemSelectionModel::currentRowChanged, this,
+          [this](const QModelIndex& now) {
+            if (is_following_ || !now.isValid()) return;
+            const QScopedValueRollback leading{is_leading_, true};
+            session().select_row(model_->listing_row(now.row()), Move::Step);
+          });
+  // A call's first packet is current already, so a click on it changes no row.
+  connect(table_, &QTableView::pressed, this, [this](const QModelIndex& index) {
+    if (QApplication::mouseButtons().testFlag(Qt::RightButton)) return;
+    const QScopedValueRollback leading{is_leading_, true};
+    session().select_row(model_->listing_row(index.row()), Move::Step);
+  });
+}
+
+bool PacketsPanel::eventFilter(QObject* watched, QEvent* event) {
+  if (event->type() != QEvent::KeyPress) return false;
+  const auto* key = static_cast<QKeyEvent*>(event);
+  if (key->key() == Qt::Key_Escape && !filter_->text().isEmpty()) {
+    filter_->clear();
+    apply_filter();
+    table_->setFocus();
+    return true;
+  }
+  if (watched != table_) return false;
+  if ((key->key() == Qt::Key_Home || key->key() == Qt::Key_End) && model_->rowCount() > 0 &&
+      !key->modifiers().testFlag(Qt::ShiftModifier)) {
+    session().select_row(model_->listing_row(key->key() == Qt::Key_Home ? 0 : model_->rowCount() - 1));
+    return true;
+  }
+  // A table would search all its rows for the letters that are typed.
+  return !key->text().isEmpty() && key->text().front().isPrint() && !key->matches(QKeySequence::SelectAll);
+}
+
+void PacketsPanel::focus_filter() {
+  filter_->setFocus();
+  filter_->selectAll();
+}
+
+void PacketsPanel::clear() {
+  const QScopedValueRollback following{is_following_, true};
+  model_->reset(nullptr);
+  if (!session().document() || bookmarked_trace_.lock() != document().shared_trace)
+    model_->bookmarks().clear();
+  if (session().document()) bookmarked_trace_ = document().shared_trace;
+}
+
+void PacketsPanel::show_document() {
+  if (document().index.rows() == 0) return show_message("This input holds no packets.");
+  show_content();
+  model_->reset(session().document());
+  table_->setColumnHidden(PacketModel::kCall, !document().trace().vulkan);
+  apply_filter();
+}
+
+void PacketsPanel::show_selection() {
+  table_->viewport()->update();
+  const std::optional<std::uint64_t> wanted = session().selected_row();
+  const int row = wanted ? model_->nearest_row(*wanted) : -1;
+  const bool is_shown = row >= 0 && model_->listing_row(row) == *wanted;
+  if (!found_text_.isEmpty())
+    show_status(found_text_ + (wanted && !is_shown ? " The selection is not among them." : ""));
+  if (is_leading_) return;
+
+  const QScopedValueRollback following{is_following_, true};
+  const QModelIndex index = model_->index(row, PacketModel::kName);
+  if (!table_->viewport()->rect().contains(table_->visualRect(index))) {
+    table_->scrollTo(index, QAbstractItemView::PositionAtCenter);
+  }
+  // The packet before which a call stands is not that call's.
+  const bool is_own = selection().kind != Selection::Kind::Call ||
+                      index.data(PacketModel::kLinkRole).toInt() != PacketModel::kUnlinked;
+  table_->selectionModel()->setCurrentIndex(
+      index, is_shown && is_own ? QItemSelectionModel::ClearAndSelect | QItemSelectionModel::Rows
+                                : QItemSelectionModel::Clear);
+}
+
+void PacketsPanel::show_status(const QString& text, bool is_error) {
+  QPalette colours;
+  if (is_error) colours.setColor(QPalette::WindowText, theme().error);
+  status_->setPalette(colours);
+  status_->setText(text);
+  status_->setVisible(!text.isEmpty());
+}
+
+void PacketsPanel::apply_filter() {
+  typing_->stop();
+  drop_request();
+  found_text_.clear();
+  show_status({});
+  if (!session().document()) return;
+  if (filter_->text().trimmed().isEmpty()) {
+    if (!model_->is_filtered()) return;
+    model_->reset(session().document());
+    return show_selection();
+  }
+  auto search = [held = session().document(), text = filter_->text().toStdString()]() -> Filtered {
+    try {
+      return {find_rows(held->index, text)};
+    } catch (const FilterError& error) {
+      return {{}, QString{"Column %1: "}.arg(error.position() + 1) + error.what()};
+    }
+  };
+  const auto show = [this](Filtered filtered) {
+    if (!filtered.mistake.isEmpty()) return show_status(filtered.mistake, true);
+    const std::uint64_t packets = filtered.found.packets;
+    found_text_ = count_text(packets, "packet") + (packets == 1 ? " matches." : " match.");
+    model_->reset(session().document(), std::move(filtered.found.rows));
+    show_selection();
+  };
+  session().worker().run(static_cast<Panel*>(this), "Filtering", std::move(search), show,
+                         [this](const QString& why) { show_status(why, true); });
+}
+
+void PacketsPanel::copy(RowFormat format) {
+  constexpr std::uint64_t kMostRows = 200'000;
+  const std::optional<std::uint64_t> selected = session().selected_row();
+  if (!selected) return;
+  std::vector<RowSpan> spans{{*selected, *selected + 1}};
+  const QItemSelection chosen = table_->selectionModel()->selection();
+  const auto sync =
+      selection().kind == Selection::Kind::Call ? session().analysis(*selection().submission) : nullptr;
+  const MappedCall* call = sync ? sync->mapping.find(*selection().call) : nullptr;
+  if (call != nullptr) {
+    if (call->packets == 0) return Q_EMIT session().complained("This call wrote no packets.");
+    const TraceIndex& index = document().index;
+    spans = {{index.row_of({*selection().submission, call->first_packet}),
+              index.row_of({*selection().submission, std::max(call->end_packet, std::uint64_t{1}) - 1}) + 1}};
+  } else if (isVisible() && !chosen.isEmpty()) {
+    const auto [top, bottom] = std::pair{std::ranges::min(chosen, {}, &QItemSelectionRange::top).top(),
+                                         std::ranges::max(chosen, {}, &QItemSelectionRange::bottom).bottom()};
+    if (static_cast<std::uint64_t>(bottom - top) >= kMostRows) {
+      return Q_EMIT session().complained("At most " + count_text(kMostRows, "row") +
+                                         " can be copied. 'pm4 decode' writes any number.");
+    }
+    spans.clear();
+    for (int row = top; row <= bottom; ++row) {
+      const std::uint64_t at = model_->listing_row(row);
+      if (spans.empty() || spans.back().second != at) spans.emplace_back(at, at);
+      ++spans.back().second;
+    }
+  }
+  auto write = [held = session().document(), spans, format] {
+    return text_of([&](Output& out) { write_rows(out, held->index, spans, format); });
+  };
+  session().worker().run(
+      QApplication::clipboard(), "Copying", std::move(write),
+      [](const QString& text) { QApplication::clipboard()->setText(text); },
+      [&shared = session()](const QString& why) { Q_EMIT shared.complained(why); });
+}
+
+void PacketsPanel::toggle_bookmark() {
+  const std::optional<std::uint64_t> row = session().selected_row();
+  if (!row) return;
+  if (model_->bookmarks().erase(*row) == 0) model_->bookmarks()[*row] = selection();
+  table_->viewport()->update();
+}
+
+void PacketsPanel::go_to_bookmark(Direction direction) {
+  const auto& marks = model_->bookmarks();
+  if (marks.empty()) return Q_EMIT session().complained("There are no bookmarks. Ctrl+B sets one.");
+  const std::uint64_t row = session().selected_row().value_or(0);
+  auto mark = direction == Direction::Forward ? marks.upper_bound(row) : marks.lower_bound(row);
+  if (direction == Direction::Backward) mark = std::prev(mark == marks.begin() ? marks.end() : mark);
+  session().select((mark == marks.end() ? marks.begin() : mark)->second);
+}
+
+std::vector<std::pair<QString, Selection>> PacketsPanel::bookmarks() const {
+  std::vector<std::pair<QString, Selection>> named;
+  for (const auto& [number, marked] : model_->bookmarks()) {
+    const Row row = document().index.row(number);
+    const QString name = text_of([&](Output& out) {
+      if (marked.kind == Selection::Kind::Call) {
+        out << "Call #" << *marked.call;
+      } else {
+        write_row_name(out, row);
+      }
+      if (row.kind != RowKind::Submission) out << " at " << row.id.submission << ':' << row.id.index;
+    });
+    named.emplace_back(name, marked);
+  }
+  return named;
+}
+
+}  // namespace pm4::gui

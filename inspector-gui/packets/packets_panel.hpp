@@ -1,0 +1,52 @@
+#pragma once
+
+#include <vector>
+
+#include "analysis/index/row_text.hpp"
+#include "inspector-gui/frame/panel.hpp"
+
+class QLineEdit;
+class QTableView;
+class QTimer;
+
+namespace pm4::gui {
+
+class PacketModel;
+
+/// Every packet in execution order, under a filter.
+class PacketsPanel : public Panel {
+ public:
+  explicit PacketsPanel(Session& session);
+
+  void focus_filter();
+  /// Copies the selected rows or, if a call is selected, the packets that it wrote.
+  void copy(RowFormat format);
+
+  void toggle_bookmark();
+  void go_to_bookmark(Direction direction);
+  /// In order, each with a name for a menu.
+  std::vector<std::pair<QString, Selection>> bookmarks() const;
+
+ protected:
+  void clear() override;
+  void show_document() override;
+  void show_selection() override;
+  bool eventFilter(QObject* watched, QEvent* event) override;
+
+ private:
+  void set_up_table();
+  void apply_filter();
+  void show_status(const QString& text, bool is_error = false);
+
+  PacketModel* model_;
+  QTableView* table_;
+  QLineEdit* filter_;
+  QLabel* status_;
+  QTimer* typing_;
+  QString found_text_;
+  std::weak_ptr<const Trace> bookmarked_trace_;
+  bool is_following_ = false;  ///< The table is moving because the selection did.
+  bool is_leading_ = false;    ///< The reverse.
+};
+
+}  // namespace pm4::gui

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include <QMainWindow>
+
+#include "inspector-gui/frame/session.hpp"
+
+class QDockWidget;
+class QLineEdit;
+class QMimeData;
+class QSettings;
+class QStackedLayout;
+
+namespace pm4::gui {
+
+class Banner;
+class PacketsPanel;
+class Panel;
+class Welcome;
+
+class MainWindow : public QMainWindow {
+ public:
+  /// The layout, the theme and the recent files are kept in `settings`, which outlives the window.
+  explicit MainWindow(QSettings& settings);
+  ~MainWindow() override;
+
+  Session& session() { return session_; }
+  void open_path(const QString& path);
+  /// By its objectName(). False if there is no such panel.
+  bool raise_panel(const QString& name);
+  QStringList panel_names() const;
+  /// "light", "dark" or "system".
+  void choose_theme(const QString& name);
+
+ protected:
+  void showEvent(QShowEvent* event) override;
+  void closeEvent(QCloseEvent* event) override;
+  void dragEnterEvent(QDragEnterEvent* event) override;
+  void dropEvent(QDropEvent* event) override;
+
+ private:
+  void add_panel(Panel* panel);
+  void lay_out_by_default();
+  void size_by_default();
+  void show_document();
+  void open_by_dialog();
+  bool open_data(const QMimeData& data, const QString& name);
+
+  // In menus.cpp.
+  QAction* add_action(QMenu* menu, const QString& name, const QString& text, const QKeySequence& keys,
+                      std::function<void()> act);
+  void add_file_menu();
+  void add_edit_menu();
+  void add_go_menu();
+  void add_bookmark_menu();
+  void add_view_menu();
+  void add_tool_bar();
+  void enable_actions();
+  QAction* action(const QString& name) const { return findChild<QAction*>(name); }
+
+  QSettings& settings_;
+  Session session_;
+  QMainWindow* docks_;
+  QStackedLayout* pages_;
+  Banner* banner_;
+  PacketsPanel* packets_;
+  Welcome* welcome_ = nullptr;
+  QLineEdit* go_to_ = nullptr;
+  std::vector<std::pair<Panel*, QDockWidget*>> panels_;
+  std::vector<QAction*> needing_document_;
+  std::weak_ptr<const Trace> shown_trace_;
+  bool needs_sizes_ = true;
+};
+
+}  // namespace pm4::gui

@@ -1,0 +1,215 @@
+// The menus and the tool bar of MainWindow.
+
+#include <QActionGroup>
+#include <QApplication>
+#include <QClipboard>
+#include <QDockWidget>
+#include <QFileDialog>
+#include <QLineEdit>
+#include <QMenuBar>
+#include <QMimeData>
+#include <QSettings>
+#include <QTableView>
+#include <QToolBar>
+
+#include "analysis/state/point.hpp"
+#include "inspector-gui/frame/text.hpp"
+#include "inspector-gui/packets/packets_panel.hpp"
+#include "inspector-gui/window/main_window.hpp"
+#include "inspector-gui/window/status.hpp"
+#include "inspector-gui/window/travel.hpp"
+#include "inspector-gui/window/welcome.hpp"
+#ifdef PM4_CAN_LAUNCH
+#include "inspector-gui/launch/launch_dialog.hpp"
+#endif
+
+namespace pm4::gui {
+
+QAction* MainWindow::add_action(QMenu* menu, const QString& name, const QString& text,
+                                const QKeySequence& keys, std::function<void()> act) {
+  auto* added = new QAction{text, this};
+  added->setObjectName(name);
+  added->setShortcut(keys);
+  added->setToolTip(added->iconText() + (keys.isEmpty() ? "" : " (" + keys.toString() + ')'));
+  connect(added, &QAction::triggered, this, std::move(act));
+  menu->addAction(added);
+  return added;
+}
+
+void MainWindow::add_file_menu() {
+  QMenu* menu = menuBar()->addMenu("&File");
+  add_action(menu, "open", "&Open…", {"Ctrl+O"}, [this] { open_by_dialog(); });
+  add_action(menu, "open-folder", "Open a &hang report's folder…", {"Ctrl+Shift+O"}, [this] {
+    const QString path = QFileDialog::getExistingDirectory(this, "Open the folder of a hang report");
+    if (!path.isEmpty()) open_path(path);
+  });
+  const auto add_list = [&](const QString& title, const std::function<QStringList()>& paths) {
+    QMenu* list = menu->addMenu(title);
+    connect(list, &QMenu::aboutToShow, this, [this, list, paths] {
+      list->clear();
+      for (const QString& path : paths())
+        list->addAction(menu_text(path), this, [this, path] { open_path(path); });
+      if (list->isEmpty()) list->addAction("None")->setEnabled(false);
+    });
+  };
+  add_list("Open &recent", [this] { return settings_.value("recent").toStringList(); });
+  add_list("Open a &sample", bundled_samples);
+  add_action(menu, "paste", "&Paste hex", {"Ctrl+V"}, [this] {
+    const QMimeData* held = QApplication::clipboard()->mimeData();
+    if (held == nullptr || !open_data(*held, "clipboard")) banner_->say("The clipboard holds no text.", true);
+  });
+#ifdef PM4_CAN_LAUNCH
+  add_action(menu, "launch", "&Launch a program…", {"Ctrl+L"}, [this] {
+    auto* dialog = findChild<QDialog*>("launch-dialog");
+    if (dialog == nullptr) {
+      dialog = new LaunchDialog{settings_, [this](const QString& path) { open_path(path); }, this};
+    }
+    dialog->show();
+  });
+#endif
+  menu->addSeparator();
+  needing_document_.push_back(
+      add_action(menu, "reload", "Reloa&d", {"F5"}, [this] { session_.open(session_.document()->source); }));
+  needing_document_.push_back(add_action(menu, "close", "&Close", {"Ctrl+W"}, [this] { session_.close(); }));
+  add_action(menu, "cancel-work", "Ca&ncel the work in progress", {"Ctrl+."},
+             [this] { session_.worker().cancel(); });
+  add_action(menu, "quit", "&Quit", {"Ctrl+Q"}, [this] { close(); });
+}
+
+void MainWindow::add_edit_menu() {
+  QMenu* menu = menuBar()->addMenu("&Edit");
+  QAction* copy =
+      add_action(menu, "copy-text", "Copy as &text", {"Ctrl+C"}, [this] { packets_->copy(RowFormat::Text); });
+  // In other panels, these keys copy what is selected there.
+  copy->setShortcutContext(Qt::WidgetShortcut);
+  add_action(menu, "copy-assembly", "Copy as &assembly", {"Ctrl+Shift+C"},
+             [this] { packets_->copy(RowFormat::Assembly); });
+  add_action(menu, "copy-hex", "Copy as &hex", {"Ctrl+Shift+H"}, [this] { packets_->copy(RowFormat::Hex); });
+  packets_->findChild<QTableView*>()->addActions(menu->actions());
+  menu->addSeparator();
+  add_action(menu, "find", "&Filter the packets", {"Ctrl+F"}, [this] {
+    raise_panel(packets_->objectName());
+    packets_->focus_filter();
+  });
+  for (QAction* each : menu->actions()) needing_document_.push_back(each);
+}
+
+void MainWindow::add_go_menu() {
+  QMenu* menu = menuBar()->addMenu("&Go");
+  add_action(menu, "back", "&Back", {"Alt+Left"}, [this] { session_.go_back(); });
+  add_action(menu, "forward", "&Forward", {"Alt+Right"}, [this] { session_.go_forward(); });
+  add_action(menu, "go-to", "To an &address, draw or call", {"Ctrl+G"}, [this] {
+    go_to_->setFocus();
+    go_to_->selectAll();
+  });
+  menu->addSeparator();
+  QAction* enter = add_action(menu, "follow", "F&ollow the IB or call", {}, [this] { follow(session_); });
+  enter->setShortcuts({Qt::Key_Return, Qt::Key_Enter});
+  QAction* leave =
+      add_action(menu, "leave", "&Leave the IB", Qt::Key_Backspace, [this] { leave_ib(session_); });
+  auto* table = packets_->findChild<QTableView*>();
+  for (QAction* each : {enter, leave}) {
+    each->setShortcutContext(Qt::WidgetShortcut);
+    table->addAction(each);
+  }
+  connect(table, &QTableView::doubleClicked, enter, &QAction::trigger);
+
+  const auto add_pair = [&](const QString& name, const QString& what, const QString& key,
+                            void (*go)(Session&, Direction)) {
+    menu->addSeparator();
+    add_action(menu, "next-" + name, "Next " + what, key, [this, go] {
+      go(session_, Direction::Forward);
+    })->setIconText(name.front().toUpper() + name.mid(1) + " ↓");
+    add_action(menu, "previous-" + name, "Previous " + what, "Shift+" + key, [this, go] {
+      go(session_, Direction::Backward);
+    })->setIconText(name.front().toUpper() + name.mid(1) + " ↑");
+  };
+  add_pair("draw", "draw or dispatch", "F6", go_to_work);
+  add_pair("barrier", "barrier", "F7", go_to_barrier);
+  add_pair("sync", "sync packet", "F8", go_to_sync_packet);
+  for (QAction* each : menu->actions()) needing_document_.push_back(each);
+}
+
+void MainWindow::add_bookmark_menu() {
+  QMenu* menu = menuBar()->addMenu("&Bookmarks");
+  packets_->findChild<QTableView*>()->addAction(add_action(
+      menu, "bookmark", "&Set or clear a bookmark", {"Ctrl+B"}, [this] { packets_->toggle_bookmark(); }));
+  add_action(menu, "next-bookmark", "&Next bookmark", {"F2"},
+             [this] { packets_->go_to_bookmark(Direction::Forward); });
+  add_action(menu, "previous-bookmark", "&Previous bookmark", {"Shift+F2"},
+             [this] { packets_->go_to_bookmark(Direction::Backward); });
+  for (QAction* each : menu->actions()) needing_document_.push_back(each);
+  menu->addSeparator();
+  connect(menu, &QMenu::aboutToShow, this, [this, menu, fixed = menu->actions().size()] {
+    qDeleteAll(menu->actions().mid(fixed));
+    for (const auto& [name, marked] : packets_->bookmarks()) {
+      menu->addAction(menu_text(name), this, [this, target = marked] { session_.select(target); });
+    }
+  });
+}
+
+void MainWindow::add_view_menu() {
+  QMenu* menu = menuBar()->addMenu("&View");
+  int number = 0;
+  for (const auto& [panel, dock] : panels_) {
+    const QString name = panel->objectName();
+    const QString keys = ++number <= 10 ? QString{"Ctrl+%1"}.arg(number % 10) : QString{};
+    needing_document_.push_back(
+        add_action(menu, "show-" + name, panel->windowTitle(), keys, [this, name] { raise_panel(name); }));
+  }
+  menu->addSeparator();
+  needing_document_.push_back(
+      add_action(menu, "reset-layout", "&Reset the layout", {}, [this] { lay_out_by_default(); }));
+  menu->addSeparator();
+  auto* themes = new QActionGroup{this};
+  for (const auto& [key, text] : {std::pair{"system", "Colours of the &desktop"},
+                                  std::pair{"light", "&Light"}, std::pair{"dark", "Dar&k"}}) {
+    const QString name = key;
+    QAction* choice = themes->addAction(add_action(menu, "theme-" + name, text, {}, [this, name] {
+      settings_.setValue("theme", name);
+      choose_theme(name);
+    }));
+    choice->setCheckable(true);
+    choice->setChecked(settings_.value("theme", "system") == name);
+  }
+}
+
+void MainWindow::add_tool_bar() {
+  QToolBar* bar = addToolBar("Tools");
+  bar->setMovable(false);
+  action("back")->setIconText("← Back");
+  action("forward")->setIconText("Forward →");
+  for (const QString& name :
+       QString{"open | back forward | previous-draw next-draw previous-barrier next-barrier |"}.split(' ')) {
+    if (name == "|") {
+      bar->addSeparator();
+    } else {
+      bar->addAction(action(name));
+    }
+  }
+  go_to_ = new QLineEdit;
+  go_to_->setObjectName("go-to-box");
+  go_to_->setPlaceholderText("Go to 0xADDRESS, draw:5, call:17  (Ctrl+G)");
+  go_to_->setToolTip(tool_tip(kPointForms));
+  go_to_->setFixedWidth(fontMetrics().horizontalAdvance(go_to_->placeholderText()) + 20);
+  connect(go_to_, &QLineEdit::returnPressed, this, [this] {
+    session_.go_to(go_to_->text());
+    raise_panel(packets_->objectName());
+  });
+  needing_document_.push_back(bar->addWidget(go_to_));
+  auto* chooser = new TargetChooser{session_};
+  chooser->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
+  needing_document_.push_back(bar->addWidget(chooser));
+}
+
+void MainWindow::enable_actions() {
+  QAction* back = action("back");
+  QAction* forward = action("forward");
+  for (QAction* each : needing_document_) {
+    each->setEnabled(each == back      ? session_.can_go_back()
+                     : each == forward ? session_.can_go_forward()
+                                       : session_.document() != nullptr);
+  }
+}
+
+}  // namespace pm4::gui

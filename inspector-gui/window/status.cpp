@@ -1,0 +1,218 @@
+#include "inspector-gui/window/status.hpp"
+
+#include <QAbstractItemView>
+#include <QBoxLayout>
+#include <QComboBox>
+#include <QLabel>
+#include <QPlainTextEdit>
+#include <QProgressBar>
+#include <QStatusBar>
+#include <QTimer>
+#include <QToolButton>
+
+#include <pm4/chips.hpp>
+
+#include "analysis/describe.hpp"
+#include "inspector-gui/frame/text.hpp"
+#include "inspector-gui/frame/theme.hpp"
+
+namespace pm4::gui {
+namespace {
+
+QString notes_on(const Session& session) {
+  constexpr qsizetype kMostNotes = 200;
+  if (!session.document()) return {};
+  const TraceIndex& index = session.document()->index;
+  QStringList notes;
+  if (index.rows() >= kMaxRows)
+    notes << "The viewer shows the first " + count_text(kMaxRows, "row") + " of a trace.";
+  for (const std::string& note : index.trace().notes) {
+    if (notes.size() < kMostNotes) notes << user_text(note);
+  }
+  for (std::size_t at = 0; at < index.size() && notes.size() < kMostNotes; ++at) {
+    const std::string& problem = index.submission(at).problem;
+    if (!problem.empty())
+      notes << QString{"Submission %1 was not read to its end: "}.arg(at) + user_text(problem);
+  }
+  for (const Device& device : index.trace().devices) {
+    if (device.gpu_origin != Origin::Inferred || index.packets() == 0) continue;
+    notes << "If you know the GPU, choose it at the top right.";
+    break;
+  }
+  return notes.join('\n');
+}
+
+QString summary_of(const Session& session) {
+  if (!session.document()) return {};
+  const TraceIndex& index = session.document()->index;
+  QStringList parts;
+  const Selection& selection = session.selection();
+  if (selection.kind == Selection::Kind::Packet) {
+    parts << QString{"packet:%1:%2"}.arg(selection.packet->submission).arg(selection.packet->index);
+  }
+  parts << (index.is_complete() ? QString{} : QString{"%1 of "}.arg(index.size())) +
+               count_text(index.trace().submissions().size(), "submission") + ", " +
+               count_text(index.packets(), "packet");
+  if (selection.submission) parts << to_qt(describe(index.trace().device_of(*selection.submission)));
+  return parts.join("    |    ");
+}
+
+}  // namespace
+
+Banner::Banner(Session& session) : text_(new QPlainTextEdit) {
+  setObjectName("banner");
+  setAutoFillBackground(true);
+  text_->setReadOnly(true);
+  text_->setFrameShape(QFrame::NoFrame);
+  text_->setFocusPolicy(Qt::ClickFocus);
+  auto* dismiss = new QToolButton;
+  dismiss->setText("Dismiss");
+  auto* layout = new QHBoxLayout{this};
+  layout->setContentsMargins(6, 2, 6, 2);
+  layout->addWidget(text_, 1);
+  layout->addWidget(dismiss, 0, Qt::AlignTop);
+  hide();
+  connect(dismiss, &QToolButton::clicked, this, &QWidget::hide);
+  connect(&session, &Session::document_changed, this, [this, &session] { say(notes_on(session), false); });
+  connect(&session, &Session::open_failed, this, [this, &session](const QString& why) {
+    const bool is_partial = session.document() && !session.document()->index.is_complete();
+    say(why + (is_partial ? " Only the first " + count_text(session.document()->index.size(), "submission") +
+                                " can be seen."
+                          : ""),
+        true);
+  });
+  connect(&session, &Session::theme_changed, this, [this] {
+    if (!isHidden()) say(text_->toPlainText(), is_error_);
+  });
+}
+
+void Banner::say(const QString& text, bool is_error) {
+  is_error_ = is_error;
+  QPalette colours;
+  for (const auto role : {QPalette::Window, QPalette::Base}) {
+    colours.setColor(role, theme().tint(is_error ? theme().error : theme().warning));
+  }
+  setPalette(colours);
+  text_->setPlainText(text);
+  setVisible(!text.isEmpty());
+  fit();
+}
+
+void Banner::resizeEvent(QResizeEvent* event) {
+  QWidget::resizeEvent(event);
+  fit();
+}
+
+void Banner::fit() {
+  constexpr int kMostLines = 4;
+  const int line = fontMetrics().lineSpacing();
+  const int needed =
+      fontMetrics()
+          .boundingRect(0, 0, text_->width() - 30, 0, Qt::TextWordWrap, text_->toPlainText().left(4000))
+          .height();
+  text_->setFixedHeight(std::clamp((needed + line - 1) / line, 1, kMostLines) * (line + 1) + 10);
+}
+
+TargetChooser::TargetChooser(Session& session)
+    : session_(session), gpu_(new QComboBox), queue_(new QComboBox) {
+  gpu_->setObjectName("gpu");
+  gpu_->addItem({});
+  for (std::size_t i = 0; i < kGenerationCount; ++i)
+    gpu_->addItem(to_qt(name_of(static_cast<Generation>(i))));
+  for (const Chip& chip : chips()) gpu_->addItem(to_qt(chip.name));
+  gpu_->setMinimumContentsLength(17);
+  gpu_->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
+  queue_->setObjectName("queue");
+  queue_->addItems({"automatic", to_qt(name_of(Queue::Gfx)), to_qt(name_of(Queue::Compute))});
+  auto* layout = new QHBoxLayout{this};
+  layout->setContentsMargins(0, 0, 4, 0);
+  layout->addStretch();
+  for (const auto& [title, box] : {std::pair{"GP&U", gpu_}, std::pair{"&Queue", queue_}}) {
+    auto* label = new QLabel{title};
+    label->setBuddy(box);
+    layout->addWidget(label);
+    layout->addWidget(box);
+    connect(box, &QComboBox::activated, this, &TargetChooser::reopen);
+  }
+  connect(&session, &Session::document_changed, this, &TargetChooser::show_document);
+  connect(&session, &Session::open_failed, this, &TargetChooser::show_document);
+  show_document();
+}
+
+void TargetChooser::show_document() {
+  const Document* document = session_.document().get();
+  setEnabled(document != nullptr);
+  const OpenOptions options = document != nullptr ? document->source.options : OpenOptions{};
+  QString automatic = "automatic";
+  if (document != nullptr && !options.gpu && document->trace().devices.size() == 1) {
+    const Device& device = document->trace().devices.front();
+    const bool is_guess = device.gpu_origin != Origin::Input;
+    if (!is_guess || document->index.packets() > 0) {
+      automatic = to_qt(name_of(device.gpu)) + (is_guess ? " (guessed)" : " (from the input)");
+    }
+  }
+  gpu_->setItemText(0, automatic);
+  gpu_->setCurrentIndex(options.gpu ? gpu_->findText(to_qt(name_of(*options.gpu))) : 0);
+  queue_->setCurrentIndex(options.queue ? static_cast<int>(*options.queue) + 1 : 0);
+}
+
+void TargetChooser::reopen() {
+  Source source = session_.document()->source;
+  source.options.gpu = gpu_->currentIndex() > 0 ? find_gpu(gpu_->currentText().toStdString()) : std::nullopt;
+  source.options.queue.reset();
+  if (queue_->currentIndex() > 0) source.options.queue = static_cast<Queue>(queue_->currentIndex() - 1);
+  session_.open(std::move(source));
+}
+
+void fill_status_bar(QStatusBar& bar, Session& session) {
+  QLabel* summary = plain_label();
+  summary->setWordWrap(false);
+  summary->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+  bar.addWidget(summary, 1);
+  for (const auto signal : {&Session::document_changed, &Session::selection_changed}) {
+    QObject::connect(&session, signal, &bar, [&bar, summary, &session] {
+      bar.clearMessage();
+      summary->setText(summary_of(session));
+    });
+  }
+  QObject::connect(&session, &Session::complained, &bar,
+                   [&bar](const QString& why) { bar.showMessage(why.simplified(), 10'000); });
+
+  auto* activity = new QWidget;
+  QLabel* title = plain_label();
+  title->setWordWrap(false);
+  auto* progress = new QProgressBar;
+  progress->setFixedSize(140, bar.fontMetrics().height());
+  auto* cancel = new QToolButton;
+  cancel->setObjectName("cancel");
+  cancel->setText("Cancel");
+  cancel->setFixedHeight(bar.fontMetrics().height() + 4);
+  auto* layout = new QHBoxLayout{activity};
+  layout->setContentsMargins({});
+  for (QWidget* part : std::initializer_list<QWidget*>{title, progress, cancel}) layout->addWidget(part);
+  bar.addPermanentWidget(activity);
+  bar.setMinimumHeight(bar.fontMetrics().height() + 10);
+  activity->hide();
+
+  // Work that is over before the first tick is never shown.
+  Worker& worker = session.worker();
+  auto* ticks = new QTimer{&bar};
+  ticks->setInterval(120);
+  QObject::connect(cancel, &QToolButton::clicked, &worker, &Worker::cancel);
+  QObject::connect(ticks, &QTimer::timeout, &bar, [=, &worker] {
+    title->setText(worker.title());
+    progress->setMaximum(worker.progress() < 0 ? 0 : 100);
+    progress->setValue(qRound(worker.progress() * 100));
+    activity->show();
+  });
+  QObject::connect(&worker, &Worker::activity_changed, &bar, [=, &worker] {
+    if (worker.is_idle()) {
+      ticks->stop();
+      activity->hide();
+    } else if (!ticks->isActive()) {
+      ticks->start();
+    }
+  });
+}
+
+}  // namespace pm4::gui

@@ -1,0 +1,50 @@
+#pragma once
+
+// The strips around the panels, which say what is open and what is going on.
+
+#include <QWidget>
+
+#include "inspector-gui/frame/session.hpp"
+
+class QComboBox;
+class QLabel;
+class QPlainTextEdit;
+class QStatusBar;
+
+namespace pm4::gui {
+
+/// Says why a file did not open, or what to know about one that did: damage, guesses and what was left out.
+class Banner : public QWidget {
+ public:
+  explicit Banner(Session& session);
+  /// Hides it if `text` is empty.
+  void say(const QString& text, bool is_error);
+
+ protected:
+  void resizeEvent(QResizeEvent* event) override;
+
+ private:
+  void fit();
+
+  QPlainTextEdit* text_;
+  bool is_error_ = false;
+};
+
+/// Shows the GPU and the queue that the packets are read for, and opens the input again for others.
+class TargetChooser : public QWidget {
+ public:
+  explicit TargetChooser(Session& session);
+
+ private:
+  void show_document();
+  void reopen();
+
+  Session& session_;
+  QComboBox* gpu_;
+  QComboBox* queue_;
+};
+
+/// The size of the document, the place of the selection, complaints, and the worker's progress with Cancel.
+void fill_status_bar(QStatusBar& bar, Session& session);
+
+}  // namespace pm4::gui
