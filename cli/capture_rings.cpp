@@ -15,8 +15,6 @@
 namespace pm4::cli {
 namespace {
 
-using debugfs::Snapshot;
-
 /// False for standard output, a pipe or a device.
 bool is_ordinary_file(const std::string& path) {
   struct stat status{};
@@ -29,7 +27,7 @@ void write_to_disk(const std::string& path, std::string_view bytes) {
   if (is_ordinary_file(path)) fsync(debugfs::KernelFile{path, O_RDONLY}.descriptor());
 }
 
-void save(const Snapshot& snapshot, const std::string& output) {
+void save(const debugfs::Snapshot& snapshot, const std::string& output) {
   const std::string summary = snapshot.summary();
   if (!summary.empty()) write_to_disk(output, snapshot.to_capture());
   for (const std::string& note : snapshot.notes) print_note(note);
@@ -38,13 +36,13 @@ void save(const Snapshot& snapshot, const std::string& output) {
 }
 
 /// Touching a GPU that has hung may stop the machine, so what is already read goes to the disk first.
-void save_draft(Snapshot snapshot, const std::string& output) {
+void save_draft(debugfs::Snapshot snapshot, const std::string& output) {
   snapshot.notes.emplace_back("the IBs are missing: pm4 was stopped while it read them");
   write_to_disk(output, snapshot.to_capture());
 }
 
 /// Bug reports for the kernel need the devcoredump as it came.
-void save_plain_dump(const Snapshot& snapshot, std::string_view output) {
+void save_plain_dump(const debugfs::Snapshot& snapshot, std::string_view output) {
   constexpr std::string_view kSuffix = ".pm4cap";
   if (output.ends_with(kSuffix)) output.remove_suffix(kSuffix.size());
   const std::string path = std::string{output} + ".devcoredump.txt";
@@ -63,7 +61,7 @@ void watch_for_hang(const debugfs::Watch& watch, const std::string& output) {
 
   for (const std::string& warning : watch.warnings()) print_note(warning);
   print_note("waiting for a devcoredump of " + join_words(watch.cards(), "or") + "; Ctrl+C gives up");
-  Snapshot snapshot = watch.wait();
+  debugfs::Snapshot snapshot = watch.wait();
   save(snapshot, output);
   if (!is_file) return;
   if (!snapshot.devcoredump.empty()) save_plain_dump(snapshot, output);
@@ -95,7 +93,7 @@ int RingCapture::run(const std::string& output) const {
     return kDone;
   }
   const debugfs::Card card = debugfs::find_card(sources);
-  Snapshot snapshot = debugfs::read_rings(card, rings_);
+  debugfs::Snapshot snapshot = debugfs::read_rings(card, rings_);
   debugfs::add_kernel_log(snapshot, sources);
   if (snapshot.has_ibs_to_read() && is_ordinary_file(output)) save_draft(snapshot, output);
   debugfs::add_unfinished_jobs(snapshot, card, sources);

@@ -15,7 +15,7 @@
 namespace pm4::cli {
 namespace {
 
-using Writers = std::map<PacketId, PacketLink>;
+using LastWriters = std::map<PacketId, PacketLink>;
 
 /// The --registers option.
 class RegisterChoice {
@@ -49,8 +49,8 @@ class RegisterChoice {
   std::set<std::pair<Generation, RegisterOffset>> chosen_;
 };
 
-Writers find_writers(const Trace& trace, const Snapshot& snapshot) {
-  Writers writers;
+LastWriters find_writers(const Trace& trace, const Snapshot& snapshot) {
+  LastWriters writers;
   for (const RegisterRow& row : snapshot.rows) {
     if (row.value.has_writer) writers[row.value.writer];
   }
@@ -99,7 +99,7 @@ void write_field_lines(Output& out, const RegisterRow& row, bool only_changes) {
   if (line) out << '\n';
 }
 
-void write_row(Output& out, Generation generation, const RegisterRow& row, const Writers& writers) {
+void write_row(Output& out, Generation generation, const RegisterRow& row, const LastWriters& writers) {
   constexpr std::uint64_t kValueColumn = 38;
   constexpr std::uint64_t kWriterColumn = 62;
   const std::uint64_t start = out.position();
@@ -122,7 +122,7 @@ void write_row(Output& out, Generation generation, const RegisterRow& row, const
   out << '\n';
 }
 
-void write_json(JsonWriter& json, const Snapshot& snapshot, const Writers& writers) {
+void write_json(JsonWriter& json, const Snapshot& snapshot, const LastWriters& writers) {
   const auto name = [](const std::optional<WorkId>& work) {
     return work ? std::optional{to_string(*work)} : std::nullopt;
   };
@@ -195,7 +195,7 @@ class State final : public Command {
   }
 
  private:
-  void write_one(Output& out, const Snapshot& snapshot, const Writers& writers) const {
+  void write_one(Output& out, const Snapshot& snapshot, const LastWriters& writers) const {
     if (console_.is_json()) {
       JsonWriter json{out};
       write_json(json, snapshot, writers);
