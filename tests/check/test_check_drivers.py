@@ -73,3 +73,12 @@ def test_vkcube(tmp_path, display, chip):  # noqa: F811
 def test_glmark2_on_zink(tmp_path, display):  # noqa: F811
     zink = {**display, **SOFTWARE_PRESENT, "MESA_LOADER_DRIVER_OVERRIDE": "zink", "LIBGL_KOPPER_DRI2": "1"}
     assert_capture_is_clean(tmp_path, "glmark2", "-s", "200x200", "-b", "shadow:nframes=3", env=zink)
+
+
+@needs_virtual_device
+@pytest.mark.parametrize("chip", ["polaris10", "navi21"])
+def test_shadowed_registers(tmp_path, chip):
+    script = ROOT / "tests" / "capture" / "programs" / "gles_draw.py"
+    env = {"EGL_PLATFORM": "surfaceless", "AMD_DEBUG": "shadowregs"}
+    assert_capture_is_clean(tmp_path, sys.executable, script, chip=chip, env=env)
+    assert records("find", tmp_path / "a.pm4cap", "LOAD_CONTEXT_REG")

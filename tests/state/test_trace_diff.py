@@ -193,3 +193,18 @@ def test_what_a_listing_leaves_out_is_no_difference():
 def test_an_unknown_name_is_refused():
     error = run("diff", SAMPLE, SAMPLE, "--ignore", "EVENT_WRIT", status=2).stderr
     assert "did you mean EVENT_WRITE" in error
+
+
+@needs_virtual_device
+@pytest.mark.parametrize("engine, flipped, expected", [(1, 1 << 23, "valid=0"), (0, 1 << 21, "pre_ena=1"),
+                                                       (0, 1 << 23, None)])
+def test_flags_of_an_ib_that_is_followed(tmp_path, engine, flipped, expected):
+    def chained(name, flip):
+        *head, control = p.call(ELSEWHERE, 5, chain=True)
+        return p.capture_of(tmp_path / name, [(engine, [*head, control ^ flip])],
+                            memory=[(ELSEWHERE, p.dispatch())])
+    usual, other = chained("a.pm4cap", 0), chained("b.pm4cap", flipped)
+    differences = compare(usual, other, "--ignore-padding")
+    assert outline(differences) == ([("only-in-b", "INDIRECT_BUFFER")] if expected else [])
+    assert all(expected in difference["b"]["summary"] for difference in differences)
+    assert not compare(other, other)

@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <ostream>
 #include <tuple>
+#include <utility>
 
 #include <fmt/core.h>
 
 #include "analysis/check/field_rules.hpp"
 #include "analysis/check/flow_rules.hpp"
 #include "analysis/check/framing_rules.hpp"
+#include "analysis/check/index_rules.hpp"
 #include "analysis/check/memory_rules.hpp"
 #include "analysis/check/register_rules.hpp"
 #include "analysis/check/state_rules.hpp"
@@ -59,8 +61,22 @@ class Checker {
   }
 
  private:
+  /// The sound packet just before, in the same IB.
+  struct Previous {
+    Place place;
+    Dwords offset;
+  };
+
+  /// Marks a point at which packets ran that cannot be read.
+  void lose_track() {
+    waits_.lose_track();
+    indices_.forget();
+  }
+
   void enter(const Ib& ib) {
     follows_damage_ = false;
+    previous_.reset();
+    if (ib.link == Ib::Link::Root) indices_.forget();
     if (unsaved_depth_) return;
     const Place place{{context_.index(), packets_}, ib.ordinal, Dwords{0}, ib.va};
     flow_.enter(ib, place);
@@ -71,7 +87,8 @@ class Checker {
 
   void leave(const Ib& ib) {
     follows_damage_ = false;
-    if (ib.status != Ib::Status::Present) waits_.lose_track();
+    previous_.reset();
+    if (ib.status != Ib::Status::Present) lose_track();
     const bool is_lacking = ib.status == Ib::Status::Missing || ib.status == Ib::Status::Partial;
     if (is_lacking && !unsaved_depth_) ++context_.report().missing_ibs;
     if (unsaved_depth_ == ib.depth) unsaved_depth_.reset();
@@ -88,13 +105,18 @@ class Checker {
       return;
     }
     follows_damage_ = false;
+    previous_ = {place_of(step), packet.offset()};
     const Category category = packet.category();
     if (category == Category::Padding || !packet.layout().is_described) return;
     fields_.visit(step);
+    indices_.visit(step);
     if (category == Category::Register) {
       check_registers(context_, step);
       // Addresses in registers can be judged against a buffer map only.
-      if (!has_buffers_) return;
+      if (!has_buffers_) {
+        programs_.visit(step);
+        return;
+      }
     }
     const std::span<const AddressUse> uses = addresses_->visit(step);
     if (!uses.empty()) memory_.visit(step, uses);
@@ -122,7 +144,9 @@ class Checker {
   void visit_unsound(const Step& step) {
     const Packet& packet = step.packet;
     const Ib& ib = *step.ib;
-    waits_.lose_track();
+    lose_track();
+    const std::optional<Previous> previous = std::exchange(previous_, std::nullopt);
+    const bool is_stray = packet.damage() == Damage::BadHeader || packet.kind() == PacketKind::Type0;
     const bool is_legacy =
         packet.kind() == PacketKind::Type0 ||
         (packet.kind() == PacketKind::Type2 && packet.target().generation > Generation::Gfx7);
@@ -132,6 +156,9 @@ class Checker {
       if (Finding* finding = context_.add(Rule::IbNotSaved, step, ib.va->value())) {
         finding->message = excuse;
       }
+    } else if (is_stray && previous &&
+               check_swallowed_header(context_, step, previous->place, previous->offset)) {
+      // The finding is at the packet before.
     } else if (is_legacy) {
       if (!follows_damage_) report_legacy(step);
     } else {
@@ -154,11 +181,14 @@ class Checker {
   Context context_;
   FieldRules fields_{context_};
   FlowRules flow_{context_};
+  IndexRules indices_{context_};
+  ProgramRules programs_{context_};
   MemoryRules memory_{context_};
   WaitRules waits_{context_};
   StateRules state_{context_};
   std::optional<AddressTracker> addresses_;
   std::optional<std::size_t> unsaved_depth_;  ///< Of the IB whose packets are passed over.
+  std::optional<Previous> previous_;
   std::uint64_t packets_ = 0;
   bool has_buffers_ = false;
   bool follows_damage_ = false;

@@ -7,6 +7,7 @@
 
 #include <pm4/detail/rules.hpp>
 
+#include "codec/build/encoder.hpp"
 #include "codec/build/faults.hpp"
 
 namespace pm4::lint {
@@ -26,16 +27,20 @@ std::uint32_t bits_below(const Field& field) {
 void add_used_bits(const spec::Layout& layout, std::vector<std::uint32_t>& used) {
   for (const Field& field : layout.fields) {
     used.resize(std::max<std::size_t>({used.size(), field.low.dword + 1U, field.high.dword + 1U}));
+    // An initiator is a register, whose parts are all known.
+    if (field.id == FieldId::DispatchInitiator || field.id == FieldId::DrawInitiator) continue;
     used[field.low.dword] |= field.low.mask() | bits_below(field);
     used[field.high.dword] |= field.high.mask();
   }
 }
 
-/// The low bits of an address that another field uses.
-std::uint32_t shared_bits(const Packet& packet, const Field& address) {
+/// The bits of a dword that the fields of this variant of the packet have.
+std::uint32_t bits_in_use(const Packet& packet, std::size_t dword) {
   std::uint32_t bits = 0;
   for (const Field& field : packet.layout().fields) {
-    if (field.low.dword == address.low.dword && packet.has(field)) bits |= field.low.mask();
+    if ((field.low.dword != dword && field.high.dword != dword) || !packet.has(field)) continue;
+    bits |= (field.low.dword == dword ? field.low.mask() : 0) |
+            (field.high.dword == dword ? field.high.mask() : 0);
   }
   return bits;
 }
@@ -45,6 +50,12 @@ unsigned alignment_of(const Packet& packet, const Field& field) {
   constexpr std::uint64_t kWideAtomic = 0x20;
   switch (packet.kind()) {
     case PacketKind::AtomicMem: return (packet.field(FieldId::Atomic).value_or(0) & kWideAtomic) != 0 ? 3 : 2;
+    case PacketKind::CpDma:
+    case PacketKind::DmaData: return packet.find(FieldId::Data) != nullptr ? 2 : 0;  // A fill writes dwords.
+    case PacketKind::SetPredication: {
+      const auto operation = packet.field<PredOp>(FieldId::PredOp);
+      return operation == PredOp::SetZpassPredicate || operation == PredOp::SetPrimcountPredicate ? 4 : 2;
+    }
     case PacketKind::CondWrite:
     case PacketKind::DispatchIndirect: return 2;
     default: return field.id == FieldId::DataOffset ? 2 : field.scale;
@@ -64,6 +75,12 @@ bool is_dummy_sample(const Step& step) {
 bool is_graphics_event(Event event) {
   return event == Event::VsPartialFlush || event == Event::PsPartialFlush || event == Event::VgtFlush ||
          event == Event::FlushAndInvCbMeta || event == Event::FlushAndInvDbMeta;
+}
+
+/// Whether a field names a register where the packet's other variant has a 64-bit address.
+bool stands_for_address(FieldId id) {
+  return id == FieldId::DstMmregAddr || id == FieldId::RegPollAddr || id == FieldId::SrcRegOffset ||
+         id == FieldId::DstRegOffset;
 }
 
 std::string fault_text(Fault fault, const Packet& packet, FieldId field, std::uint64_t value,
@@ -89,6 +106,9 @@ FieldRules::Plan FieldRules::make_plan(const spec::Layout& layout, Target target
   for (const Field& field : layout.fields) {
     if (field.type == FieldType::Address || (is_work && field.id == FieldId::DataOffset)) {
       if (field.access != spec::Access::None || is_work) plan.addresses.push_back(&field);
+    } else if (stands_for_address(field.id) || field.id == FieldId::StartVtxLoc ||
+               field.id == FieldId::BaseVtxLoc || field.id == FieldId::StartInstLoc) {
+      plan.registers.push_back(&field);
     } else if (field.type == FieldType::Enum && field.id != FieldId::EventIndex) {
       const auto names = field.values->names;
       const bool is_total = names.size() >> field.low.width != 0 && std::ranges::count(names, "") == 0;
@@ -127,6 +147,7 @@ void FieldRules::check_fields(const Step& step) {
     if (field->values->name_of(value).empty()) check_value(step, *field);
   }
   for (const Field* field : plan.addresses) check_address(step, *field);
+  for (const Field* field : plan.registers) check_register(step, *field);
   if (packet.category() == Category::Sync) check_event(step);
   if (packet.category() == Category::Draw || packet.category() == Category::Dispatch) check_initiator(step);
 }
@@ -151,7 +172,7 @@ void FieldRules::check_address(const Step& step, const Field& field) {
   if (!value.is_known) return;
   std::uint64_t address = value.value;
   if (const std::uint32_t low = packet.dwords()[value.dword] & bits_below(field); low != 0) {
-    address |= low & ~shared_bits(packet, field);
+    address |= low & ~bits_in_use(packet, field.low.dword);
   }
   if (const unsigned alignment = alignment_of(packet, field);
       address % (std::uint64_t{1} << alignment) != 0) {
@@ -168,6 +189,35 @@ void FieldRules::check_address(const Step& step, const Field& field) {
   }
 }
 
+void FieldRules::check_register(const Step& step, const Field& field) {
+  const Packet& packet = step.packet;
+  if (!packet.has(field) || packet.view().unknown != nullptr) return;
+  const std::size_t at = field.low.dword;
+  if (!stands_for_address(field.id)) {
+    const std::uint64_t location = packet.read(field).value;
+    const std::uint32_t size =
+        build_detail::end_of_space(field.register_base).dword - field.register_base.dword;
+    if (location < size) return;
+    if (Finding* finding = context_->add(Rule::RegisterOutOfSpace, step, location)) {
+      finding->message =
+          fmt::format("{} is {:#x}, but its register space ends at {:#x}", field.name, location, size - 1);
+      finding->fix = fmt::format("give the offset in dwords from {:#x}", field.register_base.dword);
+    }
+    return;
+  }
+  // The kernel names registers of other dies with bits that the tables do not describe.
+  if (step.ib->kind() == Root::Kind::Ring || at + 1 >= packet.size()) return;
+  const std::uint32_t low = packet.dwords()[at];
+  const std::uint32_t high = packet.dwords()[at + 1];
+  if ((low & ~bits_in_use(packet, at)) == 0 && (high & ~bits_in_use(packet, at + 1)) == 0) return;
+  const std::uint64_t given = std::uint64_t{high} << 32 | low;
+  if (Finding* finding = context_->add(Rule::ReservedBits, step, given)) {
+    finding->message = fmt::format("{} names a register, but {:#x} is too wide for one", field.name, given);
+    finding->fix =
+        "if this is an address, select memory in dword 1; else give the register's offset in dwords";
+  }
+}
+
 void FieldRules::check_event(const Step& step) {
   const Packet& packet = step.packet;
   const Field* type = packet.find(FieldId::EventType);
@@ -180,7 +230,11 @@ void FieldRules::check_event(const Step& step) {
   const bool is_event_write = packet.kind() == PacketKind::EventWrite;
 
   const std::uint32_t indices = build_detail::event_indices(packet.target(), packet.kind(), event);
-  if (indices == 0) {
+  if (is_event_write && build_detail::event_indices(packet.target(), PacketKind::ReleaseMem, event) != 0) {
+    if (Finding* finding = context_->add(Rule::EventPacket, step, number)) {
+      finding->message = fmt::format("{} marks the end of work, which EVENT_WRITE cannot signal", name);
+    }
+  } else if (indices == 0) {
     if (Finding* finding = context_->add(Rule::EventPacket, step, number)) {
       finding->message = fault_text(Fault::EventDoesNotSuitPacket, packet, type->id, 0, number);
     }

@@ -30,6 +30,7 @@ class FieldRules {
     std::vector<std::uint32_t> reserved;  ///< By dword: the bits that no variant of any field has.
     std::vector<const spec::Field*> enums;
     std::vector<const spec::Field*> addresses;
+    std::vector<const spec::Field*> registers;  ///< Fields that name one.
   };
 
   static Plan make_plan(const spec::Layout& layout, Target target);
@@ -37,6 +38,7 @@ class FieldRules {
   void check_fields(const Step& step);
   void check_value(const Step& step, const spec::Field& field);
   void check_address(const Step& step, const spec::Field& field);
+  void check_register(const Step& step, const spec::Field& field);
   void check_event(const Step& step);
   void check_initiator(const Step& step);
 

@@ -41,10 +41,14 @@ void FlowRules::enter(const Ib& ib, const Place& place) {
 void FlowRules::leave(const Ib& ib) {
   const Level& level = levels_[ib.depth];
   const Root::Kind kind = context_->kind_of(ib);
+  if (level.has_work) {
+    for (const Place& call : level.compute_calls) report_compute_call(call, "the input may be a ring");
+  }
   // The kernel leaves the count of some of its own unpatched.
-  if (kind == Root::Kind::Ring || (kind == Root::Kind::Stream && !level.has_work)) return;
+  if (kind == Root::Kind::Ring || (kind == Root::Kind::Stream && level.has_call && !level.has_work)) return;
   for (const auto& [end, place] : level.skips) {
-    if (end <= ib.size) continue;
+    // Bare dwords that end with the COND_EXEC are the output of its builder alone.
+    if (end <= ib.size || (kind == Root::Kind::Stream && place.offset == level.last_packet)) continue;
     const std::uint64_t excess = (end - ib.size).count;
     if (Finding* finding =
             context_->add(Rule::SkipPastEnd, place, excess, kind == Root::Kind::Ib ? "" : kMayBeCut)) {
@@ -82,7 +86,7 @@ void FlowRules::check_control(const Step& step, Level& level) {
   }
 }
 
-void FlowRules::check_link(const Step& step, const Level& level) {
+void FlowRules::check_link(const Step& step, Level& level) {
   const Packet& packet = step.packet;
   const bool is_compute = build_detail::is_mec(packet.target());
   const Root::Kind kind = context_->kind_of(*step.ib);
@@ -98,13 +102,12 @@ void FlowRules::check_link(const Step& step, const Level& level) {
       finding->message = is_chain ? "gfx6 cannot chain from a called IB"
                                   : "this IB was itself called, and the hardware has no third level of IBs";
     }
-  } else if (!is_chain && is_compute && (kind == Root::Kind::Ib || level.has_work)) {
-    const std::string_view doubt =
-        kind == Root::Kind::Ib ? context_->queue_doubt() : "the input may be a ring";
-    if (Finding* finding = context_->add(Rule::CallOnCompute, step, 0, doubt)) {
-      finding->message = "a compute queue has one level of IBs, so it cannot return from this one";
-    }
+  } else if (!is_chain && is_compute && kind == Root::Kind::Ib) {
+    report_compute_call(place_of(step), context_->queue_doubt());
+  } else if (!is_chain && is_compute && kind == Root::Kind::Stream) {
+    level.compute_calls.push_back(place_of(step));
   }
+  level.has_call |= !is_chain;
 
   const Dwords end = packet.offset() + Dwords{packet.size()};
   const bool may_be_skipped = !level.skips.empty() && level.skips.rbegin()->first >= end;
@@ -113,6 +116,12 @@ void FlowRules::check_link(const Step& step, const Level& level) {
   if (Finding* finding = context_->add(Rule::ChainNotLast, step, 0, doubt)) {
     finding->message = fmt::format("a chain does not return, but the IB has {} more",
                                    counted((step.ib->size - end).count, "dword"));
+  }
+}
+
+void FlowRules::report_compute_call(const Place& place, std::string_view doubt) {
+  if (Finding* finding = context_->add(Rule::CallOnCompute, place, 0, doubt)) {
+    finding->message = "a compute queue has one level of IBs, so it cannot return from this one";
   }
 }
 

@@ -24,20 +24,28 @@ class FlowRules {
     if (!is_sound) return;
     const Category category = step.packet.category();
     if (category == Category::Control) check_control(step, level);
-    if (category == Category::Draw || category == Category::Dispatch) level.has_work = true;
+    level.has_work |=
+        category == Category::Draw || category == Category::Dispatch ||
+        step.packet.kind() == PacketKind::SetShReg ||
+        (step.packet.kind() == PacketKind::EventWrite && step.packet.target().queue == Queue::Compute);
+    level.last_packet = step.packet.offset();
   }
 
  private:
   /// One depth of the walk.
   struct Level {
     int hardware_level = 0;  ///< 0 for a ring, or what may be one; 1 for IB1 and 2 for IB2.
-    bool has_work = false;   ///< A kernel's ring has no draws or dispatches, so a stream with one is an IB.
+    bool has_work = false;   ///< It has a packet that no kernel's ring has, such as a dispatch.
+    bool has_call = false;
+    Dwords last_packet{0};
+    std::vector<Place> compute_calls;    ///< Of bare dwords, which are judged once all of them are seen.
     std::multimap<Dwords, Place> skips;  ///< Each open COND_EXEC, by the offset that it skips to.
   };
 
   void end_skips(const Step& step, Level& level);
   void check_control(const Step& step, Level& level);
-  void check_link(const Step& step, const Level& level);
+  void check_link(const Step& step, Level& level);
+  void report_compute_call(const Place& place, std::string_view doubt);
   void check_extent(const Place& place, std::optional<Address> va, Dwords size);
 
   Context* context_;

@@ -61,7 +61,39 @@ bool is_cut(const Context& context, const Step& step) {
   return step.packet.damage() == Damage::Truncated || step.packet.offset() == Dwords{0};
 }
 
+/// Whether a sound packet at `start` reaches into `stray`, and is followed by the end or by another.
+bool explains_stray(const Decoder& decoder, Dwords start, const Packet& stray) {
+  const auto is_sound = [](const Packet& packet) {
+    return packet.damage() == Damage::None && packet.header().type() == 3 && !is_misplaced(packet);
+  };
+  const Packet hidden = decoder.at(start);
+  const Dwords end = start + Dwords{hidden.size()};
+  return is_sound(hidden) && hidden.layout().is_described && end > stray.offset() &&
+         (end == decoder.size() || is_sound(decoder.at(end)));
+}
+
 }  // namespace
+
+bool check_swallowed_header(Context& context, const Step& stray, const Place& previous,
+                            Dwords previous_offset) {
+  constexpr std::size_t kMostExcess = 4;
+  const Decoder decoder{stray.ib->dwords, stray.packet.target()};
+  const Packet packet = decoder.at(previous_offset);
+  if (packet.layout().tail == spec::Tail::None) return false;
+  for (std::size_t excess = 1; excess <= kMostExcess && excess < packet.size(); ++excess) {
+    const Dwords start = stray.packet.offset() - Dwords{excess};
+    if (Header{packet.dwords()[packet.size() - excess]}.type() != 3) continue;
+    if (!explains_stray(decoder, start, stray.packet)) continue;
+    if (Finding* finding = context.add(Rule::WrongLength, previous, packet.size() << 32 | excess)) {
+      finding->message = fmt::format("{} takes the header of the {} at dword {} for data", packet.name(),
+                                     decoder.at(start).name(), (stray.offset() - Dwords{excess}).count);
+      finding->fix =
+          fmt::format("lower the header's count by {}; it is the length in dwords, less 2", excess);
+    }
+    return true;
+  }
+  return false;
+}
 
 void check_framing(Context& context, const Step& step, bool follows_damage) {
   const Packet& packet = step.packet;

@@ -4,13 +4,22 @@
 
 #include <pm4/register_spec.hpp>
 
+#include "analysis/addresses.hpp"
 #include "analysis/state/registers.hpp"
 #include "codec/build/encoder.hpp"
 
 namespace pm4::lint {
 namespace {
 
-/// What the author of an offset that is too large may have meant.
+constexpr RegisterOffset kFirstSh{0x2c00};
+constexpr RegisterOffset kFirstContext{0xa000};
+
+/// The packets can address more context registers than there are. The kernel's headers end them at 0xa400.
+std::uint32_t size_of_space(RegisterOffset base) {
+  return base == kFirstContext ? 0x400 : build_detail::end_of_space(base).dword - base.dword;
+}
+
+/// What the author of an offset that names no register may have meant.
 std::string guess_at_offset(Generation generation, RegisterOffset base, std::uint32_t given) {
   const auto guess = [&](RegisterOffset meant, std::string_view mistake) -> std::string {
     const spec::Register* known = spec::find_register(generation, meant);
@@ -27,7 +36,7 @@ std::string guess_at_offset(Generation generation, RegisterOffset base, std::uin
 /// Returns whether the registers lie in the space that starts at `base`.
 bool check_space(Context& context, const Step& step, RegisterOffset base, std::uint32_t first,
                  std::uint32_t count) {
-  const std::uint32_t size = build_detail::end_of_space(base).dword - base.dword;
+  const std::uint32_t size = size_of_space(base);
   if (first + count <= size) return true;
   if (Finding* finding = context.add(Rule::RegisterOutOfSpace, step, first)) {
     finding->message = fmt::format("{} reaches offset {:#x}, but its register space ends at {:#x}",
@@ -65,12 +74,33 @@ void report_unknown(Context& context, const Step& step, RegisterOffset offset) {
       return;
     }
   }
-  if (Finding* finding = context.add(Rule::UnknownRegister, step, offset.dword)) {
+  const RegisterOffset base = step.packet.layout().register_base;
+  const std::string guess = guess_at_offset(own, base, offset.dword - base.dword);
+  const bool is_sure = base == kFirstSh || base == kFirstContext || !guess.empty();
+  if (Finding* finding = context.add(Rule::UnknownRegister, step, offset.dword,
+                                     is_sure ? "" : "the tables lack some registers of this space")) {
     finding->message = fmt::format("no generation has a known register at dword offset {:#x}", offset.dword);
+    if (!guess.empty()) finding->fix = guess;
   }
 }
 
-/// Of a run, only the first register must exist. Drivers write across the holes of a block, since one packet
+bool is_for_graphics(const spec::Register& known) {
+  if (space_of(known.offset) != RegisterSpace::Uconfig)
+    return space_of(known.offset) == RegisterSpace::GraphicsShader;
+  const std::string_view block = known.name.substr(0, known.name.find('_'));
+  // Any queue may program any block's counters.
+  return (block == "VGT" || block == "GE" || block == "IA" || block == "PA") &&
+         known.name.find("PERF") == std::string_view::npos;
+}
+
+bool has_any_register(Generation generation, RegisterOffset first, std::uint32_t count) {
+  for (std::uint32_t i = 0; i < count; ++i) {
+    if (spec::find_register(generation, first + i) != nullptr) return true;
+  }
+  return false;
+}
+
+/// Of a run, only the two ends must exist. Drivers write across the holes of a block, since one packet
 /// is shorter than two.
 void check_run(Context& context, const Step& step, std::uint32_t first, std::uint32_t count) {
   const Target target = step.packet.target();
@@ -81,11 +111,15 @@ void check_run(Context& context, const Step& step, std::uint32_t first, std::uin
   if (known == nullptr) {
     // A block that is being cleared may begin with a hole.
     const bool is_cleared = count > 1 && step.packet.dwords()[step.packet.layout().tail_start] == 0;
-    if (!is_cleared) report_unknown(context, step, offset);
-  } else if (build_detail::is_mec(target) && space_of(offset) == RegisterSpace::GraphicsShader) {
+    if (!is_cleared || !has_any_register(target.generation, offset, count))
+      report_unknown(context, step, offset);
+  } else if (build_detail::is_mec(target) && is_for_graphics(*known)) {
     if (Finding* finding = context.add(Rule::RegisterNotOnQueue, step, offset.dword, context.queue_doubt())) {
       finding->message = fmt::format("{} belongs to a graphics stage, which this queue lacks", known->name);
     }
+  } else if (count > 1 && step.packet.dwords()[step.packet.size() - 1] != 0) {
+    const RegisterOffset last = offset + (count - 1);
+    if (spec::find_register(target.generation, last) == nullptr) report_unknown(context, step, last);
   }
 }
 
@@ -138,6 +172,35 @@ void check_registers(Context& context, const Step& step) {
       break;
     default: check_ranges(context, step);
   }
+}
+
+void ProgramRules::visit(const Step& step) {
+  const Packet& packet = step.packet;
+  if (packet.layout().register_base != kFirstSh) return;
+  const Generation generation = packet.target().generation;
+  if (generation_ != generation) {
+    generation_ = generation;
+    high_halves_.assign(size_of_space(kFirstSh), nullptr);
+    for (std::uint32_t at = 0; at < high_halves_.size(); ++at) {
+      const spec::Register* known = spec::find_register(generation, kFirstSh + at);
+      if (known != nullptr && known->name.find("_PGM_HI") != std::string_view::npos &&
+          address_role(generation, known->offset) == AddressUse::Source::Register) {
+        high_halves_[at] = known;
+      }
+    }
+  }
+  packet.for_each_register_write([&](const RegisterWrite& write) {
+    const std::uint32_t at = write.offset.dword - kFirstSh.dword;
+    if (at >= high_halves_.size() || high_halves_[at] == nullptr || !write.is_known) return;
+    // A sign-extended address leaves ones above the 8 bits, up to bit 23 or 31.
+    const bool fits = write.value <= 0xff || write.value >> 7 == 0x1ffff || write.value >> 7 == 0x1ffffff;
+    if (fits) return;
+    if (Finding* finding = context_->add(Rule::AddressNotShifted, step, write.value,
+                                         "without a buffer map, the stray bits are the only sign of it")) {
+      finding->message = fmt::format("{} is {:#x}, but holds only bits 47:40 of the address",
+                                     high_halves_[at]->name, write.value);
+    }
+  });
 }
 
 }  // namespace pm4::lint

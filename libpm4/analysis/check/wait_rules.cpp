@@ -40,6 +40,17 @@ std::optional<std::uint32_t> written_value(const Packet& packet, std::size_t dwo
   return data && !adds ? std::optional{static_cast<std::uint32_t>(*data >> 32 * dword)} : std::nullopt;
 }
 
+/// The value that a packet carries for a wait to see, whether or not it is told to write it.
+std::optional<std::uint32_t> signalled_value(const Packet& packet) {
+  if (packet.kind() == PacketKind::WriteData) return written_value(packet, 0);
+  const std::size_t at = packet.kind() == PacketKind::ReleaseMem      ? 5
+                         : packet.kind() == PacketKind::EventWriteEop ? 4
+                                                                      : 0;
+  // The data of an event that only flushes is zero.
+  if (at == 0 || !packet.view().is_known(at) || packet.dwords()[at] == 0) return std::nullopt;
+  return packet.dwords()[at];
+}
+
 std::string poll_text(const Poll& poll, Generation generation) {
   return render([&](Output& out) { write_poll(out << "it waits until ", poll, generation); });
 }
@@ -62,9 +73,11 @@ void WaitRules::visit(const Step& step, std::span<const AddressUse> uses) {
   const Packet& packet = step.packet;
   if (packet.kind() == PacketKind::WaitRegMem || packet.kind() == PacketKind::WaitRegMem64) {
     if (const auto effect = sync_effect(packet); effect && effect->poll) check_wait(step, *effect->poll);
+    signal_.reset();
     return;
   }
   if (!context_->is_enabled(Rule::WaitNotSatisfied)) return;
+  if (const auto value = signalled_value(packet)) signal_ = value;
   for (const AddressUse& use : uses) {
     const bool writes = use.access == spec::Access::Write || use.access == spec::Access::ReadWrite;
     if (writes && is_accessed(packet, use)) record(step, use);
@@ -80,13 +93,13 @@ void WaitRules::record(const Step& step, const AddressUse& use) {
     return;
   }
   for (std::size_t dword = 0; dword < to_dwords(size).count; ++dword) {
-    record(start + 4 * dword, dword < 2 || step.packet.kind() == PacketKind::WriteData
-                                  ? written_value(step.packet, dword)
-                                  : std::nullopt);
+    record(step, start + 4 * dword,
+           dword < 2 || step.packet.kind() == PacketKind::WriteData ? written_value(step.packet, dword)
+                                                                    : std::nullopt);
   }
 }
 
-void WaitRules::record(Location location, std::optional<std::uint32_t> value) {
+void WaitRules::record(const Step& step, Location location, std::optional<std::uint32_t> value) {
   Cell& cell = cells_.try_emplace(location, Cell{.queue = queue_}).first->second;
   cell.has_other_queue |= cell.queue != queue_;
   cell.has_unknown |= !value;
@@ -94,7 +107,8 @@ void WaitRules::record(Location location, std::optional<std::uint32_t> value) {
   cell.least = std::min(cell.least, *value);
   cell.greatest = std::max(cell.greatest, *value);
   cell.last = *value;
-  cell.epoch = epoch_;
+  cell.epoch = step.is_conditional ? 0 : epoch_;
+  cell.has_pending |= step.packet.category() == Category::Sync;
   values_.insert(hash_of(location, *value));
 }
 
@@ -122,11 +136,23 @@ void WaitRules::check_wait(const Step& step, const Poll& poll) {
   if (!poll.address || poll.function == CompareFunction::Always || step.ib->kind() == Root::Kind::Ring)
     return;
   const Location location = locate(step, *poll.address);
-  if (open_waits_.size() == kMostOpenWaits || is_satisfied(location, poll)) return;
-  const auto cell = cells_.find(location);
-  const bool is_fresh = cell != cells_.end() && cell->second.epoch == epoch_;
-  open_waits_.push_back(
-      {place_of(step), poll, location, queue_, is_fresh ? std::optional{cell->second.last} : std::nullopt});
+  if (open_waits_.size() == kMostOpenWaits) return;
+  const auto found = cells_.find(location);
+  Cell* cell = found != cells_.end() && !found->second.has_unknown ? &found->second : nullptr;
+  const bool is_fresh = cell != nullptr && cell->epoch == epoch_;
+  const bool was_satisfied = is_satisfied(location, poll);
+  if (was_satisfied) {
+    if (cell == nullptr || poll.is_64_bit) return;
+    if (poll.passes(cell->last)) {
+      cell->has_pending = false;
+      return;
+    }
+    if (!is_fresh || cell->has_pending) return;
+  }
+  open_waits_.push_back({place_of(step), poll, location, queue_,
+                         is_fresh ? std::optional{cell->last} : std::nullopt, was_satisfied,
+                         step.ib->kind() == Root::Kind::Stream, cell != nullptr && cell->last != 0,
+                         poll.function == CompareFunction::Equal && signal_ == poll.reference});
 }
 
 void WaitRules::finish() {
@@ -145,8 +171,11 @@ void WaitRules::report(const Wait& wait) {
       cell == cells_.end() || cell->second.has_other_queue || cell->second.queue != wait.queue;
   if (is_satisfied_later && is_shared) return;
 
+  // Bare dwords that signal too late, wrongly or elsewhere mean to end the wait themselves.
+  const bool is_meant =
+      wait.is_bare && (is_satisfied_later || wait.follows_wrong_signal || wait.follows_lost_signal);
   const std::string_view doubt =
-      wait.last_value ? "" : "the CPU, a shader or work outside the input may write it";
+      wait.last_value || is_meant ? "" : "the CPU, a shader or work outside the input may write it";
   Finding* finding =
       context_->add(Rule::WaitNotSatisfied, wait.place, hash_of(wait.location, wait.poll.reference), doubt);
   if (finding == nullptr) return;
@@ -154,9 +183,16 @@ void WaitRules::report(const Wait& wait) {
       poll_text(wait.poll, context_->trace().device_of(wait.place.id.submission).gpu.generation);
   if (wait.last_value)
     finding->message += fmt::format(", just after its queue wrote {:#x} there", *wait.last_value);
-  finding->message += is_satisfied_later
-                          ? "; the packet that would end the wait is behind it in the same queue"
-                          : "; no packet writes a value that passes";
+  if (wait.is_overwritten) {
+    finding->message += ", over the value that passes";
+  } else if (is_satisfied_later) {
+    finding->message += "; the packet that would end the wait is behind it in the same queue";
+  } else {
+    finding->message += "; no packet writes a value that passes";
+    if (wait.follows_lost_signal && cell == cells_.end())
+      finding->fix =
+          "the last write before it has this value; check that one's address, and that it writes data";
+  }
 }
 
 }  // namespace pm4::lint

@@ -42,6 +42,7 @@ class WaitRules {
     std::uint64_t queue = 0;  ///< Of the first.
     bool has_other_queue = false;
     bool has_unknown = false;
+    bool has_pending = false;  ///< A write at the end of the pipe may yet land, after later ones.
   };
   struct Wait {
     Place place;
@@ -49,11 +50,15 @@ class WaitRules {
     Location location;
     std::uint64_t queue;
     std::optional<std::uint32_t> last_value;  ///< What its own queue has just written there.
+    bool is_overwritten;                      ///< That write replaced a value that passes.
+    bool is_bare;                             ///< The input is bare dwords.
+    bool follows_wrong_signal;  ///< The place has been given a value that fails, and is not a reset to 0.
+    bool follows_lost_signal;   ///< The last signal has its value, and went elsewhere.
   };
 
   Location locate(const Step& step, Address va) const;
   void record(const Step& step, const AddressUse& use);
-  void record(Location location, std::optional<std::uint32_t> value);
+  void record(const Step& step, Location location, std::optional<std::uint32_t> value);
   void check_wait(const Step& step, const Poll& poll);
   bool is_satisfied(Location location, const Poll& poll) const;
   void report(const Wait& wait);
@@ -61,6 +66,7 @@ class WaitRules {
   Context* context_;
   std::uint64_t epoch_ = 0;
   std::uint64_t queue_ = 0;
+  std::optional<std::uint32_t> signal_;  ///< The value of the last fence or WRITE_DATA since the last wait.
   std::unordered_map<Location, Cell> cells_;
   std::unordered_set<std::uint64_t> values_;  ///< Hashes of a location and a value. A clash hides a finding.
   std::map<Location, Location> ranges_;       ///< Writes of unknown values, from start to end.

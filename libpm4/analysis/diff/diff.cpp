@@ -15,6 +15,17 @@ namespace {
 
 using Kind = Difference::Kind;
 
+/// What an IB packet's summary leaves out, and may be the reason that it is listed.
+void write_link_flags(Output& out, const Packet& link) {
+  link.for_each_field([&](const FieldValue& value) {
+    const FieldId id = value.field.id;
+    if (id == FieldId::IbBase || id == FieldId::IbSize || id == FieldId::Chain || id == FieldId::Vmid) return;
+    if (value.value != 0 || id == FieldId::Valid)
+      write_value(out << "  " << value.field.name << '=', value, link.target().generation);
+  });
+  if (link.header().predicated()) out << "  predicated";
+}
+
 /// Walks both traces in step with their pairing.
 class Comparison {
  public:
@@ -146,6 +157,7 @@ class Comparison {
           write_value(out, step.packet.read(*event), step.packet.target().generation);
         }
         write_gist(out, step.packet);
+        if (step.packet.find(FieldId::IbBase) != nullptr) write_link_flags(out, step.packet);
       }
     }));
     const CallMapping& mapping = readers_[side].mapping();

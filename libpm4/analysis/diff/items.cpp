@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include <pm4/detail/rules.hpp>
 #include <pm4/error.hpp>
 
 #include "analysis/addresses.hpp"
@@ -22,6 +23,22 @@ std::uint32_t address_bits(const Packet& packet, std::size_t dword) {
             (field.high.dword == dword ? field.high.mask() : 0);
   }
   return bits;
+}
+
+/// Whether an IB packet says more than where its IB is. Drivers differ on VALID where it means nothing.
+bool has_unusual_flags(const Packet& link) {
+  if (link.header().predicated()) return true;
+  bool found = false;
+  link.for_each_field([&](const FieldValue& value) {
+    const FieldId id = value.field.id;
+    if (id == FieldId::Valid) {
+      found |= value.is_known && value.value == 0 && build_detail::is_mec(link.target());
+    } else if (id != FieldId::IbBase && id != FieldId::IbSize && id != FieldId::Chain &&
+               id != FieldId::Vmid) {
+      found |= value.is_known && value.value != 0;
+    }
+  });
+  return found;
 }
 
 std::vector<FieldValue> fields_of(const Packet& packet, bool ignores_addresses) {
@@ -195,7 +212,7 @@ bool ItemReader::is_item(const Step& step) {
     ++totals_.work;
   }
   if (rules_.ignores(packet)) return false;
-  if (packet.category() == Category::Control) return !is_followed(step);
+  if (packet.category() == Category::Control) return !is_followed(step) || has_unusual_flags(packet);
 
   const auto is_padding = [](const Packet& of) {
     return of.category() == Category::Padding && of.damage() == Damage::None;
@@ -219,6 +236,14 @@ std::uint64_t ItemReader::content(const Step& item) const {
   const bool masks = rules_.options().ignores_addresses;
   constexpr std::size_t kFieldDwords = 64;
   std::uint64_t hash = static_cast<std::uint64_t>(packet.kind());
+  if (packet.category() == Category::Control && is_followed(item)) {
+    // Only its flags count.
+    packet.for_each_field([&](const FieldValue& value) {
+      if (value.field.id != FieldId::IbBase && value.field.id != FieldId::IbSize)
+        hash = mix(hash, value.value);
+    });
+    return mix(hash, packet.header().bits);
+  }
   for (std::size_t at = 0; at < dwords_.size(); ++at) {
     const std::uint32_t ignored = masks && at > 0 && at < kFieldDwords ? address_bits(packet, at) : 0;
     hash = mix(hash, dwords_.is_known(at) ? dwords_.dwords[at] & ~ignored : UINT64_MAX);

@@ -15,7 +15,7 @@
 
 namespace pm4::diff {
 
-/// A hash of numbers, in order. The constants are those of SplitMix64.
+/// A hash of numbers, in order.
 constexpr std::uint64_t mix(std::uint64_t hash, std::uint64_t value) {
   std::uint64_t bits = (hash ^ hash >> 30) * 0xbf58476d1ce4e5b9 + value + 0x9e3779b97f4a7c15;
   bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;

@@ -1,4 +1,4 @@
-// The search is that of Myers, "An O(ND) Difference Algorithm and Its Variations" (1986), with a bound on the
+// The search is the greedy one along the diagonals of the edit graph (known as Myers'), with a bound on the
 // number of edits. Past the bound, it is run over a moving window, with and without unique elements as
 // anchors.
 

@@ -95,28 +95,28 @@ packet SET_SH_REG_PAIRS_PACKED_N 0xbd register @11,12/mec
 packet LOAD_CONFIG_REG 0x60 register @gfx
   "Loads ranges of config registers from their shadow in memory, and sets where that shadow is."
   1[31:2]+2   base_addr       address:read "the shadow of the first register of the space"
-  tail 3 records stride=2
+  tail 3 records stride=2 min=3
   record 0[15:0] reg_offset   register:config
   record 1[13:0] num_dwords   count
 
 packet LOAD_CONTEXT_REG 0x61 register @gfx
   "Loads ranges of context registers from their shadow in memory, and sets where that shadow is."
   1[31:2]+2   base_addr       address:read "the shadow of the first register of the space"
-  tail 3 records stride=2
+  tail 3 records stride=2 min=3
   record 0[15:0] reg_offset   register:context
   record 1[13:0] num_dwords   count
 
 packet LOAD_SH_REG 0x5f register @me
   "Loads ranges of shader registers from their shadow in memory, and sets where that shadow is."
   1[31:2]+2   base_addr       address:read amd=base_address "the shadow of the first register of the space"
-  tail 3 records stride=2
+  tail 3 records stride=2 min=3
   record 0[15:0] reg_offset   register:sh
   record 1[13:0] num_dwords   count amd=num_dword
 
 packet LOAD_UCONFIG_REG 0x5e register @7+/gfx
   "Loads ranges of user-config registers from their shadow in memory, and sets where that shadow is."
   1[31:2]+2   base_addr       address:read amd=base_address "the shadow of the first register of the space"
-  tail 3 records stride=2
+  tail 3 records stride=2 min=3
   record 0[15:0] reg_offset   register:uconfig
   record 1[13:0] num_dwords   count
 
