@@ -214,6 +214,12 @@ std::string register_difference(Generation generation, RegisterSetting actual, s
 
 std::string defect(const Packet& packet) {
   if (packet.damage() != Damage::None) return damage_of(packet);
+  // Any small number is a type-0 header, so after a wrong count the rest often decodes as these.
+  if (packet.kind() == PacketKind::Type0)
+    return "drivers write no type-0 packets, so this is probably data; check the count of the packet before "
+           "it";
+  if (packet.kind() == PacketKind::Type2 && packet.target().generation > Generation::Gfx7)
+    return "after gfx7 the one-dword filler is the NOP 0xffff1000";
   const std::optional<assembly::Spelling> spelling = assembly::spell(packet);
   if (!spelling) return "no builder writes these dwords";
   if (spelling->refusal) return spelling->refusal->message;

@@ -132,6 +132,12 @@ Decoded::Decoded(std::span<const std::uint32_t> dwords, Target target)
   for (const Packet& packet : Decoder{*dwords_, target}) packets_.push_back(packet);
 }
 
+Decoded::Decoded(const CommandStream& stream) : Decoded(stream.dwords(), stream.target()) {
+  if (stream.is_chained())
+    throw Error{
+        "the stream has chained, and holds only its last IB; match Decoded(dwords, target) for each IB"};
+}
+
 void PrintTo(const Decoded& stream, std::ostream* out) {
   print_listing(stream.dwords(), stream.target(), out);
 }

@@ -126,6 +126,8 @@ TEST(Registers, RefuseWhatTheTargetLacks) {
                  "no field INTERLEAVE_BITS_X on gfx10.3");
   EXPECT_REFUSED(kNavi, cs.set("COMPUTE_PGM_L0", 1), "did you mean COMPUTE_PGM_LO");
   EXPECT_REFUSED(kNavi, cs.set("COMPUTE_PGM_LO", 1ULL << 32), "does not fit");
+  EXPECT_REFUSED(kNavi, cs.set(pm4::RegisterOffset{0xb830}, Stream{1}), "COMPUTE_PGM_LO in bytes");
+  EXPECT_REFUSED(kNavi, cs.set(reg::PaClVportXscale{1e300}), "does not fit");
   EXPECT_REFUSED(kNavi, cs.set("GRBM_STATUS", 1), "privileged");
   EXPECT_REFUSED(kNaviCompute, cs.set(reg::ComputePgmLo{1}, reg::DbDepthControl{}), "graphics state");
   EXPECT_REFUSED({Generation::Gfx8}, cs.set(reg::ComputePgmRsrc3{}), "gfx8");
@@ -147,6 +149,10 @@ TEST(Helpers, RefuseAndWriteNothing) {
   EXPECT_REFUSED({Generation::Gfx9},
                  pm4::signal_fence(cs, {.address = 0x3001, .value = 1, .scratch = 0x4000}), "multiple of 4");
   EXPECT_REFUSED(kNavi, pm4::flush_caches(cs, {.flush_colour = true}), "fence_address");
+  EXPECT_REFUSED(kNavi, pm4::flush_caches(cs, {.flush_depth = true, .fence_address = 0x1000}), "fence_value");
+  EXPECT_REFUSED(kNavi, pm4::wait_on_memory(cs, {.address = 0x1000, .value = 0x100, .mask = 0xff}),
+                 "never end");
+  EXPECT_REFUSED(kNavi, pm4::wait_on_memory(cs, {0x1000, 0, pm4::CompareFunction::Less}), "never end");
   EXPECT_REFUSED(kNaviCompute, pm4::flush_caches(cs, {.flush_depth = true}), "compute queue");
 }
 
@@ -270,6 +276,26 @@ TEST(CommandStream, NeverReadsItsDestination) {
   EXPECT_EQ(ibs.all[0][15], 0x900008U);
 }
 
+TEST(CommandStream, IsNotTakenForWholeOnceItHasChained) {
+  Ibs ibs{.least = 16};
+  CommandStream cs{Generation::Gfx11, Queue::Compute, [&](pm4::Dwords size) { return ibs.allocate(size); }};
+  EXPECT_THROW(pm4::call_ib(cs, {Address{0x100}, pm4::Dwords{8}}), pm4::Error);
+  cs.emit(pm4::DispatchDirect{});
+  EXPECT_FALSE(cs.is_chained());
+  EXPECT_THAT(cs, PacketsAre(pm4::DispatchDirect{}));
+  cs.append(Stream(16, 0xffff1000));
+  EXPECT_TRUE(cs.is_chained());
+  EXPECT_THROW(Decoded{cs}, pm4::Error);
+}
+
+TEST(CommandStream, TakesNoMoreOnceMovedFrom) {
+  std::vector<CommandStream> streams;
+  streams.emplace_back(Generation::Gfx9, Queue::Gfx);
+  streams.emplace_back(Generation::Gfx9, Queue::Gfx);
+  streams[0] = std::move(streams[1]);
+  EXPECT_THROW(streams[1].emit(pm4::PfpSyncMe{}), pm4::Error);
+}
+
 /// What GoogleTest would print after the value, or "matches".
 std::string mismatch(std::string_view text, const StreamMatcher& matcher) {
   testing::StringMatchResultListener why;
@@ -314,6 +340,8 @@ TEST(Matchers, NameTheFieldThatDiffers) {
 TEST(Matchers, FindWhatIsIllFormed) {
   const std::pair<const char*, const char*> kCases[] = {
       {".raw 0xc0041502 1 1 1 1 0", "DISPATCH_DIRECT at dword 0 is wrong"},
+      {".raw 0xc0027600 0x20c 1 0xc0031502 64 1 1 1", "check the count of the packet before"},
+      {"TYPE2", "the one-dword filler is the NOP"},
       {".raw 0xc0051000 0", "NOP at dword 0 is wrong"},
       {".raw 0xc0023f00 0x1000 0 8", "valid must be set"},
       {".raw 0xc0012d00 3 2", "only on the gfx queue"},

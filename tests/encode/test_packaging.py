@@ -13,6 +13,12 @@ NOT_FOR_THE_CODEC = ["Qt6", "Vulkan", "PkgConfig", "LLVM", "CLI11", "zstd", "ben
 PROGRAM = """#include <pm4/assembly.hpp>
 #include <pm4/build.hpp>
 int main() {
+  pm4::CommandStream cs{pm4::Generation::Gfx11, pm4::Queue::Gfx};
+  cs.emit(pm4::DrawIndexAuto{.index_count = 3}, {.predicate = true});
+  cs.set(pm4::reg::ComputePgmRsrc2{.user_sgpr = 2});
+  pm4::flush_caches(cs, {.invalidate_vector = true});
+  pm4::write_timestamp(cs, {.address = 0x1000});
+  pm4::signal_fence(cs, {.address = 0x1000, .value = 1});
   return pm4::encode({pm4::Generation::Gfx9}, pm4::PfpSyncMe{}) != pm4::assemble(".gpu gfx9; PFP_SYNC_ME");
 }
 """
@@ -55,7 +61,8 @@ def test_find_package(tmp_path, prefix):
 def test_pkg_config(tmp_path, prefix):
     environment = {**os.environ, "PKG_CONFIG_PATH": str(next(prefix.rglob("pm4.pc")).parent)}
     flags = call("pkg-config", "--cflags", "--libs", "pm4-testing", env=environment).split()
-    call("c++", "-std=c++20", "-xc++", "-", "-o", tmp_path / "program", *flags, input=PROGRAM)
+    strict = ["-std=c++20", "-Wall", "-Wextra", "-Werror"]
+    call("c++", *strict, "-xc++", "-", "-o", tmp_path / "program", *flags, input=PROGRAM)
     call(tmp_path / "program")
 
 
@@ -76,6 +83,6 @@ def test_fetch_content_builds_the_codec_alone(tmp_path):
     call(*git, "init", "-q", "-b", "main")
     call(*git, "add", ".")
     call(*git, "commit", "-q", "--no-gpg-sign", "-m", "The working tree")
-    cache = build_sample(tmp_path, f"-DPM4_GIT_URL={origin.as_uri()}")
+    cache = build_sample(tmp_path, f"-DPM4_GIT_URL={origin.as_uri()}", "-DCMAKE_UNITY_BUILD=ON")
     found = [name for name in re.findall(r"(?m)^(\w+):", cache) if not name.startswith("CMAKE_DISABLE")]
     assert not [name for name in found if re.search("(?i)qt6|vulkan|drm|llvm|cli11|zstd|xxhash", name)]

@@ -8,6 +8,7 @@
 
 #include <pm4/assembly.hpp>
 #include <pm4/chips.hpp>
+#include <pm4/detail/rules.hpp>
 
 #include "codec/assembly/packet_statement.hpp"
 #include "codec/build/sequences.hpp"
@@ -39,8 +40,9 @@ class Assembler {
         read_directive(lexer_.take());
       } else if (first.is_word()) {
         assembly::read_packet(lexer_, values_, target(first), true, result_.dwords);
-      } else {
-        lexer_.fail(first, "expected a packet or a directive, found " + first.quoted());
+      } else if (!lexer_.take_if(';')) {
+        lexer_.fail(first, "expected a packet or a directive, found " + first.quoted() +
+                               (first.is('/') ? "; a comment starts with # or //" : ""));
       }
     }
     end_section();
@@ -123,8 +125,13 @@ class Assembler {
 
   void read_ib() {
     end_section();
-    va_ =
-        lexer_.at_line_end() ? std::nullopt : std::optional{Address{values_.number("the IB's address", 64)}};
+    va_.reset();
+    if (lexer_.at_line_end()) return;
+    const Token at = lexer_.peek();
+    const std::uint64_t va = values_.number("the IB's address", 64);
+    if (!build_detail::is_canonical(va) || va % 4 != 0)
+      lexer_.fail(at, "an IB's address has 48 bits and is a multiple of 4, but this is " + at.quoted());
+    va_ = Address{va};
   }
 
   void read_set(const Token& directive) {
@@ -134,19 +141,18 @@ class Assembler {
       const Token name = lexer_.take();
       lexer_.take();
       const std::optional<RegisterOffset> offset = assembly::register_of(here.generation, name.text);
-      if (!offset) {
-        lexer_.fail(name, fmt::format("{} has no register {}{}", name_of(here.generation), name.quoted(),
-                                      did_you_mean(name.text,
-                                                   assembly::register_names(here.generation, {0}, {~0U}))));
-      }
+      if (!offset) values_.fail_for_register(here.generation, name);
+      const std::size_t first = writes.size();
       values_.register_values(here.generation, *offset, writes);
+      try {
+        for (const RegisterSetting& write : std::span{writes}.subspan(first))
+          build_detail::check_settable(here, write.offset);
+      } catch (const Error& error) {
+        lexer_.fail(name, error.what());
+      }
     }
     if (writes.empty()) lexer_.fail(directive, ".set needs at least one REGISTER=VALUE");
-    try {
-      build_detail::append_set_packets(here, writes, result_.dwords);
-    } catch (const Error& error) {
-      lexer_.fail(directive, error.what());
-    }
+    build_detail::append_set_packets(here, writes, result_.dwords);
   }
 
   void pad(const Token& directive) {
@@ -158,7 +164,13 @@ class Assembler {
 
   void read_raw(const Token& directive) {
     target(directive);
-    while (!lexer_.at_line_end()) values_.dword_run(result_.dwords);
+    while (!lexer_.at_line_end()) {
+      const Token word = lexer_.peek();
+      // Dumps have eight hex digits and no 0x, and some of those, such as 80000000, have no letter.
+      if (word.text.size() == 8 && word.text.find_first_not_of("0123456789") == std::string_view::npos)
+        lexer_.fail(word, word.quoted() + " could be decimal or hex; write it in hex, after 0x");
+      values_.dword_run(result_.dwords);
+    }
   }
 
   const AssemblyOptions& options_;

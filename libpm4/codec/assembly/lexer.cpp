@@ -24,6 +24,15 @@ std::string printable(std::string_view text) {
   return render([text](Output& out) { out << UserText{text}; });
 }
 
+/// Lines end with LF, CRLF or CR.
+std::size_t line_after(std::string_view text) {
+  std::size_t line = 1;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    if (text[i] == '\n' || (text[i] == '\r' && !text.substr(i).starts_with("\r\n"))) ++line;
+  }
+  return line;
+}
+
 }  // namespace
 
 std::string Token::quoted() const {
@@ -54,7 +63,7 @@ Token Lexer::take_word(std::string_view what) {
   return take();
 }
 
-/// Returns whether it passed the end of a statement.
+/// Returns whether it passed the end of a line.
 bool Lexer::skip_space() {
   const auto skip_to = [this](std::size_t position) {
     rest_.remove_prefix(std::min(position, rest_.size()));
@@ -62,8 +71,8 @@ bool Lexer::skip_space() {
   bool has_ended = false;
   while (!rest_.empty()) {
     const char c = rest_.front();
-    if (c == ' ' || c == ',' || c == ';' || (c >= '\t' && c <= '\r')) {
-      has_ended |= c == '\n' || c == '\r' || c == ';';
+    if (c == ' ' || c == ',' || (c >= '\t' && c <= '\r')) {
+      has_ended |= c == '\n' || c == '\r';
       skip_to(1);
     } else if (c == '#' || rest_.starts_with("//") || rest_.starts_with("```")) {
       skip_to(rest_.find_first_of("\r\n"));
@@ -79,7 +88,7 @@ bool Lexer::skip_space() {
 }
 
 Token Lexer::scan() {
-  const bool starts_statement = skip_space();
+  const bool starts_statement = skip_space() || rest_.starts_with(';');
   if (rest_.empty()) return {Token::Kind::End, rest_, true};
   const auto word =
       static_cast<std::size_t>(std::ranges::find_if_not(rest_, is_word_character) - rest_.begin());
@@ -103,8 +112,8 @@ void Lexer::fail(const Token& at, std::string_view message) const {
   };
   const std::string left = shown(before.substr(before.size() - std::min(column, kContext)));
   const std::string right = shown(after.substr(0, after.find_first_of("\r\n")));
-  std::string text = fmt::format("{}{}{}:{}: {}", name_, name_.empty() ? "line " : ":",
-                                 std::ranges::count(before, '\n') + 1, column + 1, message);
+  std::string text = fmt::format("{}{}{}:{}: {}", name_, name_.empty() ? "line " : ":", line_after(before),
+                                 column + 1, message);
   if (at.kind != Token::Kind::End)
     text += fmt::format("\n  {}{}\n  {:>{}}", left, right, '^', left.size() + 1);
   throw Error{text};

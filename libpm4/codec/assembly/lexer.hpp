@@ -31,7 +31,7 @@ class Lexer {
   bool take_if(char symbol);
   /// Takes a word, or fails with "expected `what`".
   Token take_word(std::string_view what);
-  /// Whether the current line has no more tokens.
+  /// Whether the next token is on another line, or is ';'.
   bool at_line_end() const { return first_.kind == Token::Kind::End || first_.starts_statement; }
 
   /// Throws Error with the token's line and column, and that line.

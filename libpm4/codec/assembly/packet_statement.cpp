@@ -7,6 +7,9 @@
 
 #include <fmt/core.h>
 
+#include <pm4/decode.hpp>
+
+#include "codec/assembly/spelling.hpp"
 #include "codec/build/encoder.hpp"
 #include "codec/build/faults.hpp"
 #include "codec/suggest.hpp"
@@ -54,6 +57,7 @@ class PacketReader {
     const std::size_t start = out.size();
     encode(name, out);
     const std::size_t size = out.size() - start;
+    if (is_checked) check_literal_bits(name, std::span{out}.subspan(start));
     // Zeros that `dwords=` adds are as cheap to write as repeats are.
     values_.account_for_repeat(name, (repeat_ - 1 + (extras_.length ? 1 : 0)) * size);
     for (std::size_t i = 0; i < (repeat_ - 1) * size; ++i) out.push_back(out[start + i]);
@@ -71,6 +75,24 @@ class PacketReader {
     const auto blamed = std::ranges::find(draft_.fields, refusal->field, &build_detail::Assignment::id);
     const auto index = static_cast<std::size_t>(blamed - draft_.fields.begin());
     lexer_.fail(index < field_tokens_.size() ? field_tokens_[index] : name, refusal->message);
+  }
+
+  /// `reservedN=` and `body=` pass the encoder by, so what they made is decoded and checked.
+  void check_literal_bits(const Token& name, std::span<const std::uint32_t> dwords) const {
+    if (extras_.reserved.empty() && !extras_.is_whole_body) return;
+    const Packet packet = Decoder{dwords, target_}.at(Dwords{0});
+    const std::uint32_t free_in_header = layout_.kind == PacketKind::Type2   ? 0x3fffffff
+                                         : layout_.kind == PacketKind::Type0 ? 0
+                                                                             : 0xf8;
+    for (const auto& [dword, bits] : extras_.reserved) {
+      const bool is_inside = dword != 0 && dword < packet.size();
+      const std::uint32_t taken = bits & ~(is_inside ? packet.reserved_bits(dword) : free_in_header);
+      if (taken == 0) continue;
+      lexer_.fail(name, fmt::format("bits {:#x} of dword {} of {} are not reserved; .unchecked allows that",
+                                    taken, dword, layout_.name));
+    }
+    const std::optional<Spelling> spelling = extras_.is_whole_body ? spell(packet) : std::nullopt;
+    if (spelling && spelling->refusal) lexer_.fail(name, spelling->refusal->message);
   }
 
   bool read_item() {
@@ -236,6 +258,8 @@ void read_packet(Lexer& lexer, ValueReader& values, Target target, bool is_check
     if (number_of(name.text)) hint = "; bare dwords go after .raw";
     if (register_of(target.generation, name.text) && lexer.peek().is('='))
       hint = "; a register goes after .set";
+    else if (lexer.peek().is('='))
+      hint = "; a field goes after its packet, with no ';' between them";
     lexer.fail(name, "there is no packet " + name.quoted() + hint);
   }
   PacketReader{lexer, values, target, build_detail::nearest_layout(target, *kind)}.read(name, is_checked,

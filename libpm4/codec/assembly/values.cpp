@@ -22,6 +22,27 @@ std::optional<std::uint32_t> float_bits(std::string_view word) {
   return std::bit_cast<std::uint32_t>(value);
 }
 
+bool is_made_of(std::string_view word, std::string_view characters) {
+  return !word.empty() && word.find_first_not_of(characters) == std::string_view::npos;
+}
+
+/// What to do about a word that is nearly a number.
+std::string_view number_hint(std::string_view word) {
+  constexpr std::string_view kHexDigits = "0123456789abcdefABCDEF";
+  const bool is_hex =
+      (word.starts_with("0x") || word.starts_with("0X")) && is_made_of(word.substr(2), kHexDigits);
+  if (is_hex || is_made_of(word, "0123456789")) return "; that has more than 64 bits";
+  if (is_made_of(word, kHexDigits)) return "; hex starts with 0x";
+  if (word.starts_with('-') && number_of(word.substr(1))) return "; it cannot be that far below zero";
+  const std::string_view bare = word.substr(0, word.find_last_not_of("uUlLfF") + 1);
+  return bare != word && (number_of(bare) || float_bits(bare)) ? "; leave out the suffix" : "";
+}
+
+/// Whether a register is made of narrower fields, so that a float's bits would mean nothing in it.
+bool has_bit_fields(const spec::Register& known) {
+  return !known.fields.empty() && known.fields[0].width < 32;
+}
+
 }  // namespace
 
 std::optional<std::uint64_t> number_of(std::string_view word) {
@@ -60,6 +81,7 @@ std::uint64_t ValueReader::number(std::string_view what, unsigned bits) {
 std::uint64_t ValueReader::named_or_number(std::string_view what, const spec::Enum* values) {
   const Token word = lexer_.take();
   if (word.is_word()) {
+    refuse_leading_zero(word);
     if (const std::optional<std::uint64_t> value = number_of(word.text)) return *value;
     for (std::size_t value = 0; values != nullptr && value < values->names.size(); ++value) {
       if (equal_ignoring_case(values->names[value], word.text)) return value;
@@ -68,8 +90,8 @@ std::uint64_t ValueReader::named_or_number(std::string_view what, const spec::En
     if (equal_ignoring_case(word.text, "false")) return 0;
   }
   if (values == nullptr || !word.is_word()) {
-    lexer_.fail(word,
-                fmt::format("expected a number such as 12 or 0xc for {}, found {}", what, word.quoted()));
+    lexer_.fail(word, fmt::format("expected a number such as 12 or 0xc for {}, found {}{}", what,
+                                  word.quoted(), number_hint(word.text)));
   }
   constexpr std::size_t kMostListed = 12;
   std::vector<std::string_view> names{values->names.begin(), values->names.end()};
@@ -79,20 +101,44 @@ std::uint64_t ValueReader::named_or_number(std::string_view what, const spec::En
   lexer_.fail(word, fmt::format("{} has no value {} on this GPU and queue{}", what, word.quoted(), hint));
 }
 
+/// It is hex from a dump or octal from C more often than it is decimal.
+void ValueReader::refuse_leading_zero(const Token& word) const {
+  const std::string_view digits = word.text.substr(word.text.starts_with('-') ? 1 : 0);
+  if (digits.size() > 1 && digits[0] == '0' && is_made_of(digits, "0123456789"))
+    lexer_.fail(word, word.quoted() + " could be decimal, octal or hex; drop the leading zeros, or add 0x");
+}
+
+void ValueReader::fail_for_register(Generation generation, const Token& name) const {
+  // Mesa's names start with the offset, as R_00B830_COMPUTE_PGM_LO does.
+  constexpr std::size_t kMesaPrefix = 9;
+  const bool is_mesa = name.text.size() > kMesaPrefix && name.text.starts_with("R_0");
+  lexer_.fail(name, fmt::format("{} has no register {}{}", name_of(generation), name.quoted(),
+                                did_you_mean(name.text.substr(is_mesa ? kMesaPrefix : 0),
+                                             register_names(generation, {0}, {~0U}))));
+}
+
 /// A float register takes plain decimals as floats too.
-std::uint32_t ValueReader::dword(bool is_float) {
+std::uint32_t ValueReader::dword(const spec::Register* known) {
   const Token word = lexer_.peek();
+  const bool is_float = known != nullptr && known->is_float;
+  refuse_leading_zero(word);
   if (word.is('?')) {
     lexer_.fail(word, "'?' stands for a dword that the input left out; put in its value, or remove it");
   }
   if (word.is_word() && (is_float || word.text.find('.') != std::string_view::npos)) {
-    if (const std::optional<std::uint32_t> bits = float_bits(word.text)) return lexer_.take(), *bits;
+    const std::optional<std::uint32_t> bits = float_bits(word.text);
+    if (bits && known != nullptr && has_bit_fields(*known))
+      lexer_.fail(word,
+                  fmt::format("{} holds no float; give it an integer, or {{FIELD=VALUE ...}}", known->name));
+    if (bits) return lexer_.take(), *bits;
   }
   if (word.is_word() && word.text.starts_with('-')) {
+    if (is_float)
+      lexer_.fail(word, "expected a float such as -1.5, or its bits in hex, found " + word.quoted());
     const std::optional<std::uint64_t> size = number_of(word.text.substr(1));
     if (size && *size <= 0x80000000) return lexer_.take(), static_cast<std::uint32_t>(0 - *size);
   }
-  return static_cast<std::uint32_t>(number("a dword", 32));
+  return static_cast<std::uint32_t>(number(known != nullptr ? known->name : "a dword", 32));
 }
 
 void ValueReader::account_for_repeat(const Token& at, std::uint64_t dwords) {
@@ -103,7 +149,7 @@ void ValueReader::account_for_repeat(const Token& at, std::uint64_t dwords) {
 }
 
 void ValueReader::dword_run(std::vector<std::uint32_t>& out) {
-  const std::uint32_t value = dword(false);
+  const std::uint32_t value = dword(nullptr);
   if (!lexer_.take_if('*')) return out.push_back(value);
   const Token at = lexer_.peek();
   const std::uint64_t count = number("a count of repeats", 32);
@@ -125,8 +171,7 @@ std::uint64_t ValueReader::field(Generation generation, const spec::Field& field
   if (number_of(word.text)) return field.register_base.dword + number(field.name, 63);
   if (const std::optional<RegisterOffset> offset = register_of(generation, word.text))
     return lexer_.take(), offset->dword;
-  lexer_.fail(word, fmt::format("{} has no register {}{}", name_of(generation), word.quoted(),
-                                did_you_mean(word.text, register_names(generation, {0}, {~0U}))));
+  fail_for_register(generation, word);
 }
 
 void ValueReader::register_values(Generation generation, RegisterOffset offset,
@@ -135,11 +180,11 @@ void ValueReader::register_values(Generation generation, RegisterOffset offset,
   const auto one = [&] {
     const spec::Register* known = spec::find_register(generation, offset);
     const Token at = lexer_.peek();
-    out.push_back({offset, lexer_.take_if('{') ? register_fields(at, known)
-                                               : dword(known != nullptr && known->is_float)});
+    out.push_back({offset, lexer_.take_if('{') ? register_fields(at, known) : dword(known)});
     offset = offset + 1;
   };
   if (!lexer_.take_if('[')) return one();
+  if (lexer_.peek().is(']')) lexer_.fail(opening, "this list has no values, so it would set no register");
   while (!lexer_.take_if(']')) {
     if (lexer_.peek().kind == Token::Kind::End) lexer_.fail(opening, "this '[' has no ']'");
     one();

@@ -31,12 +31,16 @@ class ValueReader {
   std::uint64_t field(Generation generation, const spec::Field& field);
   /// What follows `NAME=` for a register: a value, `{FIELD=VALUE ...}`, or a list for it and those after it.
   void register_values(Generation generation, RegisterOffset offset, std::vector<RegisterSetting>& out);
+  /// Says that the generation has no register of this name, and which it has.
+  [[noreturn]] void fail_for_register(Generation generation, const Token& name) const;
   /// Counts dwords that a repeat adds, and fails past kMostRepeated.
   void account_for_repeat(const Token& at, std::uint64_t dwords);
 
  private:
-  std::uint32_t dword(bool is_float);
+  /// `known` is the register that it is for, if any.
+  std::uint32_t dword(const spec::Register* known);
   std::uint64_t named_or_number(std::string_view what, const spec::Enum* values);
+  void refuse_leading_zero(const Token& word) const;
   std::uint32_t register_fields(const Token& opening, const spec::Register* known);
 
   Lexer& lexer_;

@@ -79,15 +79,17 @@ CommandStream::CommandStream(CommandStream&& other) noexcept
     : window_(std::exchange(other.window_, {})), target_(other.target_), state_(std::move(other.state_)) {}
 
 CommandStream& CommandStream::operator=(CommandStream&& other) noexcept {
-  std::swap(window_, other.window_);
-  std::swap(target_, other.target_);
-  std::swap(state_, other.state_);
+  window_ = std::exchange(other.window_, {});
+  target_ = other.target_;
+  state_ = std::move(other.state_);
   return *this;
 }
 
 CommandStream::~CommandStream() = default;
 
-bool CommandStream::is_chained() const { return state_ && state_->allocate; }
+bool CommandStream::is_chained() const { return state_ && state_->chain_control != nullptr; }
+
+bool CommandStream::has_allocator() const { return state_ && state_->allocate; }
 
 CommandStream::State& CommandStream::writable_state() {
   if (!state_ || state_->is_finished)
@@ -194,7 +196,7 @@ void CommandStream::pad() {
   if (writable_state().is_in_region) throw Error{"a stream cannot be padded inside a COND_EXEC region"};
   const std::size_t padding = padding_after(dwords().size());
   // Where the padding would reach the room that is kept for a chain, the chain pads the IB itself.
-  if (is_chained() && padding > static_cast<std::size_t>(window_.end - window_.cursor)) return chain(0);
+  if (has_allocator() && padding > static_cast<std::size_t>(window_.end - window_.cursor)) return chain(0);
   build_detail::write_padding(target_.generation, {claim(padding), padding});
 }
 
@@ -209,7 +211,7 @@ IbRange CommandStream::finish() {
   }
   // An IB cannot be empty.
   const std::size_t padding = size == 0 ? kIbGranule : padding_after(size);
-  if (is_chained()) window_.end += kChainSize;
+  if (has_allocator()) window_.end += kChainSize;
   build_detail::write_padding(target_.generation, {claim(padding), padding});
   close_ib();
   state.is_finished = true;

@@ -87,6 +87,7 @@ void wait_for_shaders(Sequence& out, const CacheFlush& flush, bool draws_are_awa
 /// Sends the event that flushes colour and depth, and polls memory until it has passed.
 void release_and_poll(Sequence& out, ReleaseMem packet, const CacheFlush& flush) {
   require(flush.fence_address, "fence_address, to wait for colour and depth,", out.target);
+  require(flush.fence_value, "fence_value, a new one for each flush,", out.target);
   packet.int_sel = IntSel::SendDataAndWriteConfirm;
   packet.address = flush.fence_address;
   packet.data = flush.fence_value.raw.bits;
@@ -216,6 +217,17 @@ void flush_from_gfx10(Sequence& out, const CacheFlush& flush) {
   }
 }
 
+bool can_compare_true(CompareFunction function, std::uint64_t value, std::uint64_t mask) {
+  switch (function) {
+    case CompareFunction::Less: return value != 0;
+    case CompareFunction::Equal: return (value & ~mask) == 0;
+    case CompareFunction::NotEqual: return (value | mask) != 0;
+    case CompareFunction::GreaterEqual: return mask >= value;
+    case CompareFunction::Greater: return mask > value;
+    default: return true;
+  }
+}
+
 }  // namespace
 
 inline namespace builders {
@@ -257,6 +269,12 @@ void wait_on_memory(CommandStream& stream, const MemoryWait& wait) {
                     .mask = wait.mask};
   if (wait.stall_prefetch && !is_mec(out.target)) packet.engine_sel = EngineSel::Pfp;
   out.add(packet);
+  const std::uint64_t value = wait.value.raw.bits;
+  const std::uint64_t mask = wait.mask.raw.is_given() ? wait.mask.raw.bits : 0xffffffff;
+  if (!can_compare_true(wait.function, value, mask)) {
+    throw Error{fmt::format(
+        "this wait would never end: under the mask {:#x}, no dword compares true with {:#x}", mask, value)};
+  }
   out.commit();
 }
 
@@ -292,7 +310,7 @@ void call_ib(CommandStream& stream, IbRange ib) {
   Sequence out{stream};
   if (ib.address == Address{} || ib.size == Dwords{})
     throw Error{"an IB to call needs an address and a size"};
-  if (is_mec(out.target) && stream.is_chained()) {
+  if (is_mec(out.target) && stream.has_allocator()) {
     throw Error{"a compute queue cannot call one IB from another; append its dwords instead"};
   }
   out.add(IndirectBuffer{.ib_base = ib.address, .ib_size = ib.size.count});

@@ -4,6 +4,8 @@
 #include <array>
 #include <bitset>
 
+#include <fmt/core.h>
+
 #include <pm4/error.hpp>
 #include <pm4/header.hpp>
 #include <pm4/register_spec.hpp>
@@ -83,8 +85,20 @@ Route uconfig_route(Target target, RegisterOffset offset) {
   return {PacketKind::SetUconfigReg, 0, is_counter && target.generation >= Generation::Gfx10};
 }
 
+/// Mesa counts offsets in bytes. Taken for dwords, those of shader registers fall in the context space.
+void refuse_byte_offset(Generation generation, RegisterOffset offset) {
+  const bool is_suspect = offset.dword / 4 >= kConfig.dword && offset.dword % 4 == 0;
+  if (!is_suspect || (offset >= kContext && offset.dword / 4 < kGraphicsSh.dword)) return;
+  if (offset >= kUconfig && offset < end_of_space(kUconfig)) return;
+  const spec::Register* meant = spec::find_register(generation, RegisterOffset{offset.dword / 4});
+  if (meant == nullptr || spec::find_register(generation, offset) != nullptr) return;
+  throw Error{fmt::format("offsets count dwords, but {:#x} is that of {} in bytes; in dwords it is {:#x}",
+                          offset.dword, meant->name, meant->offset.dword)};
+}
+
 Route route_of(Target target, RegisterOffset offset) {
   const Generation generation = target.generation;
+  refuse_byte_offset(generation, offset);
   const auto is_in = [offset](RegisterOffset base) { return offset >= base && offset < end_of_space(base); };
   const bool is_graphics = is_in(kContext) || (is_in(kGraphicsSh) && offset < kComputeSh);
   if (is_graphics && (target.queue == Queue::Compute || is_mec(target))) {
@@ -123,6 +137,8 @@ void append_set_packets(Target target, std::span<const RegisterSetting> writes,
     for (std::size_t i = first; i < end; ++i) out.push_back(writes[i].value);
   }
 }
+
+void check_settable(Target target, RegisterOffset offset) { route_of(target, offset); }
 
 void write_padding(Generation generation, std::span<std::uint32_t> stretch) {
   if (stretch.empty()) return;

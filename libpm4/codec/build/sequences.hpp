@@ -15,6 +15,8 @@ namespace pm4::build_detail {
 /// Appends the SET packets for the writes, in their order. Throws Error for one that the target cannot make.
 void append_set_packets(Target target, std::span<const RegisterSetting> writes,
                         std::vector<std::uint32_t>& out);
+/// Throws the Error that append_set_packets() would for this register.
+void check_settable(Target target, RegisterOffset offset);
 
 /// The kernel wants the size of an IB to be a multiple of this.
 inline constexpr std::size_t kIbGranule = 8;

@@ -30,6 +30,7 @@ void write(pm4::CommandStream& cs, const std::string& helper, std::map<std::stri
                     .write_back_l2 = given.contains("write_back_l2"),
                     .invalidate_l2 = given.contains("l2"),
                     .fence_address = address("address"),
+                    .fence_value = 1,
                     .scratch = address("scratch")});
 }
 

@@ -81,6 +81,7 @@ class CommandStream {
   void set(std::span<const RegisterSetting> writes);
   /// Sets consecutive registers.
   void set(RegisterOffset first, std::span<const std::uint32_t> values);
+  /// The value is the register's bits, even if it holds a float.
   void set(std::string_view name, Value<std::uint32_t> value);
 
   /// Copies whole packets from elsewhere, unchecked. They stay together in one IB.
@@ -96,6 +97,7 @@ class CommandStream {
   IbRange finish();
 
   Target target() const { return target_; }
+  /// Whether the stream has filled its first IB, so that dwords() is no longer all of it.
   bool is_chained() const;
   /// What has been written; with an allocator, to the current IB.
   std::span<const std::uint32_t> dwords() const { return {window_.begin, window_.cursor}; }
@@ -107,6 +109,7 @@ class CommandStream {
     std::uint32_t* end = nullptr;
   };
   struct State;
+  friend void call_ib(CommandStream& stream, IbRange ib);
 
   PM4_INLINE std::uint32_t* claim(std::size_t size) {
     if (size > static_cast<std::size_t>(window_.end - window_.cursor)) [[unlikely]]
@@ -115,6 +118,7 @@ class CommandStream {
     window_.cursor = start + size;
     return start;
   }
+  bool has_allocator() const;
   State& writable_state();
   void make_room(std::size_t size);
   void chain(std::size_t size);

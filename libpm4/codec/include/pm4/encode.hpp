@@ -32,6 +32,12 @@ concept TypedPacket = requires { T::kKind; };
 template <class T>
 concept FixedPacket = TypedPacket<T> && requires { T::kMaxDwords; };
 
+template <FixedPacket Typed>
+class Encoded;
+
+template <FixedPacket Typed>
+PM4_INLINE constexpr Encoded<Typed> encode(Target target, const Typed& packet, const HeaderBits& bits = {});
+
 /// The dwords of a fixed-size packet.
 template <FixedPacket Typed>
 class Encoded {
@@ -41,9 +47,6 @@ class Encoded {
   using value_type = std::uint32_t;
   using const_iterator = const std::uint32_t*;
   using iterator = const_iterator;
-
-  PM4_INLINE constexpr Encoded(const std::uint32_t (&dwords)[kCapacity], std::size_t size)
-      : Encoded(dwords, size, std::make_index_sequence<kCapacity>{}) {}
 
   constexpr std::size_t size() const { return size_; }
   constexpr const std::uint32_t* data() const { return dwords_; }
@@ -68,6 +71,9 @@ class Encoded {
   }
 
  private:
+  template <FixedPacket Any>
+  friend constexpr Encoded<Any> encode(Target target, const Any& packet, const HeaderBits& bits);
+
   template <std::size_t... kIndex>
   PM4_INLINE constexpr Encoded(const std::uint32_t (&dwords)[kCapacity], std::size_t size,
                                std::index_sequence<kIndex...> /*indices*/)
@@ -100,11 +106,11 @@ class Encoded {
 };
 
 template <FixedPacket Typed>
-PM4_INLINE constexpr Encoded<Typed> encode(Target target, const Typed& packet, const HeaderBits& bits = {}) {
+PM4_INLINE constexpr Encoded<Typed> encode(Target target, const Typed& packet, const HeaderBits& bits) {
   build_detail::PacketWriter<Typed::kKind, Typed::kMaxDwords> writer{target};
   build_detail::Builder<Typed>::begin(writer);
   build_detail::Builder<Typed>::write(packet, writer, bits);
-  return {writer.dwords, writer.size};
+  return {writer.dwords, writer.size, std::make_index_sequence<Typed::kMaxDwords>{}};
 }
 
 template <TypedPacket Typed>

@@ -15,35 +15,37 @@ inline namespace builders {
 inline constexpr Bytes kScratchSize{256};
 
 struct FenceSignal {
-  Value<Address> address;
-  Value<std::uint64_t> value;
+  Value<Address> address{};
+  Value<std::uint64_t> value{};
   bool is_64_bit = false;
   /// Also interrupt the CPU, once the write has landed.
   bool interrupt = false;
-  Value<Address> scratch;
+  Value<Address> scratch{};
 };
 
-/// Writes a value once all earlier work has left the pipeline. It flushes no cache.
+/// Writes a value once all earlier work has left the pipeline. It flushes no cache. The graphics queues of
+/// GFX7 and GFX8 write the value less one first.
 void signal_fence(CommandStream& stream, const FenceSignal& fence);
 
 struct TimestampWrite {
-  Value<Address> address;
-  Value<Address> scratch;
+  Value<Address> address{};
+  Value<Address> scratch{};
 };
 
 /// Writes the GPU's 64-bit clock once all earlier work has left the pipeline.
 void write_timestamp(CommandStream& stream, const TimestampWrite& timestamp);
 
 struct MemoryWait {
-  Value<Address> address;
-  Value<std::uint32_t> value;
+  Value<Address> address{};
+  Value<std::uint32_t> value{};
   CompareFunction function = CompareFunction::Equal;
   Value<std::uint32_t> mask = 0xffffffff;
   /// Also hold up the prefetch parser, which reads indices and indirect arguments ahead of time.
   bool stall_prefetch = false;
 };
 
-/// Stalls the queue until a dword of memory, masked, compares true with the value.
+/// Stalls the queue until a dword of memory, masked, compares true with the value. Refuses a wait that
+/// no dword could end.
 void wait_on_memory(CommandStream& stream, const MemoryWait& wait);
 
 struct CacheFlush {
@@ -65,10 +67,10 @@ struct CacheFlush {
   bool invalidate_l2 = false;
 
   /// GFX9 to GFX10.3 wait for colour and depth by writing this value here and polling for it, so the
-  /// memory must hold another one before. Other targets ignore both.
-  Value<Address> fence_address;
-  Value<std::uint32_t> fence_value = 1;
-  Value<Address> scratch;
+  /// memory must hold another one before: count it up for each flush. Other targets ignore both.
+  Value<Address> fence_address{};
+  Value<std::uint32_t> fence_value{};
+  Value<Address> scratch{};
 };
 
 /// Waits, acts on whole caches, and holds up later packets until that is done.

@@ -5,6 +5,7 @@
 #include <bit>
 #include <concepts>
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <type_traits>
 
@@ -24,6 +25,15 @@ struct RawValue {
 
 constexpr std::uint64_t sign_extended(Address address) {
   return static_cast<std::uint64_t>(static_cast<std::int64_t>(address.value() << 16) >> 16);
+}
+
+/// A number beyond a float's range keeps its 64 bits, and so is refused as too wide.
+constexpr std::uint64_t float_bits(double real) {
+  const double size = real < 0 ? -real : real;
+  const bool overflows =
+      size > double{std::numeric_limits<float>::max()} && size <= std::numeric_limits<double>::max();
+  return overflows ? std::bit_cast<std::uint64_t>(real)
+                   : std::bit_cast<std::uint32_t>(static_cast<float>(real));
 }
 
 }  // namespace build_detail
@@ -58,7 +68,7 @@ struct Value {
   template <std::floating_point Real>
     requires std::same_as<T, float>
   constexpr Value(Real real)
-      : raw{std::bit_cast<std::uint32_t>(static_cast<float>(real)), build_detail::Presence::Given} {}
+      : raw{build_detail::float_bits(static_cast<double>(real)), build_detail::Presence::Given} {}
 };
 
 /// A register field with named values. The tables do not name them all, so it takes a number too.
@@ -84,9 +94,9 @@ struct HeaderBits {
   /// Run only if the condition of SET_PREDICATION holds.
   bool predicate = false;
   /// The shader-type bit. By default it is set for dispatches.
-  std::optional<bool> compute;
+  std::optional<bool> compute{};
   /// By default it is set for the register-pair packets of a graphics queue.
-  std::optional<bool> reset_filter_cam;
+  std::optional<bool> reset_filter_cam{};
 };
 
 }  // namespace builders

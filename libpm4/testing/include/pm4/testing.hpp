@@ -37,7 +37,8 @@ class Decoded {
   using iterator = const_iterator;
 
   Decoded(std::span<const std::uint32_t> dwords, Target target);
-  Decoded(const CommandStream& stream) : Decoded(stream.dwords(), stream.target()) {}
+  /// Throws Error if the stream has chained, since it holds only its last IB then.
+  Decoded(const CommandStream& stream);
 
   const_iterator begin() const { return packets_.begin(); }
   const_iterator end() const { return packets_.end(); }
@@ -134,7 +135,8 @@ StreamMatcher SetsRegister(const Register& expected) {
   return build_detail::sets_typed_register(Register::kRegisterId, build_detail::members_of(expected));
 }
 
-/// Every packet is whole and is one that the builders would write, and no COND_EXEC ends inside a packet.
+/// Every packet is whole and is one that the builders would write, none is data that a wrong count left over,
+/// and no COND_EXEC ends inside a packet.
 StreamMatcher IsWellFormed();
 
 /// The dwords that the text assembles to, but for the sign extension of addresses. Matching throws Error if
