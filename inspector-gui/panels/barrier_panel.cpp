@@ -31,7 +31,7 @@ std::vector<Cell> row_of(const BarrierList& list, const BarrierEntry& entry) {
 }
 
 void write_demand(Page& page, const BarrierStory::Demand& demand) {
-  page.line({{to_qt(demand.subject), &Theme::call}}, 1);
+  page.line({{to_qt(demand.subject)}}, 1);
   if (!demand.transition.empty()) page.append({"  " + to_qt(demand.transition).replace(" -> ", " → ")});
   for (const auto& [side, scope] :
        {std::pair{"after  ", &demand.source}, {"before  ", &demand.destination}}) {
@@ -96,11 +96,13 @@ class BarrierPanel : public Panel {
         table_(new CellTable{"barrier-list", {"Barrier", "Waits for", "Writes back", "Invalidates"}}),
         picture_(new SyncPictureView),
         page_(new PageView{session, "barrier-page"}) {
+    table_->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    table_->horizontalHeader()->setStretchLastSection(false);
     share_width(*table_->horizontalHeader(), {35, 17, 22, 26});
     auto* splitter = new QSplitter{Qt::Vertical};
     splitter->addWidget(table_);
     splitter->addWidget(stack_of({picture_, page_}));
-    splitter->setSizes({120, 520});
+    splitter->setSizes({125, 515});
     splitter->setFocusProxy(table_);
     set_content(splitter);
     connect(&session, &Session::analysis_ready, this, [this] {

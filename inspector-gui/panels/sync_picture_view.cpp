@@ -64,10 +64,17 @@ std::vector<SyncPictureView::Placed> SyncPictureView::place() const {
   qreal top = kPictureMargin;
   const auto add_row = [&](const std::vector<SyncPicture::Box>& boxes, Part part) {
     const qreal gap = part == Part::Caches ? 4 : kGap;
-    const qreal pitch =
-        std::min((width() - left - kPictureMargin + gap) / static_cast<qreal>(boxes.size()), kWidestBox);
+    const auto count = static_cast<qreal>(boxes.size());
+    const qreal room = std::min(width() - left - kPictureMargin + gap, count * kWidestBox);
+    const auto text_width = [this](const SyncPicture::Box& box) {
+      return fontMetrics().horizontalAdvance(to_qt(box.name));
+    };
+    qreal spare = room;
+    for (const SyncPicture::Box& box : boxes) spare -= text_width(box);
     qreal x = left;
     for (const SyncPicture::Box& box : boxes) {
+      // Caches line up in columns. Stages are too many for that, and share what their names leave.
+      const qreal pitch = part == Part::Caches ? room / count : text_width(box) + spare / count;
       placed.push_back(
           {&box, part, QRectF{x, top, pitch - gap, row_pitch() - 5}.toRect().toRectF().translated(0.5, 0.5)});
       x += pitch;

@@ -101,8 +101,10 @@ void TimelineView::paint_bands(QPainter& painter) const {
     }
     const QString number = QString::number(band - bands.begin());
     const double length = fontMetrics().horizontalAdvance(number) + 2;
-    if (const double x = std::max<double>(start, gutter_); x >= free_from && x + 3 + length <= right) {
-      if (start >= gutter_) painter.fillRect(QRectF{x, 3, 1, axis_height() - 3.0}, theme().line);
+    // In a wide band, the number may stand further right than its start.
+    if (const double x = std::max(start, free_from);
+        x + 3 + length <= (x == start ? right : std::min(end, right))) {
+      if (x == start) painter.fillRect(QRectF{x, 3, 1, axis_height() - 3.0}, theme().line);
       draw_label(painter, {x + 3, 0, length, static_cast<double>(axis_height())}, number, theme().dim);
       free_from = x + length + 14;
     }
@@ -121,6 +123,7 @@ void TimelineView::paint_marks(QPainter& painter, std::size_t lane, OrderMark::K
   for (auto slot = first_from(marks.begin(), left_ - 1); slot != marks.end();) {
     QRectF rect = rect_of(*slot);
     if (rect.left() > viewport()->width()) break;
+    if (scale_ < 3) rect.setWidth(std::ceil(scale_));  // Rounding would leave gaps.
     // Where marks share a pixel, the later kinds leave some of the earlier ones showing.
     if (scale_ < 1 && (kind == OrderMark::Kind::Dispatch || kind == OrderMark::Kind::Drain))
       rect.setTop(rect.center().y());

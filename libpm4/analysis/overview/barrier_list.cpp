@@ -49,8 +49,7 @@ std::string abbreviate_waits(const Outcome& outcome) {
     append_word(text, kShortNames[static_cast<std::size_t>(work)]);
   });
   if (outcome.outside_wait != Stall::None) append_word(text, "a value");
-  if (text.empty() && outcome.is_incomplete) return "unknown";
-  return text.empty() && outcome.signals_after ? "only signals" : text;
+  return text.empty() && outcome.is_incomplete ? "unknown" : text;
 }
 
 /// A cache stands for its metadata too.

@@ -14,6 +14,11 @@ constexpr Dwords kSubmissionCost{1024};
 
 std::size_t index_of(Category work) { return work == Category::Draw ? 0 : 1; }
 
+/// Checkpoints keep these alive, and have no use for the Vulkan calls, which can be larger.
+std::shared_ptr<const Contents> streams_of(const Contents& contents) {
+  return std::make_shared<const Contents>(Contents{contents.roots, contents.memory});
+}
+
 Snapshot snapshot_at(const Step& step) {
   return {.place = PacketLink::of(step),
           .generation = step.packet.target().generation,
@@ -94,7 +99,7 @@ const Step* StateIndex::advance(Cursor& cursor) const {
     if (cursor.next_submission == trace_.submissions().size()) return nullptr;
     const std::size_t submission = cursor.next_submission++;
     const auto loaded = loaded_.find(submission);
-    cursor.contents = loaded != loaded_.end() ? loaded->second : trace_.contents(submission);
+    cursor.contents = loaded != loaded_.end() ? loaded->second : streams_of(*trace_.contents(submission));
     cursor.walker.emplace(trace_, submission, cursor.contents);
     cursor.tracker.begin_submission(submission, *cursor.contents);
   }
