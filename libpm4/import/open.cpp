@@ -1,13 +1,40 @@
 #include "import/open.hpp"
 
+#include <linux/magic.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
+
+#include <filesystem>
+
+#include <pm4/error.hpp>
 
 #include "import/format.hpp"
 #include "import/infer.hpp"
 #include "import/mesa/mesa.hpp"
+#include "trace/hang_evidence.hpp"
 
 namespace pm4 {
 namespace {
+
+/// A wildcard in a card's debugfs folder must not reset the GPU.
+void refuse_acting_file(const std::string& path) {
+  constexpr std::string_view kRing = "amdgpu_ring_";
+  std::error_code ignored;
+  const std::filesystem::path file = std::filesystem::canonical(path, ignored);
+  const std::string name = file.filename();
+  struct statfs system{};
+  // A network or container mount of debugfs shows only by what it holds.
+  const bool is_in_debugfs = (statfs(file.c_str(), &system) == 0 && system.f_type == DEBUGFS_MAGIC) ||
+                             (name.starts_with("amdgpu_") &&
+                              std::filesystem::exists(file.parent_path() / "amdgpu_gpu_recover", ignored));
+  const bool is_ring = name.starts_with(kRing) &&
+                       speaks_pm4(engine_of_ring(name.substr(kRing.size())).value_or(Engine::Other));
+  if (!is_in_debugfs || is_ring || name.starts_with("amdgpu_fence_info")) return;
+  throw Error{
+      path +
+      " was not opened, since reading some files of debugfs resets the GPU. Name only amdgpu_fence_info "
+      "and the gfx and comp rings, or use `pm4 capture --ring all`."};
+}
 
 Trace import_path(const std::string& path, const OpenOptions& options, std::string& name) {
   struct stat status{};
@@ -15,6 +42,7 @@ Trace import_path(const std::string& path, const OpenOptions& options, std::stri
     name = path;
     return read_radv_report(path, options);
   }
+  if (path != "-") refuse_acting_file(path);
   const FileBytes input = map_file(path);
   name = input.name;
   return import_bytes(input, options);

@@ -91,6 +91,15 @@ class Scanner {
   bool hex(T& value) {
     return digits(value, has_hex_prefix() ? 2 : 0, 16);
   }
+  /// Decimal, with a fraction.
+  bool real(double& value) {
+    skip_blanks();
+    const auto [stop, error] =
+        std::from_chars(rest_.data(), rest_.data() + rest_.size(), value, std::chars_format::fixed);
+    if (error != std::errc{} || !is_digit(rest_.front())) return false;
+    rest_.remove_prefix(static_cast<std::size_t>(stop - rest_.data()));
+    return true;
+  }
   /// Hex after 0x, else decimal.
   template <class T>
   bool number(T& value) {

@@ -61,6 +61,7 @@ struct Timeout {
   std::optional<Vmid> vmid;
   std::optional<std::uint32_t> pasid;
   Recovery recovery = Recovery::Unknown;
+  std::optional<double> uptime;  ///< In seconds.
 };
 
 struct PageFault {

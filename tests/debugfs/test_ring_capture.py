@@ -144,6 +144,27 @@ def test_no_ring_name_leads_outside_the_allow_list(machine, ring):
     assert files.opened <= ALLOWED and not machine.output.exists()
 
 
+@pytest.mark.parametrize("name", ["amdgpu_gpu_recover", "amdgpu_evict_vram", "amdgpu_ring_cper", "link"])
+def test_a_file_that_acts_is_not_opened_as_an_input(machine, name):
+    card = hung_card(machine)
+    for acting in ("amdgpu_gpu_recover", "amdgpu_evict_vram", "amdgpu_ring_cper"):
+        (card.folder / acting).touch()
+    (card.folder / "link").symlink_to("amdgpu_gpu_recover")
+    safe = [card.folder / "amdgpu_fence_info", card.folder / "amdgpu_ring_gfx_0.0.0"]
+    with OpenedFiles(card.folder) as files:
+        assert "resets the GPU" in run("hang", card.folder / name, status=2).stderr
+        run("hang", *safe)
+    assert files.opened == {path.name for path in safe}
+
+
+def test_a_saved_log_is_cited_as_part_of_the_capture(machine):
+    hung_card(machine)
+    machine.log.write_text(TIMEOUT)
+    machine.capture()
+    ring = [claim for claim in records("hang", machine.output, kind="claim") if claim["topic"] == "ring"]
+    assert ring[0]["basis"] == f"line 1 of the kernel log in {machine.output.name}"
+
+
 def test_a_link_is_not_followed(machine):
     card = hung_card(machine)
     (card.folder / "amdgpu_ring_comp_1.0.0").symlink_to("amdgpu_gpu_recover")

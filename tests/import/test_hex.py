@@ -48,6 +48,15 @@ PASTES = {
     "table": "| offset | dword |\n|---|---|\n" + rows(1, lambda at, row: f"| {at} | `{row[0]:08x}` |"),
     "gdb": "(gdb) x/43wx ib\n" + rows(4, lambda at, row: f"{0x555555558040 + at * 4:#x} <ib+{at * 4}>:\t"
                                       + joined("{:#010x}", "\t")(row)) + "(gdb)\n",
+    "windbg": rows(4, lambda at, row: f"00007ff6`{0x12340000 + at * 4:08x}  {bare(row)}"),
+    "underscores": "ib = [" + joined("0x{:09_x}", ", ")(STREAM) + "]\n",
+    "apostrophes": "{" + joined("0x{:09_x}", ", ")(STREAM).replace("_", "'") + "}\n",
+    "equal-signs": rows(1, lambda at, row: f"{at * 4:#06x} = {row[0]:#010x}"),
+    "labels": rows(1, lambda at, row: f"dw{at}: {row[0]:#010x}"),
+    "c-stores": rows(1, lambda at, row: f"*p++ = {row[0]:#010x}L;"),
+    "json": f'{{"ib": {STREAM}}}\n',
+    "decimal-too": rows(1, lambda at, row: f"{row[0]:#010x} {row[0]}"),
+    "column-heads": "      0 1 2 3\n" + rows(4, lambda at, row: f"{at * 4:04x}: {bare(row)}"),
     "gdb-print": "$1 = {" + joined("{:#x}", ", ")(STREAM) + "}\n",
     "gdb-bytes": rows(2, lambda at, row: f"{0x7FFFF7FC0000 + at * 4:#x}:\t"
                       + joined("{:#04x}", "\t")(packed(row))),
@@ -61,7 +70,8 @@ def test_paste(tmp_path, form):
 
 @pytest.mark.parametrize("command", [
     "od", "od -tx4", "od -Ax -tx4", "od -Ad -tx4", "od -An -v -tx4", "od -Ax -tx4z", "od -Ax -tx1z", "od -x",
-    "od -Ax -tx8", "od -Ax -tx4 -w4", "xxd", "xxd -a", "xxd -e", "xxd -g1", "xxd -g4", "xxd -u -c8", "xxd -p",
+    "od -Ax -tx8", "od -Ax -tx4 -w4", "xxd -g0",
+    "xxd", "xxd -a", "xxd -e", "xxd -g1", "xxd -g4", "xxd -u -c8", "xxd -p",
     "xxd -i", "hexdump", "hexdump -C", "hexdump -x",
 ])
 def test_dump_tool(tmp_path, command):
@@ -86,6 +96,9 @@ def test_mess_changes_nothing(tmp_path, form, mess):
     ("c0004600 00000407c0004600 00000407\n", ":1:10:", "does not fit in a dword"),
     ("c0017602 0000207 00000001\n", ":1:10:", "7 digits"),
     ("c0017602 00000207 0000", ":1:19:", "cut short"),
+    ("c0017602 00000207 unknown\nc0004600 00000407\n", ":1:19:", "'unknown'"),
+    ("c0004600 00000407 2\n", ":1:19:", "1 digit"),
+    ("*p++ = 0xc0017602;\n*p++ = 0x207;\n*p++ = x + y;\n", ":3:8:", "'x'"),
     ("0xc0017602 0x207 64\n", ":1:18:", "hex or decimal"),
     ("uint32_t ib[] = {\n  PKT3(PKT3_NOP, 0, 0),\n  0xc0004600, 0x407,\n};\n", ":2:3:", "'PKT3'"),
     ("ib = [0xc0017602, 0x207, 0x20 + 1]\n", ":1:31:", "'+'"),
@@ -114,6 +127,27 @@ def test_text_among_the_dwords_is_pointed_out(tmp_path):
     path = saved(tmp_path, "c0004600 00000407\nand a second one:\nc0004600 00000407 EVENT_WRITE\n")
     assert dwords_in(path) == [0xC0004600, 0x407] * 2
     assert "input:2:1: left out text" in run("decode", path).stderr
+
+
+@pytest.mark.parametrize("words", ["add a face", "bad", "(2)", "2 dwords", "<- hangs here", "-- the flush"])
+def test_words_after_a_packet_are_not_dwords(tmp_path, words):
+    path = saved(tmp_path, f"c0004600 00000407 {words}\nc0017602 00000207 00000040 {words}\n")
+    assert dwords_in(path) == [0xC0004600, 0x407, 0xC0017602, 0x207, 0x40]
+
+
+@pytest.mark.parametrize("line", ["2026 09 24", "a bad face", "20 dwords", "header: 0xc0001000"])
+def test_a_title_of_numbers_is_not_dwords(tmp_path, line):
+    assert dwords_in(saved(tmp_path, f"{line}\n{bare(STREAM)}\n")) == STREAM
+
+
+def test_remarks_in_the_style_of_mesa_lose_no_dwords(tmp_path):
+    path = saved(tmp_path, "c0017602 00000207\n00000040 COMPUTE_NUM_THREAD_X <- 64\nc0004600 00000407\n")
+    assert dwords_in(path) == [0xC0017602, 0x207, 0x40, 0xC0004600, 0x407]
+
+
+def test_groups_of_eight_bytes_without_offsets(tmp_path):
+    path = saved(tmp_path, " 00000207c0017602 c000460000000040\n ffff100000000407\n")
+    assert dwords_in(path) == [0xC0017602, 0x207, 0x40, 0xC0004600, 0x407, 0xFFFF1000]
 
 
 def test_ring_file_through_od_is_a_ring(tmp_path):

@@ -121,6 +121,8 @@ class LogReview {
       if (event.kind == Kind::IommuFault && (is_inside || is_after_reset))
         report_iommu(event, is_after_reset);
       if (event.kind != Kind::PageFault || !fault_of(event).page) continue;
+      // An excerpt of a log lacks what showed a fault to be unrelated.
+      if (!has_timeout && inquiry_.log != nullptr && unrelated.contains(*fault_of(event).page)) continue;
       if (is_inside && !is_foreign(fault_of(event))) {
         faults.push_back(&event);
       } else {
@@ -191,10 +193,14 @@ class LogReview {
     std::string basis = place_of(input_, event);
     if (faults.size() > 1) basis += fmt::format(", the first of {} faults", faults.size());
     // A log that lacks the timeout of the other inputs may be from another time.
-    const bool is_adrift = !has_timeout && inquiry_.dump != nullptr && !is_confirmed(fault_of(event));
-    if (is_adrift) basis += "; nothing ties this log to " + inquiry_.dump->name;
-    adopt(inquiry_, input_, with_status(fault_of(event)), is_adrift ? Evidence::Inferred : Evidence::Exact,
-          basis);
+    const Input* const other = inquiry_.dump != nullptr ? inquiry_.dump : inquiry_.log;
+    const bool is_adrift = !has_timeout && other != nullptr && !is_confirmed(fault_of(event));
+    if (is_adrift) basis += "; nothing ties this log to " + other->name;
+    const bool is_elsewhere =
+        fault_of(event).hub == "mmhub" && speaks_pm4(engine_of_ring(inquiry_.ring).value_or(Engine::Other));
+    if (is_elsewhere) basis += "; it is on the multimedia hub, which " + inquiry_.ring + " does not use";
+    adopt(inquiry_, input_, with_status(fault_of(event)),
+          is_adrift || is_elsewhere ? Evidence::Inferred : Evidence::Exact, basis);
     const Process& process = fault_of(event).process;
     if (inquiry_.process.name.empty() && !process.name.empty()) {
       inquiry_.process = process;
@@ -300,7 +306,7 @@ void find_fault(Inquiry& inquiry) {
   for (const Input& input : inquiry.inputs) {
     const auto& log = input.evidence.log;
     // A log whose timeouts were all turned down is about another hang.
-    if (inquiry.log == nullptr && std::ranges::count(log, Kind::Timeout, &LogEvent::kind) == 0) {
+    if (std::ranges::count(log, Kind::Timeout, &LogEvent::kind) == 0) {
       LogReview{inquiry, input}.run(unrelated);
     }
   }

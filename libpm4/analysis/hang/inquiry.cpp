@@ -75,7 +75,9 @@ bool differ(const Process& a, const Process& b) {
 }
 
 std::string place_of(const Input& input, const LogEvent& event) {
-  return fmt::format("{}:{}", input.name, event.line);
+  return input.trace.format == "pm4cap"
+             ? fmt::format("line {} of the kernel log in {}", event.line, input.name)
+             : fmt::format("{}:{}", input.name, event.line);
 }
 
 const Device* dumped_device(const Inquiry& inquiry) {

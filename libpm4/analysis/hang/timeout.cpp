@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
+#include <map>
 
 #include <fmt/format.h>
 
@@ -53,24 +55,37 @@ void choose_dump(Inquiry& inquiry) {
   }
 }
 
-/// The first and last fence numbers on the dump's ring, if it was copied at the timeout.
-std::optional<Counters> fences_in_dump(const Inquiry& inquiry) {
-  if (!inquiry.timeout) return std::nullopt;
+/// The jobs with fence numbers on the dump's ring, oldest first, if it was copied at the timeout.
+std::vector<Job> jobs_in_dump(const Inquiry& inquiry) {
+  std::vector<Job> jobs;
+  if (!inquiry.timeout) return jobs;
   const auto is_usable = [&](const RingState& ring) {
     return ring.name == inquiry.timeout->ring && ring.taken == RingState::Taken::AtTimeout;
   };
-  if (std::ranges::none_of(inquiry.dump->evidence.rings, is_usable)) return std::nullopt;
-  std::optional<Counters> span;
-  for (const Submission& submission : inquiry.dump->trace.submissions()) {
-    if (submission.ring != inquiry.timeout->ring || !submission.sequence) continue;
-    const auto fence = static_cast<std::uint32_t>(*submission.sequence);
-    if (!span) span = Counters{.signaled = fence};
-    span->emitted = fence;
+  if (std::ranges::none_of(inquiry.dump->evidence.rings, is_usable)) return jobs;
+  const std::vector<Submission>& submissions = inquiry.dump->trace.submissions();
+  for (std::size_t index = 0; index < submissions.size(); ++index) {
+    if (submissions[index].ring != inquiry.timeout->ring) continue;
+    if (Job job = outline({inquiry.dump, index}); job.fence) jobs.push_back(std::move(job));
   }
-  return span;
+  return jobs;
 }
 
-bool fits_dump(const Inquiry& inquiry, const std::optional<Counters>& fences, const Timeout& logged) {
+/// Whether the counters of a timeout can mean the job whose IBs the dump names. Empty if the ring lacks it.
+std::optional<bool> means_dumped_job(const Inquiry& inquiry, const std::vector<Job>& jobs,
+                                     const Timeout& logged) {
+  const std::vector<JobIb>& ibs = inquiry.dump->evidence.job_ibs;
+  if (ibs.empty() || std::ranges::count(jobs, ibs, &Job::ibs) == 0) return std::nullopt;
+  // A job may finish between its timeout and the message.
+  const std::uint32_t next = *logged.signaled + (logged.signaled == logged.emitted ? 0 : 1);
+  const auto job = std::ranges::find_if(jobs, [&](const Job& one) {
+    // Its VM flush may have the first of two numbers.
+    return !one.ibs.empty() && *one.fence - next <= 1;
+  });
+  return job != jobs.end() && job->ibs == ibs;
+}
+
+bool fits_dump(const Inquiry& inquiry, const std::vector<Job>& jobs, const Timeout& logged) {
   // Covers the jobs that a dump which is cut short has lost.
   constexpr std::uint32_t kSlack = 32;
   if (!inquiry.timeout) {
@@ -79,14 +94,25 @@ bool fits_dump(const Inquiry& inquiry, const std::optional<Counters>& fences, co
            (!inquiry.process.name.empty() && !differ({.name = inquiry.process.name}, logged.process));
   }
   if (inquiry.timeout->ring != logged.ring || differ(inquiry.process, logged.process)) return false;
-  return !fences || !logged.signaled ||
-         (has_signaled(fences->signaled - kSlack, *logged.signaled) &&
-          has_signaled(*logged.signaled, fences->emitted + kSlack));
+  if (jobs.empty() || !logged.signaled) return true;
+  return means_dumped_job(inquiry, jobs, logged)
+      .value_or(has_signaled(*jobs.front().fence - kSlack, *logged.signaled) &&
+                has_signaled(*logged.signaled, *jobs.back().fence + kSlack));
 }
 
-/// One hang often makes other jobs time out after it, so this takes the first timeout of the last cluster.
+/// How far a logged timeout is from the dump's own time, if that is near. The two clocks drift apart slowly.
+std::optional<double> seconds_from_dump(const Inquiry& inquiry, const Timeout& logged) {
+  constexpr double kGreatestDrift = 30;
+  if (!inquiry.timeout || !inquiry.timeout->uptime || !logged.uptime) return std::nullopt;
+  const double distance = std::abs(*logged.uptime - *inquiry.timeout->uptime);
+  return distance <= kGreatestDrift ? std::optional{distance} : std::nullopt;
+}
+
+/// Takes the timeout at the dump's time. Failing that, it takes the first of the last cluster, since one hang
+/// often makes other jobs time out after it.
 void choose_logged_timeout(Inquiry& inquiry) {
-  const std::optional<Counters> fences = fences_in_dump(inquiry);
+  const std::vector<Job> jobs = jobs_in_dump(inquiry);
+  std::optional<double> nearest;
   std::size_t count = 0;
   for (const Input& input : inquiry.inputs) {
     const bool is_open = inquiry.log == nullptr;
@@ -96,8 +122,12 @@ void choose_logged_timeout(Inquiry& inquiry) {
       if (event.kind == Kind::Boot) previous = nullptr;
       if (event.kind != Kind::Timeout) continue;
       ++count;
-      if (!is_open || !fits_dump(inquiry, fences, input.evidence.timeouts[event.index])) continue;
-      if (previous == nullptr || are_far_apart(*previous, event)) {
+      const Timeout& logged = input.evidence.timeouts[event.index];
+      if (!fits_dump(inquiry, jobs, logged)) continue;
+      const std::optional<double> distance = seconds_from_dump(inquiry, logged);
+      const bool is_nearest = distance && (!nearest || *distance < *nearest);
+      if (is_nearest) nearest = distance;
+      if (is_nearest || (!nearest && is_open && (previous == nullptr || are_far_apart(*previous, event)))) {
         inquiry.log = &input;
         inquiry.log_event = i;
       }
@@ -193,19 +223,39 @@ void check_fence_info(Inquiry& inquiry, const Input& input) {
   }
 }
 
+/// The last reading of each ring's fences. People take several, to see whether the numbers move.
+using Readings = std::map<std::string_view, const FenceState*>;
+
+Readings last_readings(const Inquiry& inquiry) {
+  Readings readings;
+  for (const Input& input : inquiry.inputs) {
+    for (const FenceState& state : input.evidence.fences) {
+      const FenceState*& last = readings[state.ring];
+      if (last == nullptr || has_signaled(last->signaled, state.signaled)) last = &state;
+    }
+  }
+  return readings;
+}
+
 /// With no timeout to go by, the ring is one whose fences are outstanding.
 void choose_by_fence_info(Inquiry& inquiry, const Input& input) {
+  const Readings readings = last_readings(inquiry);
+  bool has_last_reading = false;
   std::vector<const FenceState*> pending;
   std::vector<std::string_view> names;
   for (const FenceState& state : input.evidence.fences) {
-    if (state.signaled == state.emitted) continue;
+    if (readings.at(state.ring) != &state) continue;
+    has_last_reading = true;
+    if (has_signaled(state.emitted, state.signaled)) continue;
     pending.push_back(&state);
     names.emplace_back(state.ring);
   }
+  if (!has_last_reading) return;
   if (pending.empty()) {
-    inquiry.caveat("fences-after-recovery", input.name +
-                                                " shows no unfinished job on any ring. Either nothing "
-                                                "hung, or it was read after a reset.");
+    inquiry.caveat("fences-after-recovery",
+                   input.name +
+                       " shows no unfinished job on the rings that it lists. Either nothing hung, or it "
+                       "was read after a reset.");
     return;
   }
   if (pending.size() > 1) {

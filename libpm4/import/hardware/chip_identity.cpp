@@ -21,9 +21,9 @@ std::optional<Gpu> ChipIdentity::gpu() const {
   const auto offer = [&best](std::optional<Gpu> found) {
     if (found && (!best || (best->chip == nullptr && found->chip != nullptr))) best = found;
   };
-  // Some chips share a PCI id, so that comes last.
-  if (family && external_revision) offer(find_gpu_by_family(*family, *external_revision));
+  // The kernel gives some new chips the revision of an older one, and some chips share a PCI id.
   if (gc_version) offer(find_gpu_by_gc_version((*gc_version)[0], (*gc_version)[1], (*gc_version)[2]));
+  if (family && external_revision) offer(find_gpu_by_family(*family, *external_revision));
   if (pci_id) offer(find_gpu_by_pci_id(*pci_id));
   return best;
 }

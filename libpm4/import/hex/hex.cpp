@@ -32,6 +32,13 @@ bool marks_omission(std::string_view words) {
   return words.starts_with("..") || words.starts_with("\u2026") || contains(to_lower(words), "snip");
 }
 
+/// "+ 1" or "<< 8", which changes the number before it.
+bool is_operation(std::string_view words) {
+  Scanner scan{words};
+  const std::string_view sign = scan.take_while([](char c) { return !is_name_character(c) && !is_blank(c); });
+  return !sign.empty() && sign != "(" && sign != "<-" && is_digit(scan.at_end() ? ' ' : scan.rest().front());
+}
+
 class Reader {
  public:
   Reader(const FileBytes& input, std::vector<std::string>& notes)
@@ -69,8 +76,19 @@ class Reader {
       is_repeating_ = true;
       return;
     }
-    if (!row.words.empty() && !accept_words(row)) return;
+    if (lines().number() < layout_.first_line) {
+      note_remark(trim(lines().text()));
+      return;
+    }
+    const bool has_data = std::ranges::any_of(row.numbers, [&](const Number& number) {
+      return number.digits.size() >= layout_.group_digits || number.has_prefix;
+    });
+    if (!row.words.empty() && !has_data) {
+      read_line_of_words(row);
+      return;
+    }
     std::span<const Number> numbers = row.numbers;
+    if (layout_.repeats_in_decimal && numbers.size() > 1) numbers = numbers.first(numbers.size() - 1);
     std::optional<Number> offset = row.offset;
     if (!offset && layout_.offsets_are_unmarked && !numbers.empty()) {
       offset = numbers.front();
@@ -86,47 +104,81 @@ class Reader {
     omission_.clear();
 
     const std::size_t start = size_;
-    for (const Number& number : numbers) add(number);
-    if (numbers.empty()) return;
+    std::size_t count = 0;
+    while (count < numbers.size() && !starts_remark(numbers.subspan(count), row)) add(numbers[count++]);
+    if (count < numbers.size()) {
+      note_remark(numbers[count].text);
+    } else if (!row.words.empty()) {
+      accept_words(row, is_remark_after(row, numbers));
+    }
+    if (count == 0) return;
     last_row_bytes_ = size_ - start;
     if (next_offset_) *next_offset_ += layout_.offsets->step(last_row_bytes_);
   }
 
-  /// Refuses words that may be data. False if the whole line is a remark.
-  bool accept_words(const Row& row) {
-    const std::string_view word = first_word(row.words);
-    const bool has_data = std::ranges::any_of(row.numbers, [&](const Number& number) {
-      return number.digits.size() >= layout_.group_digits || number.has_prefix;
-    });
-    if (!has_data && marks_omission(row.words)) {
-      omission_ = lines().place();
+  /// Whether the dwords so far end with a whole packet.
+  bool is_header_due() {
+    while (next_header_ < dwords_.size()) next_header_ += Header{dwords_[next_header_]}.length();
+    return next_header_ == dwords_.size();
+  }
+
+  /// After whole packets of padded dwords, "add" and the "3" of "3 dwords" are words.
+  bool starts_remark(std::span<const Number> rest, const Row& row) {
+    if (!rest[0].may_be_word() || layout_.numbers != Numbers::Dwords || !layout_.is_padded ||
+        !are_all_whole_ || row.has_comma || row.is_in_list || dwords_.empty() || !is_header_due() ||
+        !std::ranges::all_of(rest, &Number::may_be_word) || count_dwords(row.words) > 0) {
       return false;
     }
+    if (row.words.empty() && std::ranges::any_of(rest[0].digits, is_digit)) fail_width(rest[0], 8);
+    return true;
+  }
+
+  void note_remark(std::string_view word) {
+    if (remarks_++ == 0) first_remark_ = lines().place(word);
+  }
+
+  void accept_words(const Row& row, bool is_remark) {
+    const std::string_view word = first_word(row.words);
     if (word == "<repeats") {
       lines().fail(word,
                    "gdb folded repeated values here. Print them again after `set print repeats unlimited`, "
                    "or with x/wx.");
     }
-    if (!is_remark(row, has_data)) {
+    if (!is_remark || row.is_in_list || is_mistyped_number(word)) {
       lines().fail(
           word, excerpt(word) + " is not a hex number. Correct it or, if it is a remark, put # before it.");
     }
-    if (remarks_++ == 0) first_remark_ = lines().place(word);
-    return has_data;
+    note_remark(word);
   }
 
-  bool is_remark(const Row& row, bool follows_data) const {
-    const std::string_view word = first_word(row.words);
-    if (row.is_in_list || is_mistyped_number(word)) return false;
-    // umr reads the first number of each line, so files for it have anything after that.
-    if (follows_data && layout_.is_one_per_line) return true;
-    if (count_dwords(row.words) > 0) return false;
-    if (follows_data) return is_packet_name(word) && !row.has_comma;
-
+  void read_line_of_words(const Row& row) {
+    if (marks_omission(row.words)) {
+      omission_ = lines().place();
+      return;
+    }
     const std::string_view line = trim(lines().text());
-    const bool is_prose = contains(row.words, " ") || line.ends_with(':') || line.starts_with("(gdb)");
-    const bool is_rule = std::ranges::none_of(word, is_name_character);
-    return (is_prose || is_rule) && row.numbers.size() < 2 && !row.offset;
+    const bool is_prose =
+        contains(row.words, " ") || line.ends_with(':') || line.starts_with("(gdb)") ||
+        (!row.numbers.empty() && layout_.is_padded && std::ranges::all_of(row.words, is_letter));
+    const bool is_rule = std::ranges::none_of(first_word(row.words), is_name_character);
+    accept_words(
+        row, (is_prose || is_rule) && row.numbers.size() < 2 && !row.offset && count_dwords(row.words) == 0);
+  }
+
+  /// Whether the words after a row's numbers cannot stand for a dword, or change one.
+  bool is_remark_after(const Row& row, std::span<const Number> numbers) {
+    // umr reads the first number of each line, so files for it have anything after that.
+    if (layout_.is_one_per_line) return true;
+    if (count_dwords(row.words) > 0 || row.has_comma || numbers.empty()) return false;
+    if (is_packet_name(first_word(row.words))) return true;
+    // One word as wide as a dword, such as xxxxxxxx, stands for one.
+    if (row.words.size() == 8 && std::ranges::count(row.words, row.words[0]) == 8) return false;
+    if (layout_.numbers != Numbers::Dwords || numbers.back().may_be_word() || marks_omission(row.words) ||
+        is_operation(row.words)) {
+      return false;
+    }
+    const bool is_full = numbers.size() == layout_.widest_row && numbers.size() * 4 == last_row_bytes_;
+    return is_header_due() || is_full || row.words.starts_with("<-") || row.words.starts_with('(');
   }
 
   /// Fills what lies between the last row and this offset.
@@ -267,6 +319,7 @@ class Reader {
   std::vector<std::uint8_t> unknown_;  ///< Reaches only to the end of the last gap.
   std::size_t size_ = 0;               ///< In bytes.
   std::size_t last_row_bytes_ = 0;
+  std::size_t next_header_ = 0;
   std::optional<std::uint64_t> next_offset_;
   std::string omission_;  ///< The place of a "..." that no offset has yet accounted for.
   std::string first_remark_;

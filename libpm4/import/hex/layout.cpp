@@ -38,7 +38,43 @@ struct Survey {
   std::vector<SavedRow> rows;
   bool has_commas = false;
   bool has_characters = false;
+  bool repeats_in_decimal = false;
+  std::size_t first_line = 0;
 };
+
+/// Above rows of whole dwords, short numbers are a date, the heads of columns, or words such as "a face".
+void drop_title(Survey& survey) {
+  const auto is_short = [](const SavedRow& row) {
+    return !row.is_marked &&
+           std::ranges::all_of(row.items, [](const auto& item) { return item.number().may_be_word(); });
+  };
+  const auto first = std::ranges::find_if_not(survey.rows, is_short);
+  if (first == survey.rows.begin() || first == survey.rows.end() || survey.has_commas) return;
+  bool is_padded = false;
+  for (const SavedRow& row : std::span{first, survey.rows.end()}) {
+    for (const SavedRow::Item& item : row.data(!row.items[0].number().is_dword())) {
+      if (!item.number().is_dword()) return;
+      is_padded |= item.digits[0] == '0';
+    }
+  }
+  if (!is_padded) return;
+  survey.first_line = first->line;
+  survey.rows.erase(survey.rows.begin(), first);
+}
+
+/// As "0x00000040 64" has.
+void drop_decimal_column(Survey& survey) {
+  survey.repeats_in_decimal =
+      survey.rows.size() > 1 && std::ranges::all_of(survey.rows, [](const SavedRow& row) {
+        const auto data = row.data(false);
+        if (data.size() < 2) return false;
+        const Number dword = data[data.size() - 2].number();
+        const Number last = data.back().number();
+        return !last.has_prefix && last.text != dword.text && dword.in_base(16) == last.in_base(10);
+      });
+  if (!survey.repeats_in_decimal) return;
+  for (SavedRow& row : survey.rows) row.items.pop_back();
+}
 
 Survey survey_of(const FileBytes& input) {
   constexpr std::size_t kEnoughRows = 300;
@@ -69,6 +105,8 @@ Survey survey_of(const FileBytes& input) {
                 " is text with no PM4 in it: no line starts with hex dwords, and it is no dump or log "
                 "of a known kind. docs/inputs.md lists what can be opened."};
   }
+  drop_title(survey);
+  drop_decimal_column(survey);
   return survey;
 }
 
@@ -82,7 +120,10 @@ Layout numbers_of(const Survey& survey, bool first_is_offset) {
     widest_row = std::max(widest_row, row.data(first_is_offset).size());
     has_offsets |= row.is_marked;
   }
-  Layout layout{.offsets_are_unmarked = first_is_offset};
+  Layout layout{.offsets_are_unmarked = first_is_offset,
+                .repeats_in_decimal = survey.repeats_in_decimal,
+                .widest_row = widest_row,
+                .first_line = survey.first_line};
   if (all.empty()) return layout;
 
   const auto any = [&](auto holds) { return std::ranges::any_of(all, holds); };
@@ -92,7 +133,9 @@ Layout numbers_of(const Survey& survey, bool first_is_offset) {
   const auto same = static_cast<std::size_t>(
       std::ranges::count_if(all, [&](const Number& n) { return n.digits.size() == width; }));
   const bool is_uniform = !any([](const Number& n) { return n.is_header(); }) && same * 4 >= all.size() * 3;
-  if (is_bare && !has_offsets && width >= 16 && width % 2 == 0) {
+  // Two to a row, 16 digits are as od and xxd print groups of 8 bytes.
+  const bool is_grouped = width == 16 && (has_offsets || (widest_row > 1 && same == all.size()));
+  if (is_bare && width >= 16 && width % 2 == 0 && !is_grouped) {
     layout.numbers = Layout::Numbers::ByteStrings;
   } else if (is_uniform && width == 6 && is_bare && first_is_offset) {
     layout.numbers = Layout::Numbers::OctalWords;
@@ -100,7 +143,7 @@ Layout numbers_of(const Survey& survey, bool first_is_offset) {
              (survey.has_characters && width == 8)) {
     layout.numbers = Layout::Numbers::Groups;
     layout.group_digits = width;
-    layout.may_be_reversed = is_bare && width > 2 && (width == 4 || survey.has_characters);
+    layout.may_be_reversed = is_bare && width > 2 && (width == 4 || survey.has_characters || !has_offsets);
   }
 
   const auto is_bare_hex = [](const Number& n) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "codec/text.hpp"
 #include "import/plausible.hpp"
@@ -62,7 +63,7 @@ bool is_fenced_characters(std::string_view text) {
          ((text.front() == '|' && text.back() == '|') || (text.front() == '>' && text.back() == '<'));
 }
 
-/// Takes "0010:", gdb's "0x7ff0 <ib+16>:", "[4]", "[4]:" or "[4] =".
+/// Takes "0010:", gdb's "0x7ff0 <ib+16>:", "[4]", "[4]:", "[4] =" or "0010 =".
 std::optional<Number> take_offset(std::string_view& rest) {
   Scanner scan{rest};
   const bool is_index = scan.take("[");
@@ -73,6 +74,9 @@ std::optional<Number> take_offset(std::string_view& rest) {
     if (!scan.take("]")) return std::nullopt;
     if (!scan.take(":")) scan.take_while([](char c) { return c == '='; });
     if (!number_in(Scanner{scan}.name())) return std::nullopt;
+  } else if (scan.take("=") || scan.take("->")) {
+    // A title may say "20 = 0x14".
+    if (!number_in(Scanner{scan}.name()).value_or(Number{}).is_dword()) return std::nullopt;
   } else if (scan.take("<") ? !scan.skip_past(">:") : !scan.take(":")) {
     return std::nullopt;
   }
@@ -94,7 +98,43 @@ std::string_view code_of(std::string_view line) {
   return line.substr(0, std::min({line.find('#'), line.find("//"), line.find("/*")}));
 }
 
+/// "dw:" for "dw12: 0xc0004600", and what follows it.
+std::pair<std::string, std::string_view> split_label(std::string_view code) {
+  const std::size_t end = code.find_last_of(":=") + 1;
+  std::string label{code.substr(0, end)};
+  std::erase_if(label, [](char c) { return is_hex_digit(c) || is_blank(c); });
+  return {std::move(label), code.substr(end)};
+}
+
+/// The label of the first header, if the next line has it too. On one line alone, it is a title.
+std::string repeated_label(const FileBytes& input) {
+  constexpr std::size_t kEnoughLines = 300;
+  std::string first;
+  for (LineReader lines{input}; lines.number() < kEnoughLines && lines.next();) {
+    const std::string_view code = trim(code_of(lines.text()));
+    if (code.empty()) continue;
+    auto [label, value] = split_label(code);
+    const std::optional<Number> number = number_in(Scanner{value}.name());
+    if (!first.empty() && label == first && number) return first;
+    first = number && number->is_header() ? std::move(label) : "";
+  }
+  return {};
+}
+
+/// The length of a number, or of the word in its place. A mark between two digits does not split it.
+std::size_t word_length(std::string_view text) {
+  std::size_t size = 0;
+  for (; size < text.size() && text[size] != '#' && text[size] != '/'; ++size) {
+    const bool joins = (text[size] == '\'' || text[size] == '`') && size > 0 && size + 1 < text.size() &&
+                       is_hex_digit(text[size + 1]);
+    if (is_separator(text[size]) && !joins) break;
+  }
+  return size;
+}
+
 }  // namespace
+
+RowReader::RowReader(const FileBytes& input) : lines_(input), label_(repeated_label(input)) {}
 
 std::optional<std::uint64_t> Number::in_base(int base) const { return parse_number(digits, base); }
 
@@ -111,15 +151,16 @@ std::optional<Number> number_in(std::string_view word) {
   number.digits = number.digits.substr(0, size);
   if (size == 0) return std::nullopt;
   if (suffix.empty()) return number;
-  // A lone l is more often a mistyped 1.
+  // After fewer digits, a lone l is more often a mistyped 1.
+  if (number.is_dword() && equal_ignoring_case(suffix, number.has_prefix ? "l" : "h")) return number;
   const bool has_suffix =
-      std::ranges::any_of(std::array{"u", "ul", "ull", "u32", "_u32"},
+      std::ranges::any_of(std::array{"u", "ul", "ull", "lu", "u32", "_u32"},
                           [&](const char* known) { return equal_ignoring_case(suffix, known); });
   return has_suffix && is_digit(word.front()) ? std::optional{number} : std::nullopt;
 }
 
 std::string_view first_word(std::string_view words) {
-  const std::string_view word = Scanner{words}.take_while([](char c) { return !is_separator(c); });
+  const std::string_view word = words.substr(0, word_length(words));
   return word.empty() ? words.substr(0, 1) : word;
 }
 
@@ -142,6 +183,7 @@ bool RowReader::next() {
   while (lines_.next()) {
     row_.offset.reset();
     row_.numbers.clear();
+    joined_.clear();
     row_.words = {};
     row_.has_comma = row_.has_characters = false;
     row_.is_repeat = !is_in_comment_ && trim(lines_.text()) == "*";
@@ -170,10 +212,16 @@ bool RowReader::starts_data() const {
 
 /// Steps over what introduces numbers: a declaration, the name before an index, or a label.
 std::string_view RowReader::after_lead_in(std::string_view rest) {
-  if (number_in(Scanner{rest}.name())) return rest;
+  if (const std::string_view first = Scanner{rest}.name(); number_in(first)) {
+    // WinDbg writes an address as two halves, and the low one counts as well as the whole.
+    const bool is_half = first.size() == 8 && rest.substr(8).starts_with('`') && word_length(rest) == 17;
+    return rest.substr(is_half ? 9 : 0);
+  }
   const std::string_view code = code_of(rest);
   const std::size_t equals = code.find('=');
   std::size_t opener = code.find('{');
+  if (const std::size_t key = code.rfind("\":"); key != kNowhere && Scanner{code.substr(key)}.take("\": ["))
+    return rest.substr(code.find('[', key));
   if (opener == kNowhere && equals != kNowhere) opener = code.find('[', equals);
   if (opener == kNowhere && equals != kNowhere && Scanner{code.substr(equals)}.take("= ("))
     opener = code.find('(', equals);
@@ -183,6 +231,11 @@ std::string_view RowReader::after_lead_in(std::string_view rest) {
   if (const std::size_t index = code.rfind('['); index != kNowhere) {
     std::string_view from_index = rest.substr(index);
     if (take_offset(from_index)) return rest.substr(index);
+  }
+  if (const auto [label, value] = split_label(code); !label_.empty() && label == label_) {
+    // As in a list, words there are an expression.
+    row_.is_in_list = label.ends_with('=');
+    return rest.substr(code.size() - value.size());
   }
   const std::size_t label_end = code.find_last_of(":=]");
   if (label_end == kNowhere || code.starts_with('{')) return rest;
@@ -216,6 +269,17 @@ void RowReader::take_words(std::string_view rest) {
   if (!row_.is_in_list) open_brackets_ = 0;
 }
 
+/// Also reads 0xc000_4600 and 0xc000'4600.
+std::optional<Number> RowReader::number_or_joined(std::string_view word) {
+  std::optional<Number> number = number_in(word);
+  if (number || !word.starts_with("0x")) return number;
+  std::string& joined = joined_.emplace_back(word);
+  std::erase_if(joined, [](char c) { return c == '_' || c == '\''; });
+  number = number_in(joined);
+  if (number) number->text = word;
+  return number;
+}
+
 void RowReader::split(std::string_view rest) {
   if (!is_in_comment_ && rest.starts_with(';')) return;
   const bool is_table = rest.starts_with('|');
@@ -232,6 +296,10 @@ void RowReader::split(std::string_view rest) {
       return;
     }
     if (skip_comment(rest)) continue;
+    if (c == '(' && !row_.numbers.empty() && open_brackets_ == 0 && !row_.has_comma) {
+      take_words(rest);
+      return;
+    }
     // In source code, a bar is an operator.
     if (is_separator(c) && (c != '|' || is_table || (open_brackets_ == 0 && !row_.has_comma))) {
       if (c == ';' && (follows_blank || !starts_with_number(rest))) return;
@@ -242,9 +310,8 @@ void RowReader::split(std::string_view rest) {
       rest.remove_prefix(1);
       continue;
     }
-    const std::string_view word =
-        Scanner{rest}.take_while([](char next) { return !is_separator(next) && next != '#' && next != '/'; });
-    const std::optional<Number> number = number_in(word);
+    const std::string_view word = rest.substr(0, word_length(rest));
+    const std::optional<Number> number = number_or_joined(word);
     if (!number) {
       // What follows a list, such as a type, is not data.
       if (!has_closed || count_dwords(code_of(rest)) > 0) take_words(rest);

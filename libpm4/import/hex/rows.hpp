@@ -3,7 +3,9 @@
 // Splits pasted text into rows of numbers. What the numbers mean is decided in layout.hpp.
 
 #include <cstdint>
+#include <deque>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -21,6 +23,8 @@ struct Number {
   bool is_header() const;
   /// Written so that it can hardly be anything but a dword.
   bool is_dword() const { return digits.size() == 8; }
+  /// It may be a word of a sentence, such as "a", "bad" or "20".
+  bool may_be_word() const { return !has_prefix && digits.size() <= 6; }
 };
 
 std::optional<Number> number_in(std::string_view word);
@@ -38,7 +42,7 @@ struct Row {
 
 class RowReader {
  public:
-  explicit RowReader(const FileBytes& input) : lines_(input) {}
+  explicit RowReader(const FileBytes& input);
 
   /// Moves to the next line that is not empty, past any title above the first numbers. Throws Error.
   bool next();
@@ -50,10 +54,13 @@ class RowReader {
   std::string_view after_lead_in(std::string_view rest);
   bool skip_comment(std::string_view& rest);
   void take_words(std::string_view rest);
+  std::optional<Number> number_or_joined(std::string_view word);
   bool starts_data() const;
 
   LineReader lines_;
+  std::string label_;  ///< What stands before each dword, without its digits. Mostly empty.
   Row row_;
+  std::deque<std::string> joined_;  ///< Digits of the row that are not in the line as they are.
   int open_brackets_ = 0;
   bool is_in_comment_ = false;
   bool has_started_ = false;

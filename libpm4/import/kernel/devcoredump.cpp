@@ -7,9 +7,8 @@
 
 #include <fmt/format.h>
 
-#include <pm4/chips.hpp>
-
 #include "codec/text.hpp"
+#include "import/hardware/chip_identity.hpp"
 #include "import/kernel/ring.hpp"
 #include "import/lines.hpp"
 #include "import/scanner.hpp"
@@ -33,16 +32,20 @@ struct DumpedRing {
 struct Dump {
   HangEvidence evidence;
   Timeout timeout;
-  std::optional<std::uint32_t> pci_id;
-  std::optional<std::uint32_t> family;
-  std::optional<std::uint32_t> external_revision;
-  std::optional<Gpu> gpu_by_gc_version;
+  ChipIdentity chip;
   std::vector<DumpedRing> rings;
   std::vector<std::vector<std::uint32_t>> ib_dwords;  ///< One for each of evidence.job_ibs.
   /// It has a section that came with Linux 7.1, which also began to copy the rings at the timeout.
   bool has_recent_layout = false;
   std::vector<std::string> notes;
 };
+
+/// "co", "comp_" or "comp_1.0". The name of a PM4 queue has three numbers or more.
+bool is_part_of_name(std::string_view ring) {
+  const bool is_queue = ring.starts_with("comp") || (ring.starts_with("gfx_") && is_digit(ring.back()));
+  return !engine_of_ring(ring) || ring.ends_with('.') || ring.ends_with('_') ||
+         (is_queue && std::ranges::count(ring, '.') < 2);
+}
 
 class DumpParser {
  public:
@@ -116,6 +119,8 @@ class DumpParser {
     if (scan.take("kernel:")) {
       // A journal line may start like this too.
       if (is_digit(scan.rest().empty() ? ' ' : scan.rest().front())) dump_.evidence.kernel = scan.word();
+    } else if (scan.take("time:")) {
+      if (double uptime = 0; scan.real(uptime)) dump_.timeout.uptime = uptime;
     } else if (scan.take("pasid:")) {
       dump_.has_recent_layout = true;
       // Both are zero for a job of the kernel's own, and if there was no job.
@@ -125,7 +130,12 @@ class DumpParser {
     } else if (scan.take("process_name:")) {
       read_process(scan);
     } else if (scan.take("IP Type:") && scan.skip_past("Ring Name:")) {
-      dump_.timeout.ring = scan.word();
+      const std::string_view ring = scan.word();
+      if (lines_.lacks_line_end() && is_part_of_name(ring)) {
+        dump_.notes.push_back(lines_.place() + ": left out the ring's name, which is cut short");
+      } else {
+        dump_.timeout.ring = ring;
+      }
     } else if (scan.take("VRAM is lost")) {
       dump_.evidence.is_vram_lost = true;
     } else if (scan.take("HW IP Discovery")) {
@@ -148,15 +158,15 @@ class DumpParser {
 
   bool read_chip(Scanner scan) {
     std::array<std::uint32_t, 3> version{};
-    if (scan.take("SOC Device id:")) return scan.decimal(dump_.pci_id);
-    if (scan.take("SOC Family:")) return scan.decimal(dump_.family);
+    if (scan.take("SOC Device id:")) return !lines_.lacks_line_end() && scan.decimal(dump_.chip.pci_id);
+    if (scan.take("SOC Family:")) return scan.decimal(dump_.chip.family);
     if (scan.take("SOC External Revision id:")) {
-      return !lines_.lacks_line_end() && scan.decimal(dump_.external_revision);
+      return !lines_.lacks_line_end() && scan.decimal(dump_.chip.external_revision);
     }
     if (scan.take("HWIP: GC[") && scan.skip_past("[0]: v") &&
         std::ranges::all_of(version,
                             [&](std::uint32_t& part) { return scan.decimal(part) && scan.take("."); })) {
-      dump_.gpu_by_gc_version = find_gpu_by_gc_version(version[0], version[1], version[2]);
+      dump_.chip.gc_version = version;
       return true;
     }
     return false;
@@ -269,18 +279,9 @@ class DumpParser {
 };
 
 Device device_of(const Dump& dump) {
-  Device device{.pci_id = dump.pci_id, .pid = dump.timeout.process.pid, .process = dump.timeout.process.name};
-  const bool has_family = dump.family && dump.external_revision;
-  for (const std::optional<Gpu>& gpu :
-       {has_family ? find_gpu_by_family(*dump.family, *dump.external_revision) : std::nullopt,
-        dump.gpu_by_gc_version, dump.pci_id ? find_gpu_by_pci_id(*dump.pci_id) : std::nullopt}) {
-    if (!gpu ||
-        (device.gpu_origin == Origin::Input && (device.gpu.chip != nullptr || gpu->chip == nullptr))) {
-      continue;
-    }
-    device.gpu = *gpu;
-    device.gpu_origin = Origin::Input;
-  }
+  Device device = dump.chip.device();
+  device.pid = dump.timeout.process.pid;
+  device.process = dump.timeout.process.name;
   return device;
 }
 

@@ -42,33 +42,42 @@ class Clock {
  public:
   std::optional<double> read(std::string_view line) {
     has_restarted_ = false;
-    if (const auto uptime = uptime_in(line)) {
-      has_restarted_ = *uptime + 1 < uptime_;
-      uptime_ = *uptime;
-      return uptime;
+    is_uptime_ = false;
+    // `dmesg -H` gives the minute, and then only steps.
+    if (Scanner{line}.take("[ +")) return last_;
+    std::optional<double> now = uptime_in(line);
+    if (now) {
+      is_uptime_ = true;
+      has_restarted_ = *now + 1 < uptime_;
+      uptime_ = *now;
+    } else {
+      now = time_of_day_in(line, "00:00:00");
+      if (!now) now = time_of_day_in(line, "00:00]");
     }
-    return time_of_day_in(line);
+    if (now && last_ && *now != *last_) ++(*now > *last_ ? steps_on_ : steps_back_);
+    if (now) last_ = now;
+    return now;
   }
   bool has_restarted() const { return has_restarted_; }
+  bool is_uptime() const { return is_uptime_; }
+  /// One step back is a boot.
+  bool runs_backwards() const { return steps_back_ > 1 && steps_on_ == 0; }
 
  private:
   static std::optional<double> uptime_in(std::string_view line) {
     for (Scanner scan{line}; scan.skip_past("[");) {
-      std::uint32_t whole = 0;
-      std::uint32_t micro = 0;
-      if (scan.decimal(whole) && scan.take(".") && scan.decimal(micro) && scan.take("]")) {
-        return whole + micro * 1e-6;
-      }
+      const std::string_view number =
+          Scanner{scan}.take_while([](char c) { return is_digit(c) || c == '.'; });
+      if (double seconds = 0; contains(number, ".") && scan.real(seconds) && scan.take("]")) return seconds;
     }
     return std::nullopt;
   }
 
-  std::optional<double> time_of_day_in(std::string_view line) {
-    constexpr std::string_view kShape = "00:00:00";
+  std::optional<double> time_of_day_in(std::string_view line, std::string_view pattern) {
     constexpr double kSecondsInDay = 86400;
-    const auto fits = [](char c, char shape) { return shape == ':' ? c == ':' : is_digit(c); };
+    const auto fits = [](char c, char shape) { return shape == '0' ? is_digit(c) : c == shape; };
     const std::string_view prefix = line.substr(0, line.find("amdgpu"));
-    const auto found = std::ranges::search(prefix, kShape, fits);
+    const auto found = std::ranges::search(prefix, pattern, fits);
     if (found.empty()) return std::nullopt;
 
     // The date is not parsed. That its last two digits changed is enough to tell days apart.
@@ -78,13 +87,17 @@ class Clock {
     if (day != day_) midnight_ += kSecondsInDay;
     day_ = day;
     const auto two_digits = [&](std::size_t at) { return (found[at] - '0') * 10 + found[at + 1] - '0'; };
-    return midnight_ + two_digits(0) * 3600 + two_digits(3) * 60 + two_digits(6);
+    return midnight_ + two_digits(0) * 3600 + two_digits(3) * 60 + (pattern[5] == ':' ? two_digits(6) : 0);
   }
 
   double uptime_ = 0;
   double midnight_ = 0;
   std::string day_;
+  std::optional<double> last_;
+  std::size_t steps_on_ = 0;
+  std::size_t steps_back_ = 0;
   bool has_restarted_ = false;
+  bool is_uptime_ = false;
 };
 
 /// "process NAME pid N thread NAME pid N". A name may hold spaces, and a number may be redacted.
@@ -124,6 +137,12 @@ class LogParser {
       if (!read_timeout() && !read_fault() && !read_recovery() && !read_other()) read_fault_detail();
       read_process();
     }
+    if (clock_.runs_backwards() && evidence_.timeouts.size() + evidence_.faults.size() > 0) {
+      lines_.fail(
+          "the log runs from its newest line to its oldest, so causes would pass for effects. Reverse it "
+          "with "
+          "`tac`, or leave -r out of journalctl.");
+    }
   }
 
  private:
@@ -132,6 +151,11 @@ class LogParser {
   Scanner after(std::string_view words) const {
     Scanner scan{line_};
     return scan.skip_past(words) ? scan : Scanner{""};
+  }
+
+  bool is_about_device_of(const LogEvent& event) const {
+    const std::string_view device = device_in(line_);
+    return device.empty() || event.device.empty() || device == event.device;
   }
 
   void add(Kind kind, std::string_view start, std::size_t index = 0) {
@@ -157,10 +181,11 @@ class LogParser {
         if (!timeout.emitted && !has(", emitted") && lines_.lacks_line_end()) timeout.signaled.reset();
         timeout.emitted.reset();
       }
-      timeout_ = evidence_.timeouts.size();
+      if (clock_.is_uptime()) timeout.uptime = seconds_;
+      timeout_ = evidence_.log.size();
       fault_.reset();
       evidence_.timeouts.push_back(timeout);
-      add(Kind::Timeout, "ring", *timeout_);
+      add(Kind::Timeout, "ring", evidence_.timeouts.size() - 1);
       return true;
     }
     return false;
@@ -198,12 +223,15 @@ class LogParser {
   void read_fault_detail() {
     constexpr std::size_t kAddressWidth = 18;
     constexpr std::size_t kStatusWidth = 10;
+    // Kernels pad to different widths, so a number that more text follows is whole too.
     const auto whole = [](Scanner scan, std::size_t width) {
       const std::string_view word = scan.name();
-      return word.size() == width ? parse_number(word) : std::nullopt;
+      return word.size() == width || scan.take("from") ? parse_number(word) : std::nullopt;
     };
     std::uint64_t number = 0;
-    if (const auto page = whole(after("in page starting at address"), kAddressWidth)) {
+    // Old kernels say only "at address".
+    const bool has_page = has("in page starting at address") || (fault_ && !evidence_.faults[*fault_].page);
+    if (const auto page = has_page ? whole(after("at address"), kAddressWidth) : std::nullopt) {
       fault_for_page(Address{*page}, "in page");
     } else if (const auto frame = whole(after("_PROTECTION_FAULT_ADDR"), kStatusWidth)) {
       fault_for_page(Address{*frame << kPageShift}, "VM_");
@@ -217,6 +245,7 @@ class LogParser {
     } else if (fault_) {
       PageFault& fault = evidence_.faults[*fault_];
       Scanner status = after("_PROTECTION_FAULT_STATUS");
+      status.take("_LO32");
       status.take(":");
       if (const auto value = whole(status, kStatusWidth)) fault.status = static_cast<std::uint32_t>(*value);
       if (after("RW:").hex(number)) fault.is_write = number != 0;
@@ -230,6 +259,11 @@ class LogParser {
     const auto process = process_in(line_.substr(has("information:") ? line_.find("information:") : 0));
     if (!process) return;
     const LogEvent& event = evidence_.log[*subject_];
+    // The kernel names the process at once.
+    constexpr double kLongestDelay = 60;
+    if (!is_about_device_of(event) ||
+        (seconds_ && event.seconds && *seconds_ - *event.seconds > kLongestDelay))
+      return;
     (event.kind == Kind::Timeout ? evidence_.timeouts[event.index].process
                                  : evidence_.faults[event.index].process) = *process;
     subject_.reset();
@@ -255,8 +289,11 @@ class LogParser {
     }
     if (outcome) {
       add(Kind::ResetEnd, has("GPU") ? "GPU" : "Ring");
-      if (timeout_) evidence_.timeouts[*timeout_].recovery = *outcome;
-      timeout_.reset();
+      if (timeout_ && is_about_device_of(evidence_.log[*timeout_])) {
+        Recovery& recovery = evidence_.timeouts[evidence_.log[*timeout_].index].recovery;
+        if (recovery == Recovery::Unknown) recovery = *outcome;
+        timeout_.reset();
+      }
     }
     fault_ = subject_ = std::nullopt;
     return true;
@@ -278,7 +315,7 @@ class LogParser {
   Clock clock_;
   std::string_view line_;
   std::optional<double> seconds_;
-  std::optional<std::size_t> timeout_;  ///< The one whose recovery is still to be logged.
+  std::optional<std::size_t> timeout_;  ///< The event whose recovery is still to be logged.
   std::optional<std::size_t> fault_;    ///< The one that lines of detail belong to.
   std::optional<std::size_t> subject_;  ///< The event that a line with a process belongs to.
 };

@@ -55,11 +55,11 @@ void Facts::read_device(Scanner scan) {
   } else if (scan.take("marketing_name =")) {
     if (scan.rest() != "(null)") marketing_name_ = scan.rest();
   } else if (scan.take("family_id =")) {
-    scan.number(family_);
+    scan.number(chip_.family);
   } else if (scan.take("chip_external_rev =")) {
-    scan.number(revision_);
+    scan.number(chip_.external_revision);
   } else if (scan.take("pci_id =")) {
-    scan.number(pci_id_);
+    scan.number(chip_.pci_id);
   } else if (scan.take("Command:")) {
     const std::string_view path = scan.word();
     program_ = path.substr(path.rfind('/') + 1);
@@ -122,15 +122,12 @@ void Facts::read_radeonsi_buffer(Scanner scan) {
 
 void Facts::store(Device& device, HangEvidence& evidence) {
   // The name comes first, since AMD_FORCE_FAMILY changes what the driver writes but not the other numbers.
-  std::optional<Gpu> gpu = named_gpu_;
-  if (!gpu && family_ && revision_) gpu = find_gpu_by_family(*family_, *revision_);
-  if (!gpu && pci_id_) gpu = find_gpu_by_pci_id(*pci_id_);
-  if (gpu) {
+  if (const std::optional<Gpu> gpu = named_gpu_ ? named_gpu_ : chip_.gpu()) {
     device.gpu = *gpu;
     device.gpu_origin = Origin::Input;
   }
   device.name = marketing_name_;
-  device.pci_id = pci_id_;
+  device.pci_id = chip_.pci_id;
   device.process = evidence.process.name = program_;
 
   evidence.faults.insert(evidence.faults.end(), faults_.begin(), faults_.end());

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "import/hardware/chip_identity.hpp"
 #include "import/scanner.hpp"
 #include "trace/hang_evidence.hpp"
 
@@ -28,9 +29,7 @@ class Facts {
   void read_radeonsi_buffer(Scanner scan);
 
   std::optional<Gpu> named_gpu_;
-  std::optional<std::uint32_t> family_;
-  std::optional<std::uint32_t> revision_;
-  std::optional<std::uint32_t> pci_id_;
+  ChipIdentity chip_;
   std::string marketing_name_;
   std::string program_;
   std::vector<PageFault> faults_;

@@ -24,6 +24,13 @@ bool names_packet(std::string_view text) {
   return text.ends_with(':') && text.front() >= 'A' && text.front() <= 'Z' && !contains(text, "<-");
 }
 
+/// What follows a register's value: "COMPUTE_PGM_LO <- 0x1000".
+bool names_register(std::string_view text) {
+  Scanner scan{text};
+  const std::string_view name = scan.name();
+  return contains(name, "_") && name == to_upper(name) && scan.take("<-");
+}
+
 Engine engine_named(std::string_view name) {
   if (name == "GFX") return Engine::Gfx;
   if (name == "COMPUTE") return Engine::Compute;
@@ -67,7 +74,7 @@ bool IbText::claims(std::string_view line) {
   std::uint32_t value = 0;
   if (scan.take("Trace ID:")) return scan.hex(value) && scan.at_end();
   if (take_dword(scan, value))
-    return (looks_like_header(value) && names_packet(scan.rest())) || contains(scan.rest(), " <- ");
+    return (looks_like_header(value) && names_packet(scan.rest())) || names_register(scan.rest());
   const std::optional<Banner> banner = banner_in(line);
   return banner && (banner->position || contains(banner->name, "IB"));
 }
@@ -82,11 +89,13 @@ bool IbText::read_line() {
     end_submission();
     progress_ = TraceProgress{.last_reached = value};
     has_trace_id_ = true;
-  } else if (take_dword(scan, value) && (is_in_section_ || claims(line))) {
+  } else if (take_dword(scan, value) && (is_in_section_ || looks_like_header(value) || claims(line))) {
     // A paste may start anywhere.
     if (!is_in_section_) levels_ = {add_root({.kind = Root::Kind::Stream})};
     is_in_section_ = true;
     add_dword(value, names_packet(scan.rest()));
+    // Mesa prints one a line, but people who annotate dwords in its style do not.
+    while (take_dword(scan, value)) add_dword(value, false);
   } else if (is_in_section_) {
     read_remark(line);
     return has_banner_;
