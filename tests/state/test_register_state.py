@@ -254,3 +254,13 @@ def test_the_last_values_are_those_that_mesa_decodes(name):
     compared = {register: (found[register]["value"], found[register]["writer_packet"]["offset"])
                 for register in expected.keys() & found.keys() if found[register]["source"] == "set"}
     assert len(compared) > 100 and compared.items() <= expected.items()
+
+
+@pytest.mark.parametrize("name, offset, packet", [
+    ("COMPUTE_DIM_X", 0xB804, p.dispatch()),
+    ("VGT_NUM_INDICES", 0x30930, p.draw()),
+    ("VGT_STRMOUT_BUFFER_OFFSET_1", 0x28AEC, p.packet(0x34, 1 << 8, 0, 0, 0, 0)),
+])
+def test_a_packet_replaces_what_was_set_in_the_registers_that_it_programs(state, name, offset, packet):
+    assert graded(state(p.put(offset, 5))[name]) == (5, "exact", "set")
+    assert graded(state(p.put(offset, 5), packet)[name]) == (None, None, "command-processor")

@@ -208,3 +208,23 @@ def test_flags_of_an_ib_that_is_followed(tmp_path, engine, flipped, expected):
     assert outline(differences) == ([("only-in-b", "INDIRECT_BUFFER")] if expected else [])
     assert all(expected in difference["b"]["summary"] for difference in differences)
     assert not compare(other, other)
+
+
+def test_the_index_of_a_write_is_compared(diff):
+    def primitive_type(index):
+        return p.packet(0x7A, index << 28 | 0x242, 4), p.draw()
+    plain = p.put(p.VGT_PRIMITIVE_TYPE, 4), p.draw()
+    (difference,) = diff(primitive_type(1), plain)
+    assert difference["name"] == "VGT_PRIMITIVE_TYPE"
+    assert difference["fields"] == [{"name": "index", "a": "1", "b": "0"}]
+    assert not diff(primitive_type(0), plain)
+
+
+def test_a_write_to_one_shader_engine_is_not_needless(diff):
+    def engines(*numbers):
+        writes = [p.put(p.GRBM_GFX_INDEX, 0x60000000 | n << 16) + p.put(p.PA_SC_RASTER_CONFIG, n + 1)
+                  for n in numbers]
+        return *writes, p.put(p.GRBM_GFX_INDEX, 0xE0000000), p.draw()
+    (difference,) = diff(engines(0, 1), engines(1))
+    assert (difference["name"], difference["a"]["value"]) == ("PA_SC_RASTER_CONFIG", 1)
+    assert not diff(engines(0, 1), engines(0, 1))

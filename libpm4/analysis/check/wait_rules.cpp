@@ -41,7 +41,7 @@ std::optional<std::uint32_t> written_value(const Packet& packet, std::size_t dwo
 }
 
 /// The value that a packet carries for a wait to see, whether or not it is told to write it.
-std::optional<std::uint32_t> signalled_value(const Packet& packet) {
+std::optional<std::uint32_t> carried_signal(const Packet& packet) {
   if (packet.kind() == PacketKind::WriteData) return written_value(packet, 0);
   const std::size_t at = packet.kind() == PacketKind::ReleaseMem      ? 5
                          : packet.kind() == PacketKind::EventWriteEop ? 4
@@ -77,7 +77,7 @@ void WaitRules::visit(const Step& step, std::span<const AddressUse> uses) {
     return;
   }
   if (!context_->is_enabled(Rule::WaitNotSatisfied)) return;
-  if (const auto value = signalled_value(packet)) signal_ = value;
+  if (const auto value = carried_signal(packet)) signal_ = value;
   for (const AddressUse& use : uses) {
     const bool writes = use.access == spec::Access::Write || use.access == spec::Access::ReadWrite;
     if (writes && is_accessed(packet, use)) record(step, use);

@@ -94,6 +94,7 @@ void StateComparer::touch(Side& side, RegisterOffset offset) const {
 }
 
 void StateComparer::note_writes(Side& side, const Step& step) const {
+  const auto index = step.packet.field<std::uint8_t>(FieldId::Index).value_or(0);
   const auto note = [&](RegisterOffset offset, std::uint32_t value) {
     if (rules_.ignores(side.generation, offset)) return;
     std::uint64_t work = 0;
@@ -101,7 +102,9 @@ void StateComparer::note_writes(Side& side, const Step& step) const {
       work += bears_on(space_of(offset), kind) ? side.work[index_of(kind)] : 0;
     LastWrite& last = side.last_writes[offset];
     if (last.work_before == work) side.overwritten.push_back(last.write);
-    last = {{offset, value, step.id}, work};
+    if (last.work_before == UINT64_MAX || last.write.index != index) side.reindexed.push_back(offset);
+    const bool is_per_instance = side.tracker.state()[offset].source == TrackedValue::Source::PerInstance;
+    last = {{offset, value, step.id, index, is_per_instance}, work};
   };
   // Packed pairs name one register twice to fill their last slot.
   const bool is_packed = step.packet.layout().tail == spec::Tail::PackedRegisterPairs;
@@ -234,8 +237,57 @@ void StateComparer::compare(Register reg, Both<const RegisterState*> states, Sta
          [&] { return describe(Kind::Register, reg, values); });
 }
 
+void StateComparer::compare_indices(const Report& report) {
+  std::vector<RegisterOffset> offsets = std::exchange(sides_[0].reindexed, {});
+  offsets.insert(offsets.end(), sides_[1].reindexed.begin(), sides_[1].reindexed.end());
+  sides_[1].reindexed.clear();
+  if (sides_[0].generation != sides_[1].generation) return;
+  std::ranges::sort(offsets);
+  offsets.erase(std::unique(offsets.begin(), offsets.end()), offsets.end());
+  for (const RegisterOffset offset : offsets) {
+    const LastWrite a = sides_[0].last_writes[offset];
+    const LastWrite b = sides_[1].last_writes[offset];
+    if (a.work_before == UINT64_MAX || b.work_before == UINT64_MAX || a.write.index == b.write.index)
+      continue;
+    report(Kind::Register, mix(mix(~std::uint64_t{offset.dword}, a.write.index), b.write.index), [&] {
+      Difference difference = describe(Kind::Register, {offset, offset},
+                                       {TrackedValue::set(a.write.value, a.write.packet),
+                                        TrackedValue::set(b.write.value, b.write.packet)});
+      difference.fields.push_back({"index", {std::to_string(a.write.index), std::to_string(b.write.index)}});
+      return difference;
+    });
+  }
+}
+
+/// A write to one shader engine stays there when the next engine is written, so it is never needless.
+void StateComparer::compare_instances(const Report& report) {
+  if (sides_[0].generation != sides_[1].generation) return;
+  std::map<RegisterOffset, Both<std::vector<Write>>> by_register;
+  for (std::size_t side = 0; side < 2; ++side) {
+    for (const Write& write : sides_[side].overwritten) {
+      if (write.is_per_instance) by_register[write.offset][side].push_back(write);
+    }
+  }
+  for (const auto& [offset, writes] : by_register) {
+    if (writes[0].size() == writes[1].size()) continue;
+    const std::size_t side = writes[0].size() > writes[1].size() ? 0 : 1;
+    const Write& lone =
+        *std::ranges::mismatch(writes[side], writes[1 - side], {}, &Write::value, &Write::value).in1;
+    const Register reg{offset, offset};
+    Both<TrackedValue> values;
+    values[side] = TrackedValue::set(lone.value, lone.packet);
+    report(Kind::Register, mix(identity_of(reg, 0, values), writes[side].size()), [&] {
+      Difference difference = describe(Kind::Register, reg, values);
+      difference.value_texts[1 - side] = "(no such write to one instance)";
+      return difference;
+    });
+  }
+}
+
 /// Leaving out a needless write is no difference. Writing as often, but other values, is one.
 void StateComparer::compare_overwritten(const Report& report) {
+  compare_indices(report);
+  compare_instances(report);
   std::vector<Write>& a = sides_[0].overwritten;
   std::vector<Write>& b = sides_[1].overwritten;
   const auto content = [](const Write& write) { return std::pair{write.offset, write.value}; };

@@ -36,6 +36,8 @@ class StateComparer {
     RegisterOffset offset;
     std::uint32_t value = 0;
     PacketId packet;
+    std::uint8_t index = 0;  ///< The packet's field, which asks the CP for special handling.
+    bool is_per_instance = false;
   };
   struct LastWrite {
     Write write;
@@ -50,6 +52,7 @@ class StateComparer {
     std::array<std::uint64_t, 2> work{};
     RegisterMap<LastWrite> last_writes;
     std::vector<Write> overwritten;
+    std::vector<RegisterOffset> reindexed;  ///< Written for the first time, or with another index.
   };
   /// A register on both sides. Between generations it goes by its name, and one side may lack it.
   using Register = Both<std::optional<RegisterOffset>>;
@@ -66,6 +69,8 @@ class StateComparer {
   Register counterparts(std::size_t side, RegisterOffset offset) const;
   void compare(Register reg, Both<const RegisterState*> states, Standings& standings, const Report& report);
   void compare_overwritten(const Report& report);
+  void compare_indices(const Report& report);
+  void compare_instances(const Report& report);
   void compare_writes(const Write& a, const Write& b, const Report& report);
   bool is_pointer(std::size_t side, RegisterOffset offset, std::uint32_t value,
                   const RegisterState& state) const;

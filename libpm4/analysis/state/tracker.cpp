@@ -68,6 +68,12 @@ void StateTracker::begin_submission(std::size_t submission, const Contents& cont
   grbm_gfx_index_ = offset_of(generation, "GRBM_GFX_INDEX");
   index_type_ = offset_of(generation, "VGT_INDEX_TYPE");
   num_instances_ = offset_of(generation, "VGT_NUM_INSTANCES");
+  const auto at = [generation](std::string_view name) { return offset_of(generation, name); };
+  filled_by_draws_ = {at("VGT_DRAW_INITIATOR"), at("VGT_NUM_INDICES")};
+  filled_by_dispatches_ = {at("COMPUTE_DISPATCH_INITIATOR"), at("COMPUTE_DIM_X"), at("COMPUTE_DIM_Y"),
+                           at("COMPUTE_DIM_Z")};
+  streamout_offsets_ = {at("VGT_STRMOUT_BUFFER_OFFSET_0"), at("VGT_STRMOUT_BUFFER_OFFSET_1"),
+                        at("VGT_STRMOUT_BUFFER_OFFSET_2"), at("VGT_STRMOUT_BUFFER_OFFSET_3")};
 }
 
 void StateTracker::follow(const Step& step) {

@@ -2,6 +2,7 @@
 
 // Follows the registers through a walk. docs/state.md gives the rules and the facts behind them.
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <map>
@@ -157,6 +158,9 @@ class StateTracker {
   RegisterOffset grbm_gfx_index_;
   RegisterOffset index_type_;
   RegisterOffset num_instances_;
+  std::array<RegisterOffset, 2> filled_by_draws_;
+  std::array<RegisterOffset, 4> filled_by_dispatches_;
+  std::array<RegisterOffset, 4> streamout_offsets_;
 };
 
 /// Calls visit(const Step&, const StateTracker&) after each step of a submission.

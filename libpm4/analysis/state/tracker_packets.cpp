@@ -104,9 +104,19 @@ void StateTracker::apply(const Step& step) {
 void StateTracker::apply_work(const Packet& packet) {
   const TrackedValue filled = unknown(Source::CommandProcessor);
   const PacketKind kind = packet.kind();
+  const auto replace = [&](std::span<const RegisterOffset> offsets) {
+    for (const RegisterOffset offset : offsets) {
+      if (state_[offset].evidence()) write(offset, filled);
+    }
+  };
+  if (packet.category() == Category::Draw) {
+    replace(filled_by_draws_);
+  } else {
+    replace(filled_by_dispatches_);
+  }
   const bool is_unindexed = kind == PacketKind::DrawIndexAuto || kind == PacketKind::DrawIndirect ||
                             kind == PacketKind::DrawIndirectMulti;
-  // Mesa's drivers set the index type again after such a draw, since from GFX7 it overwrites the register.
+  // From GFX7 such a draw overwrites the register, says Mesa 25.0 (radv_cmd_buffer.c, si_state_draw.cpp).
   if (is_unindexed && packet.target().generation >= Generation::Gfx7 && state_[index_type_].evidence()) {
     write(index_type_, filled);
   }
@@ -155,6 +165,11 @@ void StateTracker::apply_memory_packet(const Step& step) {
         write(*offset, unknown(Source::CommandProcessor));
       }
       break;
+    case PacketKind::StrmoutBufferUpdate: {
+      const RegisterOffset offset = streamout_offsets_[packet.field(FieldId::BufferSelect).value_or(0) % 4];
+      if (state_[offset].evidence()) write(offset, unknown(Source::CommandProcessor));
+      break;
+    }
     case PacketKind::DmaData:
     case PacketKind::CpDma:
       if (packet.find(FieldId::DstRegAddr) != nullptr) doubt_all(Source::Missing);
