@@ -7,10 +7,11 @@
 #include <QPlainTextEdit>
 #include <QScrollArea>
 #include <QSplitter>
+#include <QStandardItemModel>
 #include <QStyledItemDelegate>
 #include <QTabWidget>
 #include <QTimer>
-#include <QTreeWidget>
+#include <QTreeView>
 
 #include "analysis/index/row_text.hpp"
 #include "inspector-gui/details/bit_diagram.hpp"
@@ -78,7 +79,8 @@ DetailsPanel::DetailsPanel(Session& session)
     : Panel(session, "details", "Details", Place::Right),
       title_(plain_label()),
       sentence_(plain_label()),
-      tree_(new QTreeWidget),
+      model_(new QStandardItemModel{this}),
+      tree_(new QTreeView),
       dwords_(new QTabWidget),
       scroller_(new QScrollArea),
       diagram_(new BitDiagram{details_, [this](int part) { light(part); }}),
@@ -133,7 +135,9 @@ DetailsPanel::DetailsPanel(Session& session)
 
 void DetailsPanel::set_up_tree() {
   tree_->setObjectName("details-tree");
-  tree_->setHeaderLabels({"Name", "Value"});
+  model_->setHorizontalHeaderLabels({"Name", "Value"});
+  tree_->setModel(model_);
+  tree_->setEditTriggers(QAbstractItemView::NoEditTriggers);
   tree_->setItemDelegate(new LineDelegate{tree_});
   tree_->setIndentation(12);
   tree_->setMouseTracking(true);
@@ -142,26 +146,26 @@ void DetailsPanel::set_up_tree() {
   tree_->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
   connect(tree_->header(), &QHeaderView::sectionResized, tree_, &QTreeView::doItemsLayout,
           Qt::QueuedConnection);
-  const auto point_at = [this](const QTreeWidgetItem* item) {
-    const DetailLine* line = line_of(item);
+  const auto point_at = [this](const QModelIndex& index) {
+    const DetailLine* line = line_of(index);
     light(line != nullptr ? line->part : -1);
     tree_->viewport()->setCursor(line != nullptr && line->link ? Qt::PointingHandCursor : Qt::ArrowCursor);
     if (line == nullptr || line->part < 0) return;
     const QPoint place = diagram_->cell(details_.parts[line->part].bits[0].dword, 31).center().toPoint();
     scroller_->ensureVisible(0, place.y(), 0, 16);
   };
-  connect(tree_, &QTreeWidget::itemEntered, this, point_at);
-  connect(tree_, &QTreeWidget::currentItemChanged, this, point_at);
-  connect(tree_, &QTreeWidget::itemClicked, this, &DetailsPanel::follow_link);
-  connect(tree_, &QTreeWidget::itemActivated, this, &DetailsPanel::follow_link);
+  connect(tree_, &QTreeView::entered, this, point_at);
+  connect(tree_->selectionModel(), &QItemSelectionModel::currentChanged, this, point_at);
+  connect(tree_, &QTreeView::clicked, this, &DetailsPanel::follow_link);
+  connect(tree_, &QTreeView::activated, this, &DetailsPanel::follow_link);
 }
 
-const DetailLine* DetailsPanel::line_of(const QTreeWidgetItem* item) const {
-  return item == nullptr ? nullptr : &details_.lines[item->data(0, kLineRole).toUInt()];
+const DetailLine* DetailsPanel::line_of(const QModelIndex& index) const {
+  return index.isValid() ? &details_.lines[index.siblingAtColumn(0).data(kLineRole).toUInt()] : nullptr;
 }
 
-void DetailsPanel::follow_link(const QTreeWidgetItem* item) {
-  const DetailLine* line = line_of(item);
+void DetailsPanel::follow_link(const QModelIndex& index) {
+  const DetailLine* line = line_of(index);
   if (line == nullptr || !line->link) return;
   // The tree is still handling the click, and a new selection empties it.
   QTimer::singleShot(0, this, [this, target = *line->link] { session().select(target); });
@@ -175,7 +179,8 @@ void DetailsPanel::light(int part) {
 }
 
 void DetailsPanel::clear() {
-  tree_->clear();
+  tree_->selectionModel()->clear();
+  model_->setRowCount(0);
   details_ = {};
   diagram_->refresh();
 }
@@ -200,31 +205,29 @@ void DetailsPanel::show_selection() {
 }
 
 void DetailsPanel::fill_tree() {
-  QList<QTreeWidgetItem*> top;
-  std::vector<QTreeWidgetItem*> items;
-  std::vector<QTreeWidgetItem*> open;
+  std::vector<QStandardItem*> names;
+  std::vector<QStandardItem*> open;
   int widest = 0;
   for (const DetailLine& line : details_.lines) {
-    auto* item = new QTreeWidgetItem{{line.name, line.value}};
-    item->setData(0, kLineRole, static_cast<uint>(items.size()));
-    item->setData(kValueColumn, kMeaningRole, line.meaning);
     const bool is_of_part = line.part >= 0;
-    item->setForeground(0, is_of_part ? theme().of(line.style) : theme().text);
-    item->setForeground(kValueColumn, line.link ? theme().accent : theme().of(line.style));
-    item->setToolTip(
-        0,
-        tool_tip(line.name + (is_of_part ? '\n' + to_qt(details_.parts[line.part].meaning) : "")).trimmed());
+    auto* name = new QStandardItem{line.name};
+    name->setData(static_cast<uint>(names.size()), kLineRole);
+    name->setForeground(is_of_part ? theme().of(line.style) : theme().text);
+    name->setToolTip(tool_tip(
+        (line.name + '\n' + (is_of_part ? to_qt(details_.parts[line.part].meaning) : "")).trimmed()));
+    auto* value = new QStandardItem{line.value};
+    value->setData(line.meaning, kMeaningRole);
+    value->setForeground(line.link ? theme().accent : theme().of(line.style));
     open.resize(std::min(open.size(), static_cast<std::size_t>(line.depth)));
-    open.empty() ? top.append(item) : open.back()->addChild(item);
-    open.push_back(item);
-    items.push_back(item);
+    (open.empty() ? model_->invisibleRootItem() : open.back())->appendRow({name, value});
+    open.push_back(name);
+    names.push_back(name);
     widest = std::max(widest,
                       fontMetrics().horizontalAdvance(line.name) + (line.depth + 2) * tree_->indentation());
   }
   tree_->setColumnWidth(0, std::min(widest, width() * 55 / 100));
-  tree_->addTopLevelItems(top);
-  for (std::size_t i = 0; i < items.size(); ++i) {
-    if (items[i]->childCount() > 0 && !details_.lines[i].is_folded) items[i]->setExpanded(true);
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    if (names[i]->hasChildren() && !details_.lines[i].is_folded) tree_->expand(names[i]->index());
   }
 }
 

@@ -7,9 +7,9 @@
 
 class QPlainTextEdit;
 class QScrollArea;
+class QStandardItemModel;
 class QTabWidget;
-class QTreeWidget;
-class QTreeWidgetItem;
+class QTreeView;
 
 namespace pm4::gui {
 
@@ -28,14 +28,15 @@ class DetailsPanel : public Panel {
   void set_up_tree();
   void fill_tree();
   void show_dwords();
-  const DetailLine* line_of(const QTreeWidgetItem* item) const;
+  const DetailLine* line_of(const QModelIndex& index) const;
   void light(int part);
-  void follow_link(const QTreeWidgetItem* item);
+  void follow_link(const QModelIndex& index);
 
   Details details_;
   QLabel* title_;
   QLabel* sentence_;
-  QTreeWidget* tree_;
+  QStandardItemModel* model_;
+  QTreeView* tree_;
   QTabWidget* dwords_;
   QScrollArea* scroller_;
   BitDiagram* diagram_;

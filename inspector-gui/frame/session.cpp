@@ -17,14 +17,21 @@ using Kind = Selection::Kind;
 
 constexpr qint64 kFirstRowsAfterMs = 150;
 /// Up to this many packets and calls, an analysis takes less time than drawing the window.
-constexpr std::uint64_t kQuickAnalysis = 20'000;
+constexpr std::uint64_t kQuickAnalysis = 32'000;
 constexpr std::uint64_t kCachedPackets = 200'000;
-constexpr std::size_t kFewestCached = 3;
+constexpr std::size_t kFewestCached = 2;
 constexpr std::size_t kMostCached = 64;
 constexpr std::size_t kLongestHistory = 1000;
 
 std::shared_ptr<const SubmissionSync> analyse(const Document& document, std::size_t submission) {
   return std::make_shared<const SubmissionSync>(SyncAnalyser{document.trace()}.analyse(submission));
+}
+
+/// What the time and the memory of an analysis grow with.
+std::uint64_t weight_of(const Document& document, std::size_t submission) {
+  const vulkan::Recording& recording = *document.trace().vulkan;
+  return document.index.submission(submission).packets + recording.first_call(submission + 1) -
+         recording.first_call(submission);
 }
 
 std::uint64_t packet_of(const MappedCall& call, const SubmissionSync& sync, const TraceIndex& index,
@@ -107,7 +114,7 @@ std::shared_ptr<const SubmissionSync> Session::analysis(std::size_t submission) 
     std::rotate(analysed_.begin(), found, found + 1);
     return analysed_.front().analysis;
   }
-  if (document_->index.submission(submission).packets > kQuickAnalysis) {
+  if (weight_of(*document_, submission) > kQuickAnalysis) {
     if (std::ranges::find(wanted_, submission) != wanted_.end()) return nullptr;
     // What was only scrolled past is not worth the wait.
     if (wanted_.size() == kFewestCached) wanted_.erase(wanted_.begin() + 1);
@@ -152,7 +159,7 @@ void Session::remember(Analysed analysed) {
   std::uint64_t packets = 0;
   std::deque<Analysed> kept;
   for (Analysed& each : analysed_) {
-    const std::uint64_t size = document_->index.submission(each.submission).packets;
+    const std::uint64_t size = weight_of(*document_, each.submission);
     const bool is_kept = size > kQuickAnalysis
                              ? ++large <= kFewestCached
                              : ++small <= kMostCached && (packets += size) <= kCachedPackets;

@@ -33,7 +33,7 @@ class VulkanTree : public LazyTree {
   using LazyTree::LazyTree;
 
  protected:
-  enum Kind : std::uint8_t { kFrame = kRoot + 1, kQueueCall, kSubmission, kOutline };
+  enum Kind : std::uint8_t { kFrame = kRoot + 1, kQueueCall, kSubmission, kOutline, kCalls };
 
   std::optional<std::vector<Item>> children_of(const Item& item) override {
     if (item.kind == kRoot) return frames();
@@ -44,24 +44,12 @@ class VulkanTree : public LazyTree {
       if (problem.isEmpty()) return std::nullopt;
       throw Error{problem.toStdString()};
     }
-    std::vector<Item> items;
-    const bool is_top = item.kind != kOutline;
-    const std::uint32_t depth = is_top ? 0 : item.depth + 1;
-    const vulkan::CallId first_id = document().trace().vulkan->first_call(item.submission);
-    for (std::size_t at = is_top ? 0 : item.index + 1; at < outline_.size() && outline_[at].depth >= depth;
-         ++at) {
-      const OutlineRow& row = outline_[at];
-      if (row.depth == depth)
-        items.push_back({kOutline, row.kind != OutlineRow::Kind::Call, depth, item.submission, at});
-      if (row.kind != OutlineRow::Kind::Call) continue;
-      if (items.back().end == 0) items.back().first = first_id + row.call;
-      items.back().end = first_id + row.call + 1;
-    }
-    return items;
+    return in_ranges(outline_items(item));
   }
 
   Label label_of(const Item& item) override {
     if (item.kind == kOutline) return outline_label(item);
+    if (item.kind == kCalls) return {QString{"#%1 to #%2"}.arg(item.first).arg(item.end - 1), {}, Style::Dim};
     std::optional<std::uint64_t> packets;
     for (std::size_t place = item.first; place < item.end; ++place) {
       if (timeline_[place].queue_call != nullptr) continue;
@@ -95,7 +83,7 @@ class VulkanTree : public LazyTree {
   }
 
   bool holds(const Item& item, const Selection& selection) const override {
-    if (item.kind == kOutline) return selection.call >= item.first && selection.call < item.end;
+    if (item.kind >= kOutline) return selection.call >= item.first && selection.call < item.end;
     if (!selection.queue_call && !selection.submission) return false;
     const std::size_t place = selection.queue_call ? call_places_[*selection.queue_call]
                                                    : submission_places_[*selection.submission];
@@ -164,6 +152,38 @@ class VulkanTree : public LazyTree {
            .end = end});
     }
     return items;
+  }
+
+  std::vector<Item> outline_items(const Item& parent) const {
+    const bool is_range = parent.kind == kCalls;
+    const std::uint32_t depth = is_range ? parent.depth : parent.kind == kOutline ? parent.depth + 1 : 0;
+    const std::size_t first = is_range ? parent.index : parent.kind == kOutline ? parent.index + 1 : 0;
+    const vulkan::CallId first_id = document().trace().vulkan->first_call(parent.submission);
+    std::vector<Item> items;
+    for (std::size_t at = first; at < outline_.size() && outline_[at].depth >= depth; ++at) {
+      const OutlineRow& row = outline_[at];
+      const bool is_call = row.kind == OutlineRow::Kind::Call;
+      if (row.depth == depth) items.push_back({kOutline, !is_call, depth, parent.submission, at});
+      if (!is_call) continue;
+      if (items.back().end == 0) items.back().first = first_id + row.call;
+      items.back().end = first_id + row.call + 1;
+      if (is_range && items.back().end == parent.end) break;
+    }
+    return items;
+  }
+
+  /// The ranges of LazyTree would keep a list of all the calls of each submission that was ever opened.
+  static std::vector<Item> in_ranges(std::vector<Item> items) {
+    std::size_t step = 1;
+    while (items.size() > 200 * step) step *= 100;
+    if (step == 1) return items;
+    std::vector<Item> ranges;
+    for (std::size_t at = 0; at < items.size(); at += step) {
+      const Item& head = items[at];
+      const std::uint64_t end = items[std::min(at + step, items.size()) - 1].end;
+      ranges.push_back({kCalls, true, head.depth, head.submission, head.index, head.first, end});
+    }
+    return ranges;
   }
 
   /// Makes `sync_` and `outline_` those of a submission, unless that has to wait.

@@ -122,12 +122,12 @@ void MainWindow::size_by_default() {
   centralWidget()->layout()->activate();
   std::map<Place, QDockWidget*> first;
   for (const auto& [panel, dock] : panels_) first.emplace(panel->place(), dock);
-  const int left = width() * 20 / 100;
-  const int right = width() * 28 / 100;
+  const int left = width() * 19 / 100;
+  const int right = width() * 31 / 100;
   docks_->resizeDocks({first[Place::Left], first[Place::Centre], first[Place::Right]},
                       {left, width() - left - right, right}, Qt::Horizontal);
   if (!first.contains(Place::Bottom)) return;
-  const int bottom = docks_->height() * 30 / 100;
+  const int bottom = docks_->height() * 26 / 100;
   docks_->resizeDocks({first[Place::Centre], first[Place::Bottom]}, {docks_->height() - bottom, bottom},
                       Qt::Vertical);
 }

@@ -1,0 +1,307 @@
+// chained.pm4cap is RADV running `many_dispatches 3000 1` on a virtual navi21.
+
+#include <QApplication>
+#include <QClipboard>
+#include <QComboBox>
+#include <QDockWidget>
+#include <QDropEvent>
+#include <QFileInfo>
+#include <QLabel>
+#include <QLineEdit>
+#include <QMimeData>
+#include <QPlainTextEdit>
+#include <QPushButton>
+#include <QStatusBar>
+#include <QTabWidget>
+#include <QTextDocument>
+#include <QToolButton>
+
+#include "inspector-gui/details/bit_diagram.hpp"
+#include "inspector-gui/frame/text.hpp"
+#include "inspector-gui/frame/theme.hpp"
+#include "inspector-gui/packets/packet_model.hpp"
+#include "tests/viewer/harness.hpp"
+
+namespace pm4::gui::test {
+
+using Kind = Selection::Kind;
+
+class WindowTest : public QObject {
+  Q_OBJECT
+
+  std::optional<Viewer> viewer_;
+  const QString sample_ = source_path("samples/captures/vector_add.pm4cap");
+  const QString chained_ = source_path("tests/viewer/chained.pm4cap");
+  /// CS_PARTIAL_FLUSH, and a dispatch of 64 by 2 by 3.
+  const QString hex_ = "c0004600 00000407\nc0033000 00000040 00000002 00000003 00000001\n";
+
+  QAbstractItemView* view(const char* name) { return viewer_->find<QAbstractItemView>(name); }
+  QAbstractItemView* list() { return view("packet-list"); }
+  QString current(int column) { return list()->currentIndex().siblingAtColumn(column).data().toString(); }
+  QString title() { return viewer_->find<QLabel>("details-title")->text(); }
+  QString banner() {
+    auto* text = viewer_->find<QWidget>("banner")->findChild<QPlainTextEdit*>();
+    return text->isVisible() ? text->toPlainText() : QString{};
+  }
+  QStringList linked(int link) {
+    QStringList names;
+    for (int row = 0; row < list()->model()->rowCount(); ++row) {
+      const QModelIndex name = list()->model()->index(row, PacketModel::kName);
+      if (name.data(PacketModel::kLinkRole) == link) names << name.data().toString();
+    }
+    return names;
+  }
+  void enter(const char* keys, const QString& text) {
+    viewer_->press(keys);
+    viewer_->type(text);
+    viewer_->press("Return");
+  }
+  void paste(const QString& text) {
+    QApplication::clipboard()->setText(text);
+    viewer_->press("Ctrl+V");
+  }
+
+ private Q_SLOTS:
+  void init() { viewer_.emplace(); }
+  void cleanup() { viewer_.reset(); }
+
+  void the_empty_window_offers_a_sample() {
+    QTest::mouseClick(viewer_->find<QPushButton>("samples"), Qt::LeftButton);
+    viewer_->settle();
+    QVERIFY(list()->isVisible());
+    QVERIFY(viewer_->session().document()->index.packets() > 0);
+    viewer_->press("Ctrl+W");
+    QVERIFY(viewer_->find<QWidget>("welcome")->isVisible());
+  }
+
+  void the_index_agrees_with_a_walk() {
+    viewer_->open(chained_);
+    const TraceIndex& index = viewer_->session().document()->index;
+    std::uint64_t packets = 0;
+    for (Walker walker{index.trace(), 0}; const Step* step = walker.next_packet(); ++packets) {
+      const Row row = index.packet(step->id);
+      QVERIFY(row.step().va() == step->va() && row.ib.ordinal == step->ib->ordinal);
+      QVERIFY(std::ranges::equal(row.packet.dwords(), step->packet.dwords()));
+      const Row shown = index.row(index.row_of(step->id));
+      QVERIFY(shown.id <= step->id && step->id.index < shown.id.index + shown.packets);
+    }
+    QCOMPARE(index.packets(), packets);
+    QVERIFY(index.rows() < packets);
+  }
+
+  void a_barrier_leads_to_its_packets_and_back() {
+    viewer_->open(sample_);
+    viewer_->click(view("vulkan-tree"), find_row(view("vulkan-tree"), "vkCmdPipelineBarrier"));
+    QCOMPARE(title(), "#6 vkCmdPipelineBarrier");
+    QVERIFY(find_row(view("details-tree"), "SHADER_WRITE", 1).isValid());
+    QCOMPARE(linked(PacketModel::kExact), QStringList{});
+    QCOMPARE(linked(PacketModel::kInferred).mid(0, 2), (QStringList{"EVENT_WRITE", "ACQUIRE_MEM"}));
+
+    viewer_->click(view("details-tree"), find_row(view("details-tree"), "ACQUIRE_MEM", 1));
+    QCOMPARE(current(PacketModel::kName), "ACQUIRE_MEM");
+    QCOMPARE(view("vulkan-tree")->currentIndex().data().toString(), "#8 vkCmdDispatch");
+    QVERIFY(linked(PacketModel::kExact).contains("DISPATCH_DIRECT"));
+    viewer_->press("Alt+Left");
+    QCOMPARE(title(), "#6 vkCmdPipelineBarrier");
+    viewer_->press("Alt+Right");
+    QCOMPARE(title(), "ACQUIRE_MEM");
+    viewer_->press("Ctrl+2");
+    viewer_->press("Return");
+    QCOMPARE(view("vulkan-tree")->currentIndex().data().toString(), "#6 vkCmdPipelineBarrier");
+  }
+
+  void keys_step_through_draws_and_barriers() {
+    viewer_->open(sample_);
+    for (const auto& [keys, call] :
+         {std::pair{"F6", 5U}, {"F7", 6U}, {"F7", 10U}, {"Shift+F6", 8U}, {"Shift+F7", 6U}}) {
+      viewer_->press(keys);
+      QCOMPARE(viewer_->selection().call.value_or(0), call);
+    }
+    viewer_->press("Shift+F7");
+    QCOMPARE(viewer_->window().statusBar()->currentMessage(), "There is no earlier barrier.");
+  }
+
+  void a_call_and_a_chain_can_be_followed() {
+    viewer_->open(chained_);
+    for (const auto& [verb, heading] : {std::pair{"calls ", "Called IB"}, {"chains ", "Chained IB"}}) {
+      const QModelIndex from = find_row(list(), verb, PacketModel::kSummary);
+      viewer_->click(list(), from);
+      viewer_->press("Return");
+      QCOMPARE(current(PacketModel::kName), heading);
+      QVERIFY(from.data().toString().contains("0x" + current(PacketModel::kAddress)));
+      viewer_->press("Down");
+      QCOMPARE(viewer_->selection().kind, Kind::Packet);
+      viewer_->press("Backspace");
+      QCOMPARE(list()->currentIndex().row(), from.row());
+    }
+    viewer_->find<QWidget>("navigator")->findChild<QTabWidget*>()->setCurrentIndex(1);
+    viewer_->click(view("hardware-tree"), find_row(view("hardware-tree"), "Chained IB"));
+    QCOMPARE(current(PacketModel::kName), "Chained IB");
+  }
+
+  void the_filter_narrows_the_list() {
+    viewer_->open(chained_);
+    const int all = list()->model()->rowCount();
+    enter("Ctrl+F", "DISPATCH_DIRECT dim_x > 2990");
+    QCOMPARE(list()->model()->rowCount(), 1 + 10);
+    viewer_->press("End");
+    QVERIFY(current(PacketModel::kSummary).contains("3000"));
+    QVERIFY(view("vulkan-tree")->currentIndex().data().toString().endsWith("vkCmdDispatch"));
+    const Selection last = viewer_->selection();
+    viewer_->press("Esc");
+    QCOMPARE(list()->model()->rowCount(), all);
+    QVERIFY(viewer_->selection() == last);
+    enter("Ctrl+F", "draw or DISPATCH_DIRCT");
+    QVERIFY(viewer_->find<QLabel>("filter-status")->text().startsWith("Column 9: "));
+  }
+
+  void addresses_and_bookmarks_lead_to_packets() {
+    viewer_->open(sample_);
+    const QModelIndex dispatch = find_row(list(), "DISPATCH_DIRECT", PacketModel::kName, 1);
+    enter("Ctrl+G", "0x" + dispatch.siblingAtColumn(PacketModel::kAddress).data().toString());
+    QCOMPARE(list()->currentIndex().row(), dispatch.row());
+    viewer_->press("Ctrl+B");
+    viewer_->press("Home");
+    QCOMPARE(viewer_->selection().kind, Kind::Submission);
+    viewer_->press("F2");
+    QCOMPARE(list()->currentIndex().row(), dispatch.row());
+    enter("Ctrl+G", "draw:99");
+    QVERIFY(!viewer_->window().statusBar()->currentMessage().isEmpty());
+  }
+
+  void pasted_hex_opens_and_copies_back() {
+    paste(hex_);
+    QVERIFY(banner().contains("choose it"));
+    auto* gpu = viewer_->find<QComboBox>("gpu");
+    QTest::keyClicks(gpu, "vega10");
+    viewer_->settle();
+    QCOMPARE(viewer_->session().document()->trace().devices[0].gpu.generation, Generation::Gfx9);
+    QVERIFY(!banner().contains("choose it"));
+
+    viewer_->click(list(), find_row(list(), "EVENT_WRITE", PacketModel::kName));
+    viewer_->press("Shift+Down");
+    viewer_->press("Ctrl+Shift+H");
+    QCOMPARE(QApplication::clipboard()->text(), hex_);
+    viewer_->press("Ctrl+C");
+    QVERIFY(QApplication::clipboard()->text().contains("event_type=CS_PARTIAL_FLUSH"));
+    viewer_->press("Ctrl+Shift+C");
+    QVERIFY(QApplication::clipboard()->text().contains(".gpu vega10"));
+    viewer_->press("Ctrl+V");
+    QCOMPARE(viewer_->session().document()->trace().format, "asm");
+    QCOMPARE(viewer_->session().document()->index.packet({0, 1}).packet.dwords()[3], 3U);
+  }
+
+  void the_field_under_the_pointer_lights_up() {
+    paste(hex_);
+    viewer_->click(list(), find_row(list(), "EVENT_WRITE", PacketModel::kName));
+    auto* diagram = static_cast<BitDiagram*>(viewer_->find<QWidget>("bit-diagram"));
+    const auto is_lit = [&](int bit) {
+      return diagram->grab().toImage().pixelColor(diagram->cell(1, bit).topLeft().toPoint() + QPoint{2, 1}) ==
+             theme().accent;
+    };
+    // AMD has event_type in bits 5:0 and event_index in bits 11:8.
+    QTest::mouseMove(viewer_->window().windowHandle(),
+                     diagram->mapTo(&viewer_->window(), diagram->cell(1, 9).center().toPoint()));
+    QVERIFY(is_lit(8) && is_lit(11) && !is_lit(5));
+    viewer_->click(view("details-tree"), find_row(view("details-tree"), "event_type"));
+    QVERIFY(is_lit(0) && is_lit(5) && !is_lit(6) && !is_lit(8));
+  }
+
+  void hardware_dumps_open_data() {
+    QTest::addColumn<QString>("path");
+    QTest::addColumn<QString>("format");
+    QTest::newRow("umr") << "umr/kat-navi10_test2.harness.txt" << "umr-recording";
+    QTest::newRow("kernel") << "devcoredump/navi32-k7.3-steamvr-abridged.txt" << "devcoredump";
+  }
+  void hardware_dumps_open() {
+    QFETCH(QString, path);
+    QFETCH(QString, format);
+    if (reference_dump(path).isEmpty()) QSKIP("no reference material in ../shared");
+    QMimeData dropped;
+    dropped.setUrls({QUrl::fromLocalFile(reference_dump(path))});
+    QDragEnterEvent entering{{5, 5}, Qt::CopyAction, &dropped, Qt::LeftButton, {}};
+    QApplication::sendEvent(&viewer_->window(), &entering);
+    QDropEvent drop{{5, 5}, Qt::CopyAction, &dropped, Qt::LeftButton, {}};
+    QApplication::sendEvent(&viewer_->window(), &drop);
+    viewer_->settle();
+    QCOMPARE(to_qt(viewer_->session().document()->trace().format), format);
+    viewer_->press("Ctrl+2");
+    viewer_->press("Ctrl+3");
+    viewer_->click(view("hardware-tree"), find_row(view("hardware-tree"), "Called IB"));
+    QCOMPARE(title(), "Called IB");
+    viewer_->press("Ctrl+2");
+    viewer_->press("Backspace");
+    QCOMPARE(current(PacketModel::kName), "INDIRECT_BUFFER");
+  }
+
+  void a_damaged_file_shows_what_is_left() {
+    QFile file{sample_};
+    QVERIFY(file.open(QIODevice::ReadOnly));
+    viewer_->open(viewer_->write("cut.pm4cap", file.readAll().chopped(9)));
+    QVERIFY(banner().contains("byte"));
+    QVERIFY(find_row(list(), "DISPATCH_DIRECT", PacketModel::kName).isValid());
+    viewer_->open("no such file");
+    QVERIFY(banner().contains("no such file"));
+    QVERIFY(list()->isVisible());
+  }
+
+  void markup_stays_text() {
+    viewer_->open(sample_);
+    for (const QLabel* label : viewer_->window().findChildren<QLabel*>()) {
+      QVERIFY2(label->textFormat() != Qt::AutoText || label->buddy() != nullptr, qPrintable(label->text()));
+    }
+    QTextDocument tip;
+    tip.setHtml(tool_tip("<b>a</b> &amp; <img src=x>"));
+    QCOMPARE(tip.toPlainText(), "<b>a</b> &amp; <img src=x>");
+  }
+
+  void work_is_replaced_and_cancelled() {
+    Worker& worker = viewer_->session().worker();
+    QStringList heard;
+    const auto hear = [&](const QString& text) { heard << text; };
+    const auto endless = []() -> QString {
+      for (;;) Worker::report_progress(0.5);
+    };
+    worker.run(this, "First", endless, hear, hear);
+    worker.run(this, "Second", endless, hear, hear);
+    QTRY_VERIFY(viewer_->find<QToolButton>("cancel")->isVisible() && worker.progress() == 0.5);
+    QTest::mouseClick(viewer_->find<QToolButton>("cancel"), Qt::LeftButton);
+    worker.run(this, "Third", [] { return QString{"done"}; }, hear, hear);
+    viewer_->settle();
+    QCOMPARE(heard, (QStringList{"Second was cancelled.", "done"}));
+  }
+
+  void the_layout_theme_and_files_are_remembered() {
+    viewer_->open(sample_);
+    viewer_->find<QAction>("theme-dark")->trigger();
+    viewer_->find<QDockWidget>("navigator-dock")->close();
+    set_theme(false);
+    viewer_->restart();
+    QVERIFY(theme().is_dark);
+    QTest::mouseClick(viewer_->find<QPushButton>("recent"), Qt::LeftButton);
+    viewer_->settle();
+    QVERIFY(list()->isVisible() && !view("vulkan-tree")->isVisible());
+    viewer_->find<QAction>("reset-layout")->trigger();
+    QTRY_VERIFY(view("vulkan-tree")->isVisible());
+  }
+
+  void a_program_is_launched_and_its_capture_opened() {
+    const QString program = QApplication::applicationDirPath() + "/../samples/vector_add";
+    if (!QFileInfo::exists(program)) QSKIP("capture is not built");
+    viewer_->press("Ctrl+L");
+    viewer_->find<QLineEdit>("program")->setText(program);
+    viewer_->find<QLineEdit>("output")->setText(viewer_->write("new.pm4cap", {}));
+    viewer_->find<QComboBox>("device")->setCurrentText("Virtual vega10");
+    QTest::mouseClick(viewer_->find<QPushButton>("start"), Qt::LeftButton);
+    if (viewer_->find<QLabel>("launch-status")->text().contains("shim")) QSKIP("there is no virtual device");
+    QTRY_VERIFY_WITH_TIMEOUT(viewer_->session().document() != nullptr, 60'000);
+    QCOMPARE(viewer_->session().document()->trace().devices[0].gpu.generation, Generation::Gfx9);
+    QVERIFY(find_row(view("vulkan-tree"), "vector add").isValid());
+  }
+};
+
+const bool kWindowTestAdded = add_suite([]() -> QObject* { return new WindowTest; });
+
+}  // namespace pm4::gui::test
+
+#include "window_test.moc"
