@@ -92,8 +92,10 @@ class Describer {
     const std::size_t number = *selection_.submission;
     head(index_.ib(number, *selection_.ib));
     const IbVisit& ib = index_.submission(number).ibs[*selection_.ib];
-    add({"Holds", count_text(ib.end_packet - ib.first_packet, "packet"),
-         "with those of the IBs that it calls"});
+    if (ib.first_packet < ib.end_packet) {
+      add({"Holds", count_text(ib.end_packet - ib.first_packet, "packet"),
+           "with those of the IBs that it calls"});
+    }
     if (ib.entered_by) {
       add_link("Named by", {number, *ib.entered_by});
       add_ib_link("in", ib.parent);

@@ -59,6 +59,8 @@ class HardwareTree : public LazyTree {
     }
     const Row row = index.ib(item.submission, item.first);
     const bool is_whole = row.ib.status == Ib::Status::Present;
+    const IbVisit& visit = job.ibs[item.first];
+    const bool has_packets = is_whole || row.ib.status == Ib::Status::Partial;
     const QString detail = text_of([&](Output& out) {
       if (!is_whole) out << name_of(row.ib.status) << ", ";
       if (row.ib.va) out << *row.ib.va << ", ";
@@ -66,7 +68,7 @@ class HardwareTree : public LazyTree {
     return {text_of([&](Output& out) { write_row_name(out, row); }),
             detail + count_text(row.ib.size.count, "dword"),
             is_whole ? Style::Control : Style::Warning,
-            job.ibs[item.first].end_packet - job.ibs[item.first].first_packet,
+            has_packets ? std::optional{visit.end_packet - visit.first_packet} : std::nullopt,
             false,
             {.kind = Selection::Kind::Ib, .submission = item.submission, .ib = item.first}};
   }

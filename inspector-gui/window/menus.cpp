@@ -196,13 +196,14 @@ void MainWindow::add_tool_bar() {
     session_.go_to(go_to_->text());
     raise_panel(packets_->objectName());
   });
-  needing_document_.push_back(bar->addWidget(go_to_));
+  bar->addWidget(go_to_);
   auto* chooser = new TargetChooser{session_};
   chooser->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
-  needing_document_.push_back(bar->addWidget(chooser));
+  bar->addWidget(chooser);
 }
 
 void MainWindow::enable_actions() {
+  go_to_->setEnabled(session_.document() != nullptr);
   QAction* back = action("back");
   QAction* forward = action("forward");
   for (QAction* each : needing_document_) {
