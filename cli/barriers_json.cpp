@@ -64,7 +64,8 @@ class JsonPrinter final : public BarrierPrinter {
     } else {
       json_.member("signals_after", std::nullopt);
     }
-    json_.member("drains", outcome.drains).member("conditional", outcome.is_conditional);
+    json_.member("drains", outcome.drains).member("shares_drain", outcome.shares_drain);
+    json_.member("conditional", outcome.is_conditional);
     json_.member("incomplete", outcome.is_incomplete).key("text").array(text).end_object();
   }
 

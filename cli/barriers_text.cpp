@@ -67,8 +67,7 @@ class TextPrinter final : public BarrierPrinter {
   }
 
   void write_label(const MappedCall& call) {
-    if (const MappedCall* label = sync_->mapping.call(call.label))
-      out_ << " in \"" << UserText{label->call.label()} << '"';
+    if (const auto label = sync_->mapping.label_of(call)) out_ << " in \"" << UserText{*label} << '"';
   }
 
   void end_heading(const Outcome& outcome) {
@@ -78,8 +77,7 @@ class TextPrinter final : public BarrierPrinter {
 
   void write_barrier(const Barrier& barrier) {
     const MappedCall& call = *sync_->mapping.call(barrier.call);
-    const bool did_work = call.internal_draws + call.internal_dispatches != 0;
-    const bool is_empty = barrier.result == Barrier::Result::Nothing && !did_work;
+    const bool is_empty = barrier.produced_nothing();
     ++barriers_;
     empty_ += is_empty ? 1 : 0;
     out_ << '\n';
@@ -89,7 +87,11 @@ class TextPrinter final : public BarrierPrinter {
     end_heading(barrier.outcome);
     rows("asks", describe(barrier.request));
     rows("does", describe(*sync_, barrier));
-    if (did_work) write_work(call);
+    if (call.internal_draws + call.internal_dispatches != 0) {
+      write_work(call);
+    } else if (barrier.has_work && barrier.packets.empty()) {
+      row("work") << "the driver wrote " << counted(call.packets, "other packet") << " in this call\n";
+    }
     write_merged(sync_->merged_with(barrier, kMostMerged + 1));
     write_packets(barrier.packets, true);
   }

@@ -163,6 +163,7 @@ class JsonView final : public View {
     json_.member("name", buffer.recorded->name.empty() ? std::nullopt : std::optional{buffer.recorded->name});
     json_.member("level", buffer.recorded->is_secondary ? "secondary" : "primary")
         .member("batch", buffer.primary->batch);
+    json_.key("earlier_labels").array(buffer.earlier_labels);
     json_.member("first_command", first.id)
         .member("commands", buffer.end_call - buffer.first_call)
         .end_record();

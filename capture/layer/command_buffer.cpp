@@ -6,6 +6,29 @@ namespace pm4::layer {
 
 namespace stored = vulkan::stored;
 
+namespace {
+
+void track_labels(Recording& recording, Slot slot, const void* packed) {
+  const auto begin = [&](const char* name) {
+    recording.open_labels.emplace_back(name != nullptr ? name : "");
+  };
+  switch (slot) {
+    case Slot::vkCmdBeginDebugUtilsLabelEXT:
+      return begin(
+          static_cast<const arguments::vkCmdBeginDebugUtilsLabelEXT*>(packed)->pLabelInfo->pLabelName);
+    case Slot::vkCmdDebugMarkerBeginEXT:
+      return begin(static_cast<const arguments::vkCmdDebugMarkerBeginEXT*>(packed)->pMarkerInfo->pMarkerName);
+    case Slot::vkCmdEndDebugUtilsLabelEXT:
+    case Slot::vkCmdDebugMarkerEndEXT:
+      if (!recording.open_labels.empty()) return recording.open_labels.pop_back();
+      ++recording.labels_ended;
+      return;
+    default: return;
+  }
+}
+
+}  // namespace
+
 void CommandBuffer::before_reset() {
   // In the initial state the driver may not reset again, and what it wrote at the last reset is then still
   // needed.
@@ -24,7 +47,7 @@ void CommandBuffer::begin(VkCommandBuffer handle) {
 }
 
 void CommandBuffer::after_begin() {
-  ibs.drop_freed();
+  ibs.check_cleared();
   for (const auto& ib : ibs.open()) recording_->starts.push_back(ib->va());
 }
 
@@ -38,6 +61,7 @@ void CommandBuffer::before_call(Slot slot, const void* arguments) {
   }
   log.number(stored::FirstCommand + static_cast<std::uint64_t>(slot));
   encoder_.write_arguments(log, slot, arguments);
+  track_labels(*recording_, slot, arguments);
   ++recording_->call_count;
 }
 
@@ -55,8 +79,7 @@ void CommandBuffer::execute(const CommandBuffer* secondary) {
 
 void CommandBuffer::end() {
   if (!is_recording_) return;
-  after_call();
-  ibs.check_end();
+  ibs.log_end(recording_->log);
   recording_->was_watched = ibs.is_watching();
   recording_->tails = ibs.open();
   recording_->references = encoder_.take_references();

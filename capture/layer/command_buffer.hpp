@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "capture/layer/encoder.hpp"
@@ -22,6 +23,9 @@ struct Recording {
   std::vector<std::shared_ptr<const Entry>> references;
   std::vector<Address> starts;  ///< The IBs that it began in: one, and another for a gang.
   WatchedIbs tails;             ///< The IBs that it ended in.
+
+  std::size_t labels_ended = 0;          ///< Those that earlier command buffers of the queue began.
+  std::vector<std::string> open_labels;  ///< Those that it leaves for later ones to end.
 };
 
 /// The layer's side of a VkCommandBuffer. It is used by one thread at a time, as Vulkan demands.

@@ -134,12 +134,17 @@ void IbWatch::start(std::shared_ptr<WatchedIb> ib) {
   open_ = {std::move(ib)};
 }
 
-void IbWatch::check_end() {
+void IbWatch::log_end(pm4cap::FieldWriter& log) {
   constexpr std::size_t kPadding = 8;
+  // Only a driver that does not chain can have nothing to add.
+  const bool was_complete = !has_moved();
+  for (const std::shared_ptr<WatchedIb>& ib : open_) {
+    ib->is_proven_ |= ib->end_ != 0 && (was_complete || ib->next_length() != 0);
+  }
+  log_writes(log);
   for (const std::shared_ptr<WatchedIb>& ib : open_) {
     const bool is_stuck = ib->end_ < ib->dwords_.size() && ib->dwords_[ib->end_] != 0;
     if (is_stuck || ib->end_ % kPadding != 0) return open_.clear();
-    ib->is_proven_ |= ib->end_ != 0;
   }
 }
 
@@ -148,10 +153,10 @@ void IbWatch::clear_before_reset() {
   constexpr std::size_t kMargin = 64;
   pm4cap::FieldWriter unused;
   log_writes(unused);  // The command buffer may not have been ended.
-  if (std::ranges::any_of(open_, [](const auto& ib) { return ib->end_ != 0 && !ib->is_proven_; }))
-    open_.clear();
   for (const std::shared_ptr<WatchedIb>& ib : open_) {
-    if (ib->end_ != 0) zero(ib->dwords_.first(std::min(ib->end_ + kMargin, ib->dwords_.size())));
+    ib->is_stale_ |= ib->end_ != 0 && !ib->is_proven_;
+    if (ib->end_ == 0 || ib->is_stale_) continue;
+    zero(ib->dwords_.first(std::min(ib->end_ + kMargin, ib->dwords_.size())));
     ib->end_ = 0;
     ib->last_length_ = 0;
   }
@@ -161,6 +166,11 @@ void IbWatch::clear_before_reset() {
 void IbWatch::drop_freed() {
   std::erase_if(open_, [](const auto& ib) { return ib->is_freed(); });
   in_log_ = nullptr;
+}
+
+void IbWatch::check_cleared() {
+  drop_freed();
+  if (std::ranges::any_of(open_, [](const auto& ib) { return ib->is_stale_; })) open_.clear();
 }
 
 }  // namespace pm4::layer

@@ -50,9 +50,10 @@ class WatchedIb {
   std::shared_ptr<tap::Buffer> buffer_;
   std::span<volatile std::uint32_t> dwords_;
   Address va_;
-  /// It came with the command buffer, was chained to, or was filled and padded like an IB. No other is
-  /// cleared.
+  /// It came with the command buffer, was chained to, or was finished by vkEndCommandBuffer. No other is
+  /// cleared: a layer below this one may have made it for a command buffer of its own.
   bool is_proven_ = false;
+  bool is_stale_ = false;  ///< It was not cleared at a reset.
   std::size_t end_ = 0;
   std::size_t last_length_ = 0;  ///< Of the packet that ends at `end_`.
 };
@@ -94,14 +95,17 @@ class IbWatch {
   }
   /// Adds the dwords that were written since the last time to the log.
   void log_writes(pm4cap::FieldWriter& log);
-  /// After vkEndCommandBuffer. Gives up if an IB holds anything but packets, padded to its end.
-  void check_end();
+  /// As log_writes(), for vkEndCommandBuffer. Gives up if an IB holds anything but packets, padded to its
+  /// end.
+  void log_end(pm4cap::FieldWriter& log);
 
   /// Zeroes what was written. The driver must be just about to reset the command buffer: any earlier and the
   /// packets are in use, any later and RADV 22.3 has written new ones.
   void clear_before_reset();
   /// The driver keeps the last IB and frees the rest.
   void drop_freed();
+  /// Once the reset is over. Gives up if an IB that was not cleared has survived it.
+  void check_cleared();
 
  private:
   void close_chained();

@@ -23,7 +23,19 @@ struct QueueState {
   Engine engine = Engine::Other;
   std::optional<KernelQueue> kernel_queue;  ///< Once a submission has shown it.
   std::deque<PendingBuffer> pending;
+  OpenLabels labels;
 };
+
+/// What is open once a command buffer has run. Of labels that are never ended, only the innermost are kept.
+OpenLabels labels_after(const OpenLabels& before, const Recording& recording) {
+  constexpr std::size_t kMostLabels = 16;
+  if (recording.labels_ended == 0 && recording.open_labels.empty()) return before;
+  std::vector<std::string> labels = before ? *before : std::vector<std::string>{};
+  labels.resize(labels.size() - std::min(labels.size(), recording.labels_ended));
+  labels.insert(labels.end(), recording.open_labels.begin(), recording.open_labels.end());
+  if (labels.size() > kMostLabels) labels.erase(labels.begin(), labels.end() - kMostLabels);
+  return labels.empty() ? nullptr : std::make_shared<const std::vector<std::string>>(std::move(labels));
+}
 
 /// What a submission that is on its way to the kernel was found to hold.
 struct Match {
@@ -59,6 +71,7 @@ bool take_start(std::vector<Address>& addresses, const Recording& recording) {
 /// watched has no known address, so it is taken along with its batch.
 Match match_from(const QueueState& queue, std::size_t first, std::vector<Address> targets) {
   Match match{.taken = first, .frame = queue.pending[first].frame, .content = {.evidence = Evidence::Exact}};
+  match.content.earlier_labels = queue.pending[first].earlier_labels;
   for (; match.taken < queue.pending.size(); ++match.taken) {
     const PendingBuffer& buffer = queue.pending[match.taken];
     const std::shared_ptr<const Recording> recording = buffer.recording.lock();
@@ -206,9 +219,13 @@ void SubmitScope::expect(VkQueue queue, std::vector<PendingBuffer> buffers) {
   queue_ = queue;
   call_ = buffers[0].call.get();
   const std::scoped_lock lock{Queues::get().mutex};
-  std::deque<PendingBuffer>& pending = Queues::get().queues[queue].pending;
-  if (pending.size() > kMaxWaiting) pending.clear();
-  std::ranges::move(buffers, std::back_inserter(pending));
+  QueueState& state = Queues::get().queues[queue];
+  if (state.pending.size() > kMaxWaiting) state.pending.clear();
+  for (PendingBuffer& buffer : buffers) {
+    buffer.earlier_labels = state.labels;
+    if (const auto recording = buffer.recording.lock()) state.labels = labels_after(state.labels, *recording);
+    state.pending.push_back(std::move(buffer));
+  }
 }
 
 SubmitScope::~SubmitScope() {

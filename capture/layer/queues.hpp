@@ -6,7 +6,7 @@
 #include <memory>
 #include <vector>
 
-#include "capture/layer/command_buffer.hpp"
+#include "capture/layer/submit_record.hpp"
 #include "trace/trace.hpp"
 
 namespace pm4::layer {
@@ -19,6 +19,7 @@ struct PendingBuffer {
   std::uint32_t batch = 0;
   /// The first of the batches that the driver is expected to merge with this one.
   std::uint32_t first_merged_batch = 0;
+  OpenLabels earlier_labels;
 };
 
 /// Starts to listen to the tap.

@@ -9,6 +9,9 @@
 
 namespace pm4::layer {
 
+/// The debug labels that are open on a queue, outermost first. Null stands for none.
+using OpenLabels = std::shared_ptr<const std::vector<std::string>>;
+
 /// What becomes a vulkan::Submit.
 struct SubmitContent {
   struct Primary {
@@ -19,6 +22,7 @@ struct SubmitContent {
 
   std::vector<Primary> primaries;
   Evidence evidence = Evidence::Inferred;
+  OpenLabels earlier_labels;  ///< As the first primary starts.
 };
 
 /// Writes the command buffers and all that they refer to, and adds them to a submission's parts.

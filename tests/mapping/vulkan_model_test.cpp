@@ -7,6 +7,7 @@
 
 #include "analysis/mapping/call_text.hpp"
 #include "analysis/mapping/outline.hpp"
+#include "analysis/sync/sync.hpp"
 #include "trace/capture_file/reader.hpp"
 #include "trace/vulkan/pipeline.hpp"
 #include "trace/vulkan/process.hpp"
@@ -94,6 +95,35 @@ TEST_F(TamperedModel, RangeThatEndsInsideAPacketIsDowngraded) {
   }
   EXPECT_EQ(inferred, torn);
   EXPECT_EQ(mapping.run_at(mapping.calls()[torn[1]].first_packet).evidence, Evidence::Inferred);
+}
+
+TEST_F(VulkanModel, CallsOfALostIbAreNotExactAndTheirBarriersAreUnknown) {
+  const Address lost = mapping_.command_buffers()[0].recorded->ibs.at(0).va;
+  auto contents = std::make_shared<Contents>(*capture_.trace.contents(0));
+  const auto root = std::ranges::find(contents->roots, lost, &Root::va);
+  ASSERT_NE(root, contents->roots.end());
+  root->dwords.reset();
+  // A postamble follows it.
+  contents->roots.push_back(contents->roots.front());
+  const Memory& memory = *contents->memory;
+  std::vector<BlockMemory::Block> others;
+  for (const Root& other : contents->roots) {
+    if (other.va != lost)
+      others.push_back(
+          {other.vmid, *other.va, {memory.read(other.vmid, *other.va, other.size), contents->memory}});
+  }
+  contents->memory = std::make_shared<BlockMemory>(others);
+
+  const SubmissionSync sync =
+      SyncAnalyser{capture_.trace}.analyse(0, contents, {capture_.trace, 0, contents});
+  for (const MappedCall& call : calls_of(CallKind::Draw)) {
+    EXPECT_EQ(sync.mapping.find(call.id)->evidence, Evidence::Inferred);
+  }
+  ASSERT_EQ(sync.barriers.size(), 6U);
+  for (const Barrier& barrier : sync.barriers) {
+    EXPECT_EQ(barrier.result, Barrier::Result::Unknown);
+    EXPECT_FALSE(barrier.produced_nothing());
+  }
 }
 
 TEST_F(TamperedModel, DamageGivesAnErrorOrAWholeMapping) {

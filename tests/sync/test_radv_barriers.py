@@ -3,6 +3,8 @@
 The expected packets and effects are read from radv_cs.c and radv_cmd_buffer.c of Mesa 22.3 and 25.0.
 """
 
+import re
+
 import pytest
 
 from support.capture import (SAMPLES, TEST_PROGRAMS, capture, each_driver, needs_backports,
@@ -15,8 +17,9 @@ GENERATIONS = {"pitcairn": 6, "bonaire": 7, "polaris10": 8, "vega10": 9, "navi21
 DRAWS = {"vertex_shaders", "pixel_shaders", "target_writes"}
 # The barrier calls of known_barriers.cpp, in order.
 CASES = ["execution", "storage", "uniform", "nothing", "vertex", "fragment", "colour", "depth", "all",
-         "merged execution", "merged nothing", "merged bottom", "merged uniform", "timestamp", "set", "wait",
-         "reset", "last", "compute queue"]
+         "merged execution", "merged nothing", "merged bottom", "merged uniform", "draining colour",
+         "bystander uniform", "bystander execution", "timestamp", "set", "wait", "reset", "last",
+         "compute queue"]
 
 
 class Captured:
@@ -109,6 +112,32 @@ def test_merged_barriers_share_a_flush_but_only_the_packets_that_they_need(known
     assert "CS_PARTIAL_FLUSH" in known.names(execution) and "CS_PARTIAL_FLUSH" not in known.names(uniform)
     assert execution["effect"]["invalidates"] == [] and "scalar" in uniform["effect"]["invalidates"]
     assert known.case["merged nothing"]["result"] == known.case["merged bottom"]["result"] == "nothing"
+
+
+def test_a_drain_is_blamed_on_the_barrier_that_causes_it(known):
+    assert known.case["draining colour"]["effect"]["drains"] == (known.generation >= 9)
+    assert not known.case["bystander uniform"]["effect"]["drains"]
+    assert not known.case["bystander execution"]["effect"]["drains"]
+    if known.generation >= 10:
+        assert known.case["bystander uniform"]["effect"]["shares_drain"]
+
+
+@each_driver
+@pytest.mark.parametrize("chip", ["polaris10", "vega10", "navi21", "navi31"])
+def test_a_lone_barrier_is_credited_with_all_that_it_causes(tmp_path, chip, driver):
+    path = capture(tmp_path / "every.pm4cap", TEST_PROGRAMS / "every_barrier", chip=chip, driver=driver)
+    groups = records("barriers", path, kind="sync")
+    barriers = records("barriers", path, kind="barrier")
+    costs = {call["id"]: call["packets"] for call in records("commands", path, kind="command")}
+    empty = re.findall(r"^#(\d+) .* produced nothing", run("barriers", path, "--brief").stdout, re.M)
+    assert len(barriers) > 200 and len(empty) > 20
+    for barrier in barriers:
+        # A dispatch follows each.
+        call = barrier["command"]
+        caused = [group for group in groups if group["packets"][0]["command"] in (call, call + 1)]
+        assert barrier["packets"] == [packet for group in caused for packet in group["packets"]], barrier
+        assert barrier["effect"]["drains"] == any(group["effect"]["drains"] for group in caused), barrier
+        assert (str(call) in empty) == (not caused and costs[call] == 0), barrier
 
 
 def test_other_calls_flush_too_and_keep_their_own_packets(known):

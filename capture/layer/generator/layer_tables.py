@@ -20,7 +20,7 @@ QUEUE_CALLS = """
 CREATIONS = """
     vkCreateGraphicsPipelines vkCreateComputePipelines vkCreateRayTracingPipelinesKHR vkCreatePipelineLayout
     vkCreateDescriptorSetLayout vkCreateShaderModule vkCreateRenderPass vkCreateRenderPass2
-    vkCreateFramebuffer vkCreateImage vkCreateImageView vkCreateBuffer vkCreateSemaphore
+    vkCreateFramebuffer vkCreateImage vkCreateImageView vkCreateBuffer vkCreateSemaphore vkCreateFence
 """.split()
 # hooks.cpp has these, under the same names.
 WRITTEN_BY_HAND = """

@@ -77,6 +77,10 @@ std::string describe(const MappedCommandBuffer& buffer) {
     } else {
       out << '"' << UserText{buffer.recorded->name} << '"';
     }
+    std::string_view separator = ", starting in label \"";
+    for (const std::string_view label : buffer.earlier_labels) {
+      out << std::exchange(separator, " > \"") << UserText{label} << '"';
+    }
   });
 }
 

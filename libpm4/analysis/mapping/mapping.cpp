@@ -16,7 +16,8 @@ using vulkan::CallKind;
 /// Lists the calls in execution order, each with what encloses it.
 class Expander {
  public:
-  Expander(Draft& draft, vulkan::CallId first_id) : draft_(draft), first_id_(first_id) {}
+  Expander(Draft& draft, vulkan::CallId first_id)
+      : draft_(draft), first_id_(first_id), earlier_labels_(draft.submit.earlier_labels) {}
 
   void add(const vulkan::Submit::Primary& primary, std::uint32_t recorded_index, CallIndex executed_by,
            unsigned depth) {
@@ -25,6 +26,7 @@ class Expander {
     const vulkan::CommandBuffer& recorded = draft_.submit.command_buffers[recorded_index];
     const auto index = static_cast<std::uint32_t>(draft_.command_buffers.size());
     draft_.command_buffers.push_back({&recorded, &primary, executed_by, next_index()});
+    if (executed_by == kNoCall) draft_.command_buffers.back().earlier_labels = earlier_labels_;
     draft_.places.emplace_back().reserve(recorded.calls.size());
     auto secondary = recorded.secondaries.begin();
     for (std::uint32_t own = 0; own < recorded.calls.size(); ++own) {
@@ -49,11 +51,11 @@ class Expander {
                             .command_buffer = command_buffer,
                             .label = label_,
                             .render_pass = render_pass_,
-                            .subpass = subpass_});
+                            .subpass = subpass_,
+                            .earlier_labels = static_cast<std::uint8_t>(earlier_labels_.size())});
     switch (call.kind()) {
       case CallKind::BeginLabel: label_ = index; break;
-      // A label may have begun in an earlier submission.
-      case CallKind::EndLabel: label_ = label_ == kNoCall ? kNoCall : draft_.calls[label_].label; break;
+      case CallKind::EndLabel: end_label(); break;
       case CallKind::BeginRenderPass: render_pass_ = index; break;
       case CallKind::EndRenderPass:
         render_pass_ = kNoCall;
@@ -63,8 +65,17 @@ class Expander {
     }
   }
 
+  void end_label() {
+    if (label_ != kNoCall) {
+      label_ = draft_.calls[label_].label;
+    } else if (!earlier_labels_.empty()) {
+      earlier_labels_ = earlier_labels_.first(earlier_labels_.size() - 1);
+    }
+  }
+
   Draft& draft_;
   vulkan::CallId first_id_;
+  std::span<const std::string_view> earlier_labels_;
   CallIndex label_ = kNoCall;
   CallIndex render_pass_ = kNoCall;
   std::uint32_t subpass_ = 0;
@@ -180,6 +191,12 @@ const PacketRun& CallMapping::run_at(std::uint64_t packet) const {
   static constexpr PacketRun kUnknown;
   const auto run = std::ranges::upper_bound(runs_, packet, {}, &PacketRun::end);
   return run == runs_.end() ? kUnknown : *run;
+}
+
+std::optional<std::string_view> CallMapping::label_of(const MappedCall& call) const {
+  if (call.label != kNoCall) return calls_[call.label].call.label();
+  if (call.earlier_labels == 0) return std::nullopt;
+  return contents_->vulkan->earlier_labels[call.earlier_labels - 1];
 }
 
 const MappedCall* CallMapping::find(vulkan::CallId id) const {

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -64,6 +65,7 @@ struct MappedCall {
   CallIndex render_pass = kNoCall;
   std::uint32_t subpass = 0;  ///< A vkCmdNextSubpass has the number of the subpass that it starts.
   Evidence evidence = Evidence::Inferred;
+  std::uint8_t earlier_labels = 0;  ///< How many of Submit::earlier_labels are still open.
 };
 
 /// One run of a command buffer.
@@ -73,6 +75,8 @@ struct MappedCommandBuffer {
   CallIndex executed_by = kNoCall;                   ///< For a secondary, its vkCmdExecuteCommands.
   CallIndex first_call = 0;                          ///< The range includes the calls of its secondaries.
   CallIndex end_call = 0;
+  /// For a primary, the labels of earlier submissions that are open as it starts, outermost first.
+  std::span<const std::string_view> earlier_labels;
 };
 
 /// The calls and packets of one submission, joined. It keeps the contents alive, and copies share them.
@@ -103,6 +107,8 @@ class CallMapping {
   const MappedCall* call(CallIndex index) const { return index == kNoCall ? nullptr : &calls_[index]; }
   /// Null if the call is in another submission, which vulkan::Recording::submission_of() names.
   const MappedCall* find(vulkan::CallId id) const;
+  /// The innermost debug label around a call, even if an earlier submission began it. It is the user's.
+  std::optional<std::string_view> label_of(const MappedCall& call) const;
 
  private:
   std::shared_ptr<const Contents> contents_;

@@ -36,6 +36,8 @@ class Placer {
   }
 
   void finish() {
+    // These IBs were never reached, so their calls lack packets that they did write.
+    for (const auto& [key, unreached] : expected_) doubt_all(unreached);
     // A preamble draws nothing, so this is a command buffer that the layer did not see, or lost track of.
     const auto is_stray = [](const PacketNote& note) {
       return note.owner == Owner::Preamble && is_work(note.landmark);
@@ -109,18 +111,20 @@ class Placer {
     }
     std::uint64_t written = 0;
     for (const CommandBuffer::Extent& extent : expected.ib->extents) written += extent.dwords;
-    if (written == ib.size.count) return;
-    for (const CommandBuffer::Extent& extent : expected.ib->extents) doubt(level, extent);
+    if (written != ib.size.count || ib.status != Ib::Status::Present) doubt_all(expected);
   }
 
-  CallIndex place_of(const Level& level, const CommandBuffer::Extent& extent) const {
-    return extent.call == CommandBuffer::kBeforeBegin
-               ? kNoCall
-               : draft_.places[level.watched.command_buffer][extent.call];
+  CallIndex place_of(const Expected& watched, const CommandBuffer::Extent& extent) const {
+    return extent.call == CommandBuffer::kBeforeBegin ? kNoCall
+                                                      : draft_.places[watched.command_buffer][extent.call];
   }
 
-  void doubt(const Level& level, const CommandBuffer::Extent& extent) {
-    if (const CallIndex place = place_of(level, extent); place != kNoCall) {
+  void doubt_all(const Expected& watched) {
+    for (const CommandBuffer::Extent& extent : watched.ib->extents) doubt(watched, extent);
+  }
+
+  void doubt(const Expected& watched, const CommandBuffer::Extent& extent) {
+    if (const CallIndex place = place_of(watched, extent); place != kNoCall) {
       draft_.calls[place].evidence = Evidence::Inferred;
     }
   }
@@ -128,14 +132,14 @@ class Placer {
   PacketNote in_watched_ib(Level& level, const Packet& packet) {
     const std::vector<CommandBuffer::Extent>& extents = level.watched.ib->extents;
     if (level.extent >= extents.size()) return {};
-    const CallIndex place = place_of(level, extents[level.extent]);
+    const CallIndex place = place_of(level.watched, extents[level.extent]);
     const std::uint64_t end = packet.offset().count + packet.size();
     while (level.extent < extents.size() && level.extent_end <= end) {
       // A range that ends inside a packet was measured wrongly, and so was the next.
       const bool is_torn = level.extent_end < end;
-      if (is_torn) doubt(level, extents[level.extent]);
+      if (is_torn) doubt(level.watched, extents[level.extent]);
       if (++level.extent == extents.size()) break;
-      if (is_torn) doubt(level, extents[level.extent]);
+      if (is_torn) doubt(level.watched, extents[level.extent]);
       level.extent_end += extents[level.extent].dwords;
     }
     return {.call = place,

@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 
+#include "analysis/packet_link.hpp"
 #include "trace/walker.hpp"
 
 namespace pm4 {
@@ -40,16 +41,6 @@ Point parse_point(std::string_view text);
 
 /// Throws Error, which says what the trace does have, if there is no such point.
 PacketId locate(const Trace& trace, const Point& point);
-
-/// Enough of a packet to show where it is, and to link to it.
-struct PacketLink {
-  PacketId id;
-  Dwords offset;
-  std::optional<Address> va;
-  std::string_view name;
-
-  static PacketLink of(const Step& step) { return {step.id, step.offset(), step.va(), step.packet.name()}; }
-};
 
 /// Finds packets by their ids. In rising order, all of them together cost one walk.
 class PacketFinder {

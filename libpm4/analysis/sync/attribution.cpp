@@ -4,6 +4,7 @@
 #include "analysis/sync/attribution.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace pm4 {
 namespace {
@@ -54,6 +55,13 @@ std::vector<Part> parts_of(const HardwareSync& sync, const SyncGroup& group) {
   return parts;
 }
 
+/// A barrier is the reason for a drain if it names all work, or if it needs a render cache flushed, which
+/// waits for the pipeline.
+bool explains_drain(const SyncReach& reach, const Outcome& outcome, Queue queue) {
+  return reach.work.has_all(whole_pipeline(queue)) ||
+         !(reach.caches & outcome.writes_back & CacheSet{Cache::Colour, Cache::Depth}).empty();
+}
+
 /// A group or a piece of work, with the call that wrote it.
 struct Written {
   CallIndex call;
@@ -64,7 +72,11 @@ struct Written {
 class Attributor {
  public:
   Attributor(SubmissionSync& sync, std::span<const std::uint64_t> blind_spots)
-      : sync_(sync), blind_spots_(blind_spots) {}
+      : sync_(sync), blind_spots_(blind_spots), is_in_doubt_(sync.mapping.command_buffers().size()) {
+    for (const MappedCall& call : sync.mapping.calls()) {
+      if (call.evidence != Evidence::Exact) is_in_doubt_[call.command_buffer] = true;
+    }
+  }
 
   void visit(CallIndex index, std::span<const Written> written) {
     const MappedCall& call = *sync_.mapping.call(index);
@@ -114,7 +126,10 @@ class Attributor {
             .is_pending = request.kind != Kind::SetEvent && request.kind != Kind::ResetEvent,
             .outlasts_work = transitions || !starts_pass};
     if (own_->is_pending) pending_.push_back({own_->barrier, reach_of(request, does_work)});
-    sync_.barriers.push_back({.call = call, .request = std::move(request)});
+    // The calls of a render pass write its state whatever its dependencies are.
+    const bool has_work =
+        does_work || (request.kind != Kind::RenderPass && sync_.mapping.call(call)->packets != 0);
+    sync_.barriers.push_back({.call = call, .request = std::move(request), .has_work = has_work});
   }
 
   /// Gives the packets of a group to the barriers that they serve. Returns whether it flushes what was
@@ -136,7 +151,7 @@ class Attributor {
         if (part.is_pfp_sync && is_flush ? has_match : part.is_flush ? matches(part) : takes_rest)
           members_.push_back(index);
       }
-      if (!members_.empty()) record(barrier, group_index);
+      if (!members_.empty()) record(barrier, group_index, reach);
     };
     if (is_flush) {
       for (const Pending& pending : pending_) give(pending.barrier, pending.reach);
@@ -145,12 +160,19 @@ class Attributor {
     return is_flush && !group.is_in_gang;
   }
 
-  void record(SyncIndex index, SyncIndex group) {
+  void record(SyncIndex index, SyncIndex group, const SyncReach& reach) {
     Barrier& barrier = sync_.barriers[index];
     barrier.result = Barrier::Result::Served;
     barrier.packets.insert(barrier.packets.end(), members_.begin(), members_.end());
     barrier.groups.push_back(group);
-    barrier.outcome.add(sync_.outcome_of(members_));
+    Outcome outcome = sync_.outcome_of(members_);
+    // What an event waits for was asked by the call that set it.
+    const bool is_event_wait =
+        own_ && own_->barrier == index && barrier.request.kind == SyncRequest::Kind::WaitEvents;
+    if (!is_event_wait && !explains_drain(reach, outcome, sync_.packets[members_[0]].packet.target().queue)) {
+      outcome.shares_drain = std::exchange(outcome.drains, false);
+    }
+    barrier.outcome.add(outcome);
     sync_.groups[group].barriers.push_back(index);
     for (const SyncIndex member : members_) {
       services_.emplace_back(sync_.packets[member].place.id.index, sync_.mapping.call(barrier.call)->id);
@@ -168,14 +190,18 @@ class Attributor {
 
   void close(SyncIndex index, std::uint64_t packet) {
     Barrier& barrier = sync_.barriers[index];
-    const auto blind = std::ranges::lower_bound(blind_spots_, sync_.mapping.call(barrier.call)->first_packet);
-    if (barrier.result == Barrier::Result::Nothing && blind != blind_spots_.end() && *blind <= packet) {
+    if (barrier.result != Barrier::Result::Nothing || blind_spots_.empty()) return;
+    // The place of a call is certain only if its command buffer was found whole.
+    const MappedCall& call = *sync_.mapping.call(barrier.call);
+    const auto blind = std::ranges::lower_bound(blind_spots_, call.first_packet);
+    if (is_in_doubt_[call.command_buffer] || (blind != blind_spots_.end() && *blind <= packet)) {
       barrier.result = Barrier::Result::Unknown;
     }
   }
 
   SubmissionSync& sync_;
   std::span<const std::uint64_t> blind_spots_;
+  std::vector<bool> is_in_doubt_;  ///< By command buffer.
   std::vector<Pending> pending_;
   std::optional<Own> own_;
   std::vector<SyncIndex> members_;

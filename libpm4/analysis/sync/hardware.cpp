@@ -114,6 +114,7 @@ void Outcome::add(const Outcome& later) {
       (later.waits.of(WorkKind::TargetWrites) == Stall::None ? unawaited : CacheSet{}) | later.unawaited;
   if (later.signals_after) signals_after = signals_after.value_or(WorkSet{}) | *later.signals_after;
   drains |= later.drains;
+  shares_drain = !drains && (shares_drain || later.shares_drain);
   is_conditional |= later.is_conditional;
   is_incomplete |= later.is_incomplete;
 }

@@ -9,18 +9,14 @@
 #include <span>
 #include <vector>
 
+#include "analysis/packet_link.hpp"
 #include "codec/sync_effect.hpp"
 #include "trace/trace.hpp"
 #include "trace/vulkan/submit.hpp"
 
 namespace pm4 {
 
-/// Where a packet is. It stays valid for as long as the trace.
-struct PacketPlace {
-  PacketId id;
-  Dwords offset;
-  std::optional<Address> va;
-  std::string_view name;
+struct PacketPlace : PacketLink {
   std::optional<vulkan::CallId> call;  ///< The call that wrote it.
 };
 
@@ -90,6 +86,8 @@ struct Outcome {
   std::optional<WorkSet> signals_after;
   /// Every shader of the queue finishes before the command processor launches another.
   bool drains = false;
+  /// For a barrier, in place of `drains`: its packets do that only because of what else they are for.
+  bool shares_drain = false;
   bool is_conditional = false;
   bool is_incomplete = false;  ///< It has a packet of Role::Unknown.
 

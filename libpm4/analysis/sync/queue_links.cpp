@@ -19,6 +19,8 @@ struct Use {
   std::uint64_t handle;
   std::string_view name;
   std::optional<std::uint64_t> value;
+  std::uint64_t initial_value = 0;  ///< Of a timeline.
+  bool is_optional = false;         ///< The wait may have ended by another signal.
 
   auto key() const { return std::tuple{kind, owner, identity, value.has_value()}; }
 };
@@ -47,8 +49,9 @@ class Linker {
 
   void finish(std::vector<QueueLink>& links) {
     for (auto& [use, signal] : waits_) {
-      // The signal of a timeline may be submitted after the wait. Zero has been reached from the start.
-      if (const auto timeline = timelines_.find(use.key()); timeline != timelines_.end() && use.value != 0) {
+      // The signal of a timeline may be submitted after the wait. Its initial value needs none.
+      if (const auto timeline = timelines_.find(use.key());
+          timeline != timelines_.end() && use.value > use.initial_value) {
         const auto first = timeline->second.lower_bound(*use.value);
         if (first != timeline->second.end()) signal = first->second;
       }
@@ -60,7 +63,8 @@ class Linker {
       link.signalled_value = signals_[*signal].use.value;
       // A syncobj can be replaced by calls that are not captured, and a signal of a lower value can be
       // missing.
-      if (use.kind == QueueLink::Kind::Syncobj || link.signalled_value != use.value) link.evidence = Evidence::Inferred;
+      if (use.kind == QueueLink::Kind::Syncobj || use.is_optional || link.signalled_value != use.value)
+        link.evidence = Evidence::Inferred;
     }
     for (const auto& [use, is_awaited] : signals_) {
       if (!is_awaited) links.push_back({use.kind, use.party, {}, use.handle, use.name, use.value});
@@ -108,18 +112,21 @@ std::vector<Span> spans_of_batches(const Trace& trace, const vulkan::QueueCall& 
 }
 
 void add_call(Linker& linker, const Trace& trace, const vulkan::QueueCall& call) {
+  const vulkan::QueueSync sync = vulkan::sync_of(call.call);
   const auto use = [&](QueueLink::Kind kind, const vulkan::Value& handle, std::optional<std::uint64_t> value,
                        std::optional<std::size_t> submission) {
     const vulkan::Object* object = handle.object();
-    return Use{kind,
-               call.process,
-               object == nullptr ? handle.number() : object->id,
-               {submission, &call},
-               handle.number(),
-               handle.text(),
-               value};
+    return Use{
+        kind,
+        call.process,
+        object == nullptr ? handle.number() : object->id,
+        {submission, &call},
+        handle.number(),
+        handle.text(),
+        value,
+        object == nullptr ? 0 : object->info.extension("VkSemaphoreTypeCreateInfo")["initialValue"].number(),
+        sync.waits_for_any};
   };
-  const vulkan::QueueSync sync = vulkan::sync_of(call.call);
   const std::vector<Span> spans = spans_of_batches(trace, call, sync.batches.size());
   for (std::size_t batch = 0; batch < spans.size(); ++batch) {
     for (const vulkan::SemaphoreUse& wait : sync.batches[batch].waits) {
@@ -133,7 +140,8 @@ void add_call(Linker& linker, const Trace& trace, const vulkan::QueueCall& call)
     const auto last = call.submissions.empty() ? std::nullopt : std::optional{call.submissions.back()};
     linker.signal(use(QueueLink::Kind::Fence, sync.signalled_fence, {}, last));
   }
-  for (const vulkan::Value& fence : sync.awaited_fences) linker.wait(use(QueueLink::Kind::Fence, fence, {}, {}));
+  for (const vulkan::Value& fence : sync.awaited_fences)
+    linker.wait(use(QueueLink::Kind::Fence, fence, {}, {}));
 }
 
 void add_syncobjs(Linker& linker, const Submission& submission, std::size_t index) {

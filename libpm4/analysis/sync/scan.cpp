@@ -189,8 +189,7 @@ class Scanner {
 
   PacketPlace place(const Step& step) const {
     const MappedCall* writer = writer_of(step);
-    return {step.id, step.offset(), step.va(), step.packet.name(),
-            writer == nullptr ? std::nullopt : std::optional{writer->id}};
+    return {PacketLink::of(step), writer == nullptr ? std::nullopt : std::optional{writer->id}};
   }
 
   SyncPacket member(const Step& step, SyncPacket::Role role) const {

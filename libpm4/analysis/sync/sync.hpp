@@ -33,6 +33,10 @@ struct Barrier {
   std::vector<SyncIndex> packets;  ///< Those that serve it, in order.
   std::vector<SyncIndex> groups;   ///< The groups that they are in.
   Outcome outcome;                 ///< Of those packets, with whatever they also do for others.
+  /// Its call ran draws, dispatches or CP DMA or, outside a render pass's calls, wrote any packet at all.
+  bool has_work = false;
+
+  bool produced_nothing() const { return result == Result::Nothing && !has_work; }
 };
 std::string_view name_of(Barrier::Result result);
 

@@ -159,6 +159,7 @@ std::vector<std::string> describe(const Outcome& outcome, Queue queue) {
     }));
   }
   if (lines.empty() && !outcome.is_incomplete) lines.emplace_back("waits for nothing and acts on no cache");
+  if (outcome.shares_drain) lines.emplace_back("shares a flush that drains the pipeline for another reason");
   if (outcome.is_incomplete) lines.emplace_back("has a packet whose effect is not counted here");
   if (outcome.is_conditional) lines.emplace_back("may be skipped, wholly or in part, by a condition");
   return lines;

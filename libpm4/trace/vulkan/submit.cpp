@@ -119,6 +119,11 @@ Submit::Submit(std::shared_ptr<const Process> process, pm4cap::Payload payload)
     total.add(expansions[primaries.back().command_buffer]);
   }
   call_count = total.calls;
+
+  constexpr std::size_t kMaxEarlierLabels = 64;
+  const std::size_t labels = reader.at_end() ? 0 : reader.count();
+  if (labels > kMaxEarlierLabels) throw Error{"a submission starts within more than 64 debug labels"};
+  while (earlier_labels.size() < labels) earlier_labels.push_back(reader.text());
 }
 
 }  // namespace pm4::vulkan

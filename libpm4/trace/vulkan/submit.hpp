@@ -60,6 +60,8 @@ struct Submit {
   /// Whether it is certain that the submission holds just these. Otherwise they were matched by order.
   Evidence evidence = Evidence::Inferred;
   std::uint64_t call_count = 0;  ///< With each secondary counted wherever it runs.
+  /// The debug labels that earlier submissions of the queue left open, outermost first. They are the user's.
+  std::vector<std::string_view> earlier_labels;
 
  private:
   std::shared_ptr<const Process> process_;

@@ -48,6 +48,13 @@ Batch batch_of(const Value& info) {
 
 Value unless_null_handle(const Value& handle) { return handle.number() == 0 ? Value{} : handle; }
 
+bool waits_for_any(const Value& args) {
+  constexpr std::uint64_t kWaitAny = 0x1;
+  const Value info = args["pWaitInfo"];
+  if (info) return info["pSemaphores"].size() > 1 && (info["flags"].number() & kWaitAny) != 0;
+  return args["pFences"].size() > 1 && args["waitAll"].number() == 0;
+}
+
 }  // namespace
 
 QueueSync sync_of(const Call& call) {
@@ -72,6 +79,7 @@ QueueSync sync_of(const Call& call) {
         sync.batches.push_back({uses_of_arrays(info["pSemaphores"], info["pValues"])});
       }
       sync.awaited_fences = args["pFences"].elements();
+      sync.waits_for_any = waits_for_any(args);
       break;
     case CallKind::HostSignal: {
       const Value info = args["pSignalInfo"];

@@ -28,6 +28,7 @@ struct QueueSync {
   std::vector<Batch> batches;
   Value signalled_fence;  ///< Null without one.
   std::vector<Value> awaited_fences;
+  bool waits_for_any = false;  ///< The host waits for just one of several fences or semaphores.
 };
 
 QueueSync sync_of(const Call& call);

@@ -1,4 +1,5 @@
 find_package(Threads REQUIRED)
+find_package(Vulkan REQUIRED)
 
 pm4_add_vulkan_program(sized_calls)
 target_sources(sized_calls PRIVATE dirty_memory.cpp)
@@ -8,3 +9,7 @@ set_target_properties(sized_calls PROPERTIES ENABLE_EXPORTS ON)
 
 pm4_add_vulkan_program(awkward_calls)
 target_link_libraries(awkward_calls PRIVATE ${CMAKE_DL_LIBS})
+
+add_library(lower_layer MODULE lower_layer.cpp)
+target_link_libraries(lower_layer PRIVATE Vulkan::Headers)
+set_target_properties(lower_layer PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})

@@ -1,4 +1,4 @@
-// Usage: awkward_calls arguments|batches|copied|bypass|bypass-growing
+// Usage: awkward_calls arguments|batches|copied|bypass|bypass-growing|labels|fills|waits
 
 #include <dlfcn.h>
 #include <unistd.h>
@@ -170,6 +170,66 @@ void bypass(Scene& scene, std::uint32_t count) {
   }
 }
 
+/// Label "outer" spans three submissions, and "inner" ends in the second. Each barrier is in one less.
+void span_labels(Scene& scene) {
+  sample::Context& vk = scene.vk;
+  VkCommandBuffer commands = vk.begin(vk.graphics.pool);
+  vk.begin_label(commands, "outer");
+  vk.begin_label(commands, "inner");
+  vk.run(vk.graphics, commands);
+  vk.run(vk.compute, scene.begin(vk.compute.pool, 1));
+  for (int open = 2; open >= 0; --open) {
+    commands = vk.begin(vk.graphics.pool);
+    sample::release_to_host(commands);
+    if (open != 0) vk.end_label(commands);
+    vk.run(vk.graphics, commands);
+  }
+}
+
+/// Records one command buffer three times, for lower_layer.cpp.
+void fill_again(Scene& scene) {
+  VkCommandBuffer commands = scene.vk.begin(scene.vk.graphics.pool);
+  for (int round = 0; round < 3; ++round) {
+    const VkCommandBufferBeginInfo begin{VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO};
+    if (round != 0) vkBeginCommandBuffer(commands, &begin);
+    vkCmdFillBuffer(commands, scene.values.handle, 0, 4, 1);
+    scene.vk.run(scene.vk.graphics, commands);
+  }
+}
+
+/// Three waits of the host that the signal of a submit does not end, or need not.
+void wait_for_less(Scene& scene) {
+  sample::Context& vk = scene.vk;
+  const auto fence = [&vk](VkFenceCreateFlags flags) {
+    const VkFenceCreateInfo info{VK_STRUCTURE_TYPE_FENCE_CREATE_INFO, nullptr, flags};
+    VkFence made;
+    vkCreateFence(vk.device, &info, nullptr, &made);
+    return made;
+  };
+  vk.run(vk.graphics, scene.begin(vk.graphics.pool, 1));
+  VkFence destroyed = fence(0);
+  vkQueueSubmit(vk.graphics.handle, 0, nullptr, destroyed);
+  vkQueueWaitIdle(vk.graphics.handle);
+  vkDestroyFence(vk.device, destroyed, nullptr);
+  VkFence fences[] = {vk.own(vkDestroyFence, fence(VK_FENCE_CREATE_SIGNALED_BIT)),
+                      vk.own(vkDestroyFence, fence(0))};
+  vk.named(VK_OBJECT_TYPE_FENCE, fences[0], "born signalled");
+  vkQueueSubmit(vk.graphics.handle, 0, nullptr, vk.named(VK_OBJECT_TYPE_FENCE, fences[1], "one of two"));
+  vkWaitForFences(vk.device, 2, fences, VK_FALSE, UINT64_MAX);
+
+  const std::uint64_t initial = 5;
+  const VkSemaphoreTypeCreateInfo type{VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO, nullptr,
+                                       VK_SEMAPHORE_TYPE_TIMELINE, initial};
+  const VkSemaphoreCreateInfo info{VK_STRUCTURE_TYPE_SEMAPHORE_CREATE_INFO, &type};
+  VkSemaphore timeline;
+  vkCreateSemaphore(vk.device, &info, nullptr, &timeline);
+  vk.named(VK_OBJECT_TYPE_SEMAPHORE, vk.own(vkDestroySemaphore, timeline), "starts at 5");
+  const VkSemaphoreWaitInfo wait{VK_STRUCTURE_TYPE_SEMAPHORE_WAIT_INFO, nullptr, 0, 1, &timeline, &initial};
+  vkWaitSemaphores(vk.device, &wait, UINT64_MAX);
+  const VkSemaphoreSignalInfo signal{VK_STRUCTURE_TYPE_SEMAPHORE_SIGNAL_INFO, nullptr, timeline, initial + 1};
+  vkSignalSemaphore(vk.device, &signal);
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -180,4 +240,7 @@ int main(int argc, char** argv) {
   if (mode == "copied") execute_on_compute(scene);
   if (mode == "bypass") bypass(scene, 2);
   if (mode == "bypass-growing") bypass(scene, 5000);
+  if (mode == "labels") span_labels(scene);
+  if (mode == "fills") fill_again(scene);
+  if (mode == "waits") wait_for_less(scene);
 }

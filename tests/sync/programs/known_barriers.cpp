@@ -18,6 +18,8 @@ constexpr VkPipelineStageFlags2 kCompute = VK_PIPELINE_STAGE_2_COMPUTE_SHADER_BI
 constexpr Masks kExecution{kCompute, 0, kCompute, 0};
 constexpr Masks kNothing{kTop, 0, kBottom, 0};
 constexpr Masks kUniform{kTop, 0, kCompute, VK_ACCESS_2_UNIFORM_READ_BIT};
+constexpr Masks kColour{VK_PIPELINE_STAGE_2_COLOR_ATTACHMENT_OUTPUT_BIT,
+                        VK_ACCESS_2_COLOR_ATTACHMENT_WRITE_BIT, kCompute, 0};
 constexpr Masks kStorage{kCompute, VK_ACCESS_2_SHADER_WRITE_BIT, kCompute, VK_ACCESS_2_SHADER_READ_BIT};
 
 /// Holds a VkDependencyInfo of one memory barrier.
@@ -73,12 +75,13 @@ int main() {
   step("nothing", {kNothing});
   step("vertex", {{VK_PIPELINE_STAGE_2_VERTEX_SHADER_BIT, 0, kCompute, 0}});
   step("fragment", {{VK_PIPELINE_STAGE_2_FRAGMENT_SHADER_BIT, 0, kCompute, 0}});
-  step("colour", {{VK_PIPELINE_STAGE_2_COLOR_ATTACHMENT_OUTPUT_BIT, VK_ACCESS_2_COLOR_ATTACHMENT_WRITE_BIT,
-                   kCompute, 0}});
+  step("colour", {kColour});
   step("depth", {{VK_PIPELINE_STAGE_2_LATE_FRAGMENT_TESTS_BIT, VK_ACCESS_2_DEPTH_STENCIL_ATTACHMENT_WRITE_BIT,
                   kCompute, 0}});
   step("all", {{kAll, 0, kAll, 0}});
   step("merged", {kExecution, kNothing, {kCompute, 0, kBottom, 0}, kUniform});
+
+  step("bystander", {kColour, kUniform, kExecution});
 
   barriers("timestamp", {kExecution});
   vkCmdWriteTimestamp2(commands, kBottom, queries, 0);
