@@ -45,7 +45,6 @@ class OrderBuilder {
     }
     add_submissions_up_to(submissions);
     for (const QueueLink& link : links) add_link(link);
-    order_.marks.shrink_to_fit();
     return std::move(order_);
   }
 

@@ -6,7 +6,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <optional>
+#include <deque>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -60,7 +60,7 @@ struct StreamOrder {
     bool starts_after = false;  ///< The signal is not the mark itself, but comes between it and the next.
   };
 
-  std::vector<OrderMark> marks;
+  std::deque<OrderMark> marks;  ///< There may be millions, so growing must not copy them.
   std::vector<Lane> lanes;
   std::vector<Band> bands;  ///< By submission.
   std::vector<Arrow> arrows;
