@@ -73,6 +73,12 @@ def test_part_of_a_name_is_no_ring(tmp_path, part):
     assert report(tmp_path, head, k.timeout(50, 41, 42)).verdict["ring"] == "gfx_0.0.0"
 
 
+def test_part_of_an_address_is_no_fault(tmp_path):
+    whole = f"Device name: AMD Radeon RX 6800 (RADV NAVI21)\nFailing VM page: {PAGE:#x}"
+    assert report(tmp_path, whole).verdict["fault"] == hex(PAGE)
+    assert report(tmp_path, whole[:-5]).verdict["fault"] is None
+
+
 def test_the_last_reading_of_the_fences_counts(tmp_path):
     early, late = k.fence_info(gfx=(1, 3)), k.fence_info(gfx=(10, 11), mes_3__0__0=(5, 0))
     for inputs in [(early, late), (late, early), (early + late + late,)]:

@@ -14,11 +14,26 @@
 namespace pm4 {
 namespace {
 
+/// Mesa pads neither number of a fault to its full width. A whole address starts a page, and a whole status
+/// reaches the VMID.
+bool has_cut_number(std::string_view last_line) {
+  constexpr std::size_t kShortestAddress = 10;
+  constexpr std::size_t kShortestStatus = 8;
+  Scanner scan{last_line};
+  if (scan.take("Failing VM page:"))
+    return scan.rest().size() < kShortestAddress || !last_line.ends_with("000");
+  return scan.skip_past("_PROTECTION_FAULT_STATUS:") && scan.rest().size() < kShortestStatus;
+}
+
 void read_text(const FileBytes& input, Trace& trace, HangEvidence& evidence, mesa::Facts& facts) {
   LineReader lines{input};
   mesa::IbText ibs{lines, trace, evidence};
   while (lines.next()) {
-    if (!ibs.read_line()) facts.read(trim(lines.text()));
+    if (lines.lacks_line_end() && has_cut_number(lines.text())) {
+      trace.notes.push_back(lines.place() + ": left out the last line, which is cut short");
+    } else if (!ibs.read_line()) {
+      facts.read(trim(lines.text()));
+    }
   }
   ibs.finish();
 }
