@@ -1,6 +1,5 @@
 #include "cli/input.hpp"
 
-#include <pm4/chips.hpp>
 #include <pm4/error.hpp>
 
 #include "cli/console.hpp"
@@ -11,10 +10,7 @@ namespace pm4::cli {
 
 Gpu parse_gpu(const std::string& name) {
   if (const std::optional<Gpu> gpu = find_gpu(name)) return *gpu;
-  std::vector<std::string_view> names;
-  for (std::size_t i = 0; i < kGenerationCount; ++i) names.push_back(name_of(static_cast<Generation>(i)));
-  for (const Chip& chip : chips()) names.insert(names.end(), {chip.name, chip.llvm_name});
-  throw Error{"unknown GPU '" + name + "'" + did_you_mean(name, names) +
+  throw Error{"unknown GPU '" + name + "'" + did_you_mean(name, gpu_names()) +
               "\nName a generation (gfx10.3), a chip (navi21) or an LLVM target (gfx1030)."};
 }
 

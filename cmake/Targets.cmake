@@ -57,8 +57,10 @@ function(pm4_add_empty_library name folder)
   target_compile_features(pm4_${name} PUBLIC cxx_std_20)
   target_include_directories(pm4_${name} PUBLIC
     $<BUILD_INTERFACE:${folder}/include>
-    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/libpm4>
+    $<BUILD_INTERFACE:$<$<BOOL:${PM4_TOOLS}>:${PROJECT_SOURCE_DIR}/libpm4>>
     $<BUILD_INTERFACE:${PM4_GENERATED_DIR}>)
+  # A project that embeds the codec does not get the internal headers on its include path.
+  target_include_directories(pm4_${name} PRIVATE ${PROJECT_SOURCE_DIR}/libpm4)
 endfunction()
 
 # Defines pm4::NAME from the calling folder.

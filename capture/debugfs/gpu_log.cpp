@@ -40,8 +40,9 @@ void append_line(std::string_view line, std::string& log) {
   constexpr std::uint64_t kMicroseconds = 1'000'000;
   Scanner scan{line};
   std::uint64_t time = 0;
-  const auto take_field = [&] { return scan.decimal(time) && scan.take(","); };
-  if (take_field() && take_field() && take_field() && scan.skip_past(";")) {
+  int fields = 0;
+  while (fields < 3 && scan.decimal(time) && scan.take(",")) ++fields;
+  if (fields == 3 && scan.skip_past(";")) {
     line.remove_prefix(line.find(';') + 1);
     log += fmt::format("[{:5}.{:06}] ", time / kMicroseconds, time % kMicroseconds);
     for (auto at = line.find("\\x0"); at != std::string_view::npos && at + 4 <= line.size();

@@ -12,7 +12,7 @@ constexpr unsigned kMaxChainDepth = 48;
 template <class T>
 T load(const void* place) {
   T value;
-  std::memcpy(&value, place, sizeof value);
+  std::memcpy(static_cast<void*>(&value), place, sizeof value);
   return value;
 }
 

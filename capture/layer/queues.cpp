@@ -111,6 +111,7 @@ class Queues final : public tap::Listener {
     const KernelQueue kernel_queue{submission.device, submission.context, submission.engine,
                                    submission.queue_index};
     std::vector<Address> roots;
+    roots.reserve(submit.contents.roots.size());
     for (const Root& root : submit.contents.roots) roots.push_back(root.va.value_or(Address{}));
 
     const std::scoped_lock lock{mutex};

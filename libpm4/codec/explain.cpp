@@ -383,11 +383,9 @@ GpuTopic gpu_topic(Gpu gpu, std::string_view name) {
 }
 
 std::vector<std::string_view> known_names(ExplainScope scope) {
-  std::vector<std::string_view> names;
-  for (const Chip& chip : chips()) names.insert(names.end(), {chip.name, chip.llvm_name});
+  std::vector<std::string_view> names = gpu_names();
   for (const spec::Layout& layout : spec::layouts()) names.push_back(layout.name);
   for (const Generation generation : kAllGenerations) {
-    names.push_back(name_of(generation));
     if (scope.generation.value_or(generation) != generation) continue;
     for (const spec::Register* each : spec::registers(generation)) names.push_back(each->name);
     const spec::Layout* event_write = spec::find_layout({generation, Queue::Gfx}, PacketKind::EventWrite);

@@ -94,6 +94,7 @@ std::string condition_text(const std::vector<terms::Selection>& selections) {
   std::string text;
   for (const terms::Selection& selection : selections) {
     std::vector<std::string> words;
+    words.reserve(selection.values.size());
     for (const auto& [value, name] : selection.values) {
       words.push_back(name.empty() ? std::to_string(value) : std::string{name});
     }

@@ -4,6 +4,8 @@
 #include <numeric>
 #include <utility>
 
+#include <pm4/chips.hpp>
+
 #include "codec/text.hpp"
 
 namespace pm4 {
@@ -47,6 +49,13 @@ std::vector<std::string_view> nearest_names(std::string_view name,
 std::string did_you_mean(std::string_view name, std::span<const std::string_view> candidates) {
   const std::vector<std::string_view> names = nearest_names(name, candidates);
   return names.empty() ? "" : "; did you mean " + join_words(names, "or") + "?";
+}
+
+std::vector<std::string_view> gpu_names() {
+  std::vector<std::string_view> names;
+  for (const Chip& chip : chips()) names.insert(names.end(), {chip.name, chip.llvm_name});
+  for (std::size_t i = 0; i < kGenerationCount; ++i) names.push_back(name_of(static_cast<Generation>(i)));
+  return names;
 }
 
 }  // namespace pm4

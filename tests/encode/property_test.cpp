@@ -27,6 +27,7 @@ using Random = std::mt19937_64;
 
 std::vector<Target> all_targets() {
   std::vector<Target> targets;
+  targets.reserve(kGenerationCount * kQueueCount);
   for (std::size_t i = 0; i < kGenerationCount * kQueueCount; ++i) {
     targets.push_back({static_cast<Generation>(i / kQueueCount), static_cast<Queue>(i % kQueueCount)});
   }

@@ -279,6 +279,7 @@ void review_cached(Inquiry& inquiry, const Input& input, const PageFault& fault,
 /// The faults that an input states outside any log.
 std::vector<const PageFault*> dumped_faults(const HangEvidence& evidence) {
   std::vector<const PageFault*> faults;
+  faults.reserve(evidence.faults.size());
   for (const PageFault& fault : evidence.faults) faults.push_back(&fault);
   for (const LogEvent& event : evidence.log) {
     if (event.kind == Kind::PageFault) faults[event.index] = nullptr;

@@ -53,6 +53,7 @@ TestPtr negated(TestPtr test) {
 template <class Make>
 TestPtr any_value(const Term& term, Make make) {
   std::vector<TestPtr> parts;
+  parts.reserve(term.values.size());
   for (const Word& value : term.values) parts.push_back(make(value));
   return std::make_unique<Group>(Expression::Kind::Any, std::move(parts));
 }
@@ -128,6 +129,7 @@ class Compiler {
   TestPtr compile(const Expression& expression) const {
     if (expression.kind == Expression::Kind::Term) return compile(expression.term);
     std::vector<TestPtr> parts;
+    parts.reserve(expression.parts.size());
     for (const Expression& part : expression.parts) parts.push_back(compile(part));
     return std::make_unique<Group>(expression.kind, std::move(parts));
   }

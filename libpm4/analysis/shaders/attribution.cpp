@@ -98,14 +98,14 @@ class Attribution {
   void match_push_constants() {
     const PushConstants& pushed = inputs_.push_constants;
     const std::vector<UserData> before = registers_;
-    for (std::size_t i = 0; i < registers_.size(); ++i) {
-      const std::optional<std::uint32_t> value = registers_[i].value;
-      if (!is_open(registers_[i]) || *value <= kLargestCommonValue) continue;
+    for (UserData& data : registers_) {
+      const std::optional<std::uint32_t> value = data.value;
+      if (!is_open(data) || *value <= kLargestCommonValue) continue;
       const auto holders = std::ranges::count_if(
           before, [&](const UserData& other) { return is_open(other) && other.value == value; });
       if (holders != 1 || std::ranges::count(pushed, value) != 1) continue;
       const auto dword = static_cast<std::size_t>(std::ranges::find(pushed, value) - pushed.begin());
-      assign(registers_[i], Role::PushConstant, dword * 4, "only it has the value that was pushed");
+      assign(data, Role::PushConstant, dword * 4, "only it has the value that was pushed");
     }
     for (std::size_t i = 1; i < registers_.size(); ++i)
       extend_push_constants(registers_[i - 1], registers_[i], 1);

@@ -17,8 +17,8 @@ namespace {
 using Kind = Point::Kind;
 
 /// In the order of Point::Kind.
-constexpr std::array<std::string_view, 8> kWords = {"end",        "draw", "dispatch", "packet",
-                                                    "submission", "call", "offset",   "address"};
+constexpr std::array<std::string_view, 8> kPointWords = {"end",        "draw", "dispatch", "packet",
+                                                         "submission", "call", "offset",   "address"};
 
 [[noreturn]] void fail(const Point& point, const std::string& reason) {
   throw Error{"there is no " + point.text + ": " + reason};
@@ -118,10 +118,10 @@ Point parse_point(std::string_view text) {
     point.kind = Kind::Address;
   } else {
     const std::string_view word = rest.substr(0, colon);
-    const auto* const found = std::ranges::find(kWords, word);
-    if (found == kWords.end()) throw refuse(did_you_mean(word, kWords));
-    if (colon == std::string_view::npos || found == kWords.begin()) throw refuse("");
-    point.kind = static_cast<Kind>(found - kWords.begin());
+    const auto* const found = std::ranges::find(kPointWords, word);
+    if (found == kPointWords.end()) throw refuse(did_you_mean(word, kPointWords));
+    if (colon == std::string_view::npos || found == kPointWords.begin()) throw refuse("");
+    point.kind = static_cast<Kind>(found - kPointWords.begin());
     rest = trim(rest.substr(colon + 1));
   }
 

@@ -174,6 +174,7 @@ std::vector<std::string> describe(const SubmissionSync& sync, const Barrier& bar
 
 std::vector<std::string> describe(const SyncRequest& request) {
   std::vector<std::string> lines;
+  lines.reserve(request.events.size());
   for (const vulkan::Value& event : request.events) {
     lines.push_back(render([&](Output& out) { write_object(out << "event ", event); }));
   }
@@ -197,8 +198,8 @@ std::string describe_transition(const SyncDependency& dependency) {
     if (dependency.changes_layout()) out << " -> " << UserText{dependency.new_layout};
     if (dependency.kind != SyncDependency::Kind::Subpass && dependency.from != dependency.to) {
       // Signed, so that the special families read as -1, -2 and -3.
-      out << (out.position() == 0 ? ""sv : ", "sv) << "queue family " << static_cast<std::int32_t>(dependency.from) << " -> "
-          << static_cast<std::int32_t>(dependency.to);
+      out << (out.position() == 0 ? ""sv : ", "sv) << "queue family "
+          << static_cast<std::int32_t>(dependency.from) << " -> " << static_cast<std::int32_t>(dependency.to);
     }
   });
 }

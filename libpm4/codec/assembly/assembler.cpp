@@ -7,7 +7,6 @@
 #include <fmt/core.h>
 
 #include <pm4/assembly.hpp>
-#include <pm4/chips.hpp>
 #include <pm4/detail/rules.hpp>
 
 #include "codec/assembly/packet_statement.hpp"
@@ -97,10 +96,7 @@ class Assembler {
     const std::optional<Gpu> named = find_gpu(word.text);
     if (options_.gpu && !options_.must_agree) return end_section();
     if (!named) {
-      std::vector<std::string_view> names;
-      for (std::size_t i = 0; i < kGenerationCount; ++i) names.push_back(name_of(static_cast<Generation>(i)));
-      for (const Chip& chip : chips()) names.insert(names.end(), {chip.name, chip.llvm_name});
-      lexer_.fail(word, "there is no GPU " + word.quoted() + did_you_mean(word.text, names));
+      lexer_.fail(word, "there is no GPU " + word.quoted() + did_you_mean(word.text, gpu_names()));
     }
     if (options_.gpu && named->generation != options_.gpu->generation)
       fail_for_target(word, name_of(*options_.gpu));

@@ -118,7 +118,7 @@ std::string too_wide_message(std::string_view what, std::uint64_t value, unsigne
 
 std::string fault_message(Fault fault, Target target, const Layout& layout, FieldId field,
                           std::uint64_t value, unsigned detail) {
-  const std::string what = fmt::format("{}: {}", layout.name, field_name(layout, field));
+  std::string what = fmt::format("{}: {}", layout.name, field_name(layout, field));
   const Field* found = field_in(layout, field);
   const auto event = [&] { return value_name(layout, FieldId::EventType, detail); };
   switch (fault) {

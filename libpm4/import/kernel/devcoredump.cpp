@@ -327,6 +327,7 @@ SharedDwords contents_of(DumpedRing& ring) {
 /// IB addresses are reused, so only a job with the very IBs of the one that timed out may read their dwords.
 void add_jobs(Trace& trace, Dump& dump, const std::string& name) {
   std::vector<SharedDwords> ibs;
+  ibs.reserve(dump.ib_dwords.size());
   for (std::vector<std::uint32_t>& dwords : dump.ib_dwords)
     ibs.push_back(SharedDwords::from(std::move(dwords)));
   const std::vector<JobIb>& wanted = dump.evidence.job_ibs;

@@ -86,7 +86,7 @@ class Clock {
     const std::string_view day = last == kNowhere || last == 0 ? "" : date.substr(last - 1, 2);
     if (day != day_) midnight_ += kSecondsInDay;
     day_ = day;
-    const auto two_digits = [&](std::size_t at) { return (found[at] - '0') * 10 + found[at + 1] - '0'; };
+    const auto two_digits = [&](std::ptrdiff_t at) { return (found[at] - '0') * 10 + found[at + 1] - '0'; };
     return midnight_ + two_digits(0) * 3600 + two_digits(3) * 60 + (pattern[5] == ':' ? two_digits(6) : 0);
   }
 
