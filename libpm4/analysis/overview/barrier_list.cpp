@@ -44,6 +44,7 @@ void append_word(std::string& text, std::string_view word) {
 std::string abbreviate_waits(const Outcome& outcome) {
   static constexpr std::array kShortNames{"VS", "PS", "targets", "CS", "CP DMA"};
   if (outcome.drains) return "drain";
+  if (outcome.shares_drain) return "shared drain";
   std::string text;
   (outcome.waits.all() | outcome.older_waits.all()).for_each([&](WorkKind work) {
     append_word(text, kShortNames[static_cast<std::size_t>(work)]);
@@ -111,8 +112,7 @@ BarrierSummary BarrierList::summarise(const BarrierEntry& entry) const {
     summary.title =
         render([&](Output& out) { out << '#' << call->id << ' ' << UserText{call->call.name()}; });
     const Barrier::Result result = sync_->barriers[entry.index].result;
-    summary.is_idle =
-        result == Barrier::Result::Nothing && call->internal_draws + call->internal_dispatches == 0;
+    summary.is_idle = sync_->barriers[entry.index].produced_nothing();
     if (summary.is_idle) summary.waits = "nothing";
     if (result == Barrier::Result::Unknown) summary.waits = "unknown";
   } else if (sync_->mapping.run_at(entry.place).owner != Owner::Unknown) {

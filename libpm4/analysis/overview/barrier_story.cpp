@@ -15,9 +15,9 @@ BarrierStory::CallLink call_link(const MappedCall& call) {
 }
 
 std::string label_around(const CallMapping& mapping, const MappedCall& call) {
-  const MappedCall* label = mapping.call(call.label);
-  if (label == nullptr) return {};
-  return render([&](Output& out) { out << "in \"" << UserText{label->call.label()} << '"'; });
+  const std::optional<std::string_view> label = mapping.label_of(call);
+  if (!label) return {};
+  return render([&](Output& out) { out << "in \"" << UserText{*label} << '"'; });
 }
 
 BarrierStory::Member member_of(const SubmissionSync& sync, const SyncPacket& packet) {
