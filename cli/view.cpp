@@ -12,7 +12,7 @@
 namespace pm4::cli {
 namespace {
 
-class View final : public Command {
+class ViewCommand final : public Command {
  public:
   void declare(Options& options) override {
     options.arguments("INPUT", paths_, "A capture, a dump, raw or hex dwords, or - for standard input");
@@ -55,7 +55,7 @@ class View final : public Command {
   std::string screenshot_;
 };
 
-const Registration<View> kView{"view", "Browse an input in the graphical viewer"};
+const Registration<ViewCommand> kView{"view", "Browse an input in the graphical viewer"};
 
 }  // namespace
 }  // namespace pm4::cli
