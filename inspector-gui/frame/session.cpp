@@ -1,6 +1,7 @@
 #include "inspector-gui/frame/session.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include <QElapsedTimer>
 
@@ -143,12 +144,25 @@ void Session::analyse_later(std::size_t submission) {
     remember(std::move(analysed));
     if (!wanted_.empty()) analyse_later(wanted_.front());
     Q_EMIT analysis_ready(done);
-    select(selection_, Move::Step);
+    // To ask for that of a selection elsewhere would push out one on the screen, and so on for ever.
+    if (selection_.submission == done) select(selection_, Move::Step);
   };
-  worker_.run(
-      &wanted_, QString{"Matching the calls of submission %1"}.arg(submission),
-      [document = document_, submission] { return Analysed{submission, analyse(*document, submission)}; },
-      finish, [finish, submission](const QString& why) { finish({submission, nullptr, why}); });
+  // The one that this will push out goes first, and on the worker, as it may hold a hundred megabytes.
+  std::shared_ptr<const SubmissionSync> stale;
+  const auto is_large = [this](const Analysed& each) {
+    return weight_of(*document_, each.submission) > kQuickAnalysis;
+  };
+  if (std::cmp_greater_equal(std::ranges::count_if(analysed_, is_large), kFewestCached)) {
+    const auto oldest = std::prev(std::find_if(analysed_.rbegin(), analysed_.rend(), is_large).base());
+    stale = std::move(oldest->analysis);
+    analysed_.erase(oldest);
+  }
+  auto work = [document = document_, submission, stale = std::move(stale)]() mutable {
+    stale.reset();
+    return Analysed{submission, analyse(*document, submission)};
+  };
+  worker_.run(&wanted_, QString{"Matching the calls of submission %1"}.arg(submission), std::move(work),
+              finish, [finish, submission](const QString& why) { finish({submission, nullptr, why}); });
 }
 
 void Session::remember(Analysed analysed) {

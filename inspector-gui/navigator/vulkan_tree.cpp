@@ -44,7 +44,7 @@ class VulkanTree : public LazyTree {
       if (problem.isEmpty()) return std::nullopt;
       throw Error{problem.toStdString()};
     }
-    return in_ranges(outline_items(item));
+    return outline_items(item);
   }
 
   Label label_of(const Item& item) override {
@@ -107,7 +107,7 @@ class VulkanTree : public LazyTree {
   std::vector<Item> frames() {
     const Trace& trace = document().trace();
     const std::size_t loaded = document().index.size();
-    sync_ = nullptr;
+    outlined_ = kNowhere;
     timeline_ =
         trace.vulkan && loaded > 0 ? timeline_of(trace, {0, loaded - 1}) : std::vector<TimelineItem>{};
     call_places_.assign(trace.vulkan ? trace.vulkan->queue_calls().size() : 0, kNowhere);
@@ -154,56 +154,59 @@ class VulkanTree : public LazyTree {
     return items;
   }
 
+  /// Many are grouped here, as the ranges of LazyTree would keep a list of all the calls of each submission
+  /// that was ever opened.
   std::vector<Item> outline_items(const Item& parent) const {
     const bool is_range = parent.kind == kCalls;
     const std::uint32_t depth = is_range ? parent.depth : parent.kind == kOutline ? parent.depth + 1 : 0;
     const std::size_t first = is_range ? parent.index : parent.kind == kOutline ? parent.index + 1 : 0;
     const vulkan::CallId first_id = document().trace().vulkan->first_call(parent.submission);
+    const OutlineRow* const rows = outline_.data();
+    std::size_t end = first;
+    std::size_t count = 0;
+    for (const std::size_t size = outline_.size(); end < size && rows[end].depth >= depth;) {
+      const OutlineRow& row = rows[end++];
+      if (row.depth == depth) ++count;
+      if (is_range && row.kind == OutlineRow::Kind::Call && first_id + row.call + 1 == parent.end) break;
+    }
+    std::size_t step = 1;
+    while (count > 200 * step) step *= 100;
+
     std::vector<Item> items;
-    for (std::size_t at = first; at < outline_.size() && outline_[at].depth >= depth; ++at) {
-      const OutlineRow& row = outline_[at];
+    Item* item = nullptr;
+    for (std::size_t at = first, seen = 0; at < end; ++at) {
+      const OutlineRow& row = rows[at];
       const bool is_call = row.kind == OutlineRow::Kind::Call;
-      if (row.depth == depth) items.push_back({kOutline, !is_call, depth, parent.submission, at});
+      if (item == nullptr || (row.depth == depth && ++seen % step == 0)) {
+        item = &items.emplace_back(
+            Item{step > 1 ? kCalls : kOutline, step > 1 || !is_call, depth, parent.submission, at});
+      }
       if (!is_call) continue;
-      if (items.back().end == 0) items.back().first = first_id + row.call;
-      items.back().end = first_id + row.call + 1;
-      if (is_range && items.back().end == parent.end) break;
+      if (item->end == 0) item->first = first_id + row.call;
+      item->end = first_id + row.call + 1;
     }
     return items;
   }
 
-  /// The ranges of LazyTree would keep a list of all the calls of each submission that was ever opened.
-  static std::vector<Item> in_ranges(std::vector<Item> items) {
-    std::size_t step = 1;
-    while (items.size() > 200 * step) step *= 100;
-    if (step == 1) return items;
-    std::vector<Item> ranges;
-    for (std::size_t at = 0; at < items.size(); at += step) {
-      const Item& head = items[at];
-      const std::uint64_t end = items[std::min(at + step, items.size()) - 1].end;
-      ranges.push_back({kCalls, true, head.depth, head.submission, head.index, head.first, end});
+  /// Makes `outline_` that of a submission and gives its analysis, unless that has to wait.
+  std::shared_ptr<const SubmissionSync> load(std::size_t submission) {
+    std::shared_ptr<const SubmissionSync> sync = session().analysis(submission);
+    if (sync && outlined_ != submission) {
+      outline_ = outline_of(sync->mapping);
+      outlined_ = submission;
     }
-    return ranges;
-  }
-
-  /// Makes `sync_` and `outline_` those of a submission, unless that has to wait.
-  bool load(std::size_t submission) {
-    if (sync_ && outlined_ == submission) return true;
-    sync_ = session().analysis(submission);
-    if (!sync_) return false;
-    outline_ = outline_of(sync_->mapping);
-    outlined_ = submission;
-    return true;
+    return sync;
   }
 
   Label outline_label(const Item& item) {
     const Selection target{.kind = Selection::Kind::Call, .call = item.first};
-    if (!load(item.submission)) return {short_name(item), {}, Style::Plain, {}, false, target};
+    const std::shared_ptr<const SubmissionSync> sync = load(item.submission);
+    if (!sync) return {short_name(item), {}, Style::Plain, {}, false, target};
     const OutlineRow& row = outline_[item.index];
-    const MappedCall& call = sync_->mapping.calls()[row.call];
+    const MappedCall& call = sync->mapping.calls()[row.call];
     Label label{.style = Style::Heading, .packets = row.cost.packets, .target = target};
     if (row.kind == OutlineRow::Kind::CommandBuffer) {
-      label.text = to_qt(describe(sync_->mapping.command_buffers()[call.command_buffer]));
+      label.text = to_qt(describe(sync->mapping.command_buffers()[call.command_buffer]));
       label.style = Style::Plain;
     } else if (row.kind == OutlineRow::Kind::Label) {
       label.text = user_text(call.call.label());
@@ -222,9 +225,8 @@ class VulkanTree : public LazyTree {
   std::vector<TimelineItem> timeline_;
   std::vector<std::size_t> call_places_;
   std::vector<std::size_t> submission_places_;
-  std::shared_ptr<const SubmissionSync> sync_;
   std::vector<OutlineRow> outline_;
-  std::size_t outlined_ = 0;
+  std::size_t outlined_ = kNowhere;
 };
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <QHeaderView>
 #include <QLabel>
 #include <QLineEdit>
+#include <QStyledItemDelegate>
 #include <QToolButton>
 
 #include <pm4/error.hpp>
@@ -58,6 +59,18 @@ Answer answer(const Document& document, Question question) {
   }
 }
 
+/// The names of neighbouring registers often differ only at the end.
+class EndKeepingDelegate : public QStyledItemDelegate {
+ public:
+  using QStyledItemDelegate::QStyledItemDelegate;
+
+ protected:
+  void initStyleOption(QStyleOptionViewItem* option, const QModelIndex& index) const override {
+    QStyledItemDelegate::initStyleOption(option, index);
+    option->textElideMode = Qt::ElideMiddle;
+  }
+};
+
 class DiffPanel : public Panel {
  public:
   explicit DiffPanel(Session& session)
@@ -76,6 +89,7 @@ class DiffPanel : public Panel {
     summary_->setObjectName("diff-summary");
     summary_->setMargin(6);
     share_width(*tree_->header(), {30, 8, 27, 8, 27});
+    tree_->setItemDelegateForColumn(0, new EndKeepingDelegate{tree_});
     QLabel* of = plain_label("Submissions");
     QWidget* content =
         stack_of({bar_of({plain_label("B"), path_,

@@ -45,7 +45,9 @@ std::optional<PacketId> work_near(const TraceIndex& index, PacketId id) {
 
 StageTab tab_of(const QString& name, Page page, const Shader& shader) {
   auto code = std::make_shared<const Disassembly>(disassemble_shader(shader));
-  return {name, std::move(page), user_text(describe_mix(*code)), code};
+  const QString mix = user_text(describe_mix(*code));
+  if (code->instructions.empty()) page.paragraph({dim_cell(mix)});
+  return {name, std::move(page), mix, code};
 }
 
 std::vector<StageTab> tabs_of(const Document& document, const StateIndex& state, PacketId id,
@@ -165,6 +167,7 @@ class ShaderPanel : public StatefulPanel {
     const StageTab& tab = tabs_.at(static_cast<std::size_t>(stages_->currentIndex()));
     page_->set_page(tab.page);
     mix_->setText(tab.mix);
+    code_->parentWidget()->setVisible(!tab.code->instructions.empty());
     code_->cells().set_rows(tab.code->instructions.size(),
                             [code = tab.code](std::size_t row) { return row_of(code->instructions[row]); });
   }

@@ -1,4 +1,5 @@
-// chained.pm4cap is RADV running `many_dispatches 3000 1` on a virtual navi21.
+// chained.pm4cap is RADV running `many_dispatches 3000 1` on a virtual navi21, and long_submissions.pm4cap
+// is `many_dispatches 6000 3`.
 
 #include <QApplication>
 #include <QClipboard>
@@ -11,6 +12,7 @@
 #include <QMimeData>
 #include <QPlainTextEdit>
 #include <QPushButton>
+#include <QSignalSpy>
 #include <QStatusBar>
 #include <QTabWidget>
 #include <QTextDocument>
@@ -21,6 +23,7 @@
 #include "inspector-gui/frame/theme.hpp"
 #include "inspector-gui/packets/packet_model.hpp"
 #include "tests/viewer/harness.hpp"
+#include "trace/vulkan/recording.hpp"
 
 namespace pm4::gui::test {
 
@@ -119,6 +122,27 @@ class WindowTest : public QObject {
     }
     viewer_->press("Shift+F7");
     QCOMPARE(viewer_->window().statusBar()->currentMessage(), "There is no earlier barrier.");
+  }
+
+  void long_submissions_are_matched_on_the_worker() {
+    viewer_->open(source_path("tests/viewer/long_submissions.pm4cap"));
+    // A submission has 6001 dispatches. It starts with vkBeginCommandBuffer and four calls for each.
+    enter("Ctrl+G", "dispatch:12502");
+    const std::uint64_t call = viewer_->session().document()->trace().vulkan->first_call(2) + 2004;
+    const QString name = QString{"#%1 vkCmdDispatch"}.arg(call);
+    QCOMPARE(current(PacketModel::kCall), name);
+    QCOMPARE(view("vulkan-tree")->currentIndex().data().toString(), name);
+
+    // The other two share the screen, so three are in use and only two are kept.
+    const auto heading = static_cast<int>(viewer_->session().document()->index.row_of_submission(1));
+    list()->scrollTo(list()->model()->index(heading, 0), QAbstractItemView::PositionAtCenter);
+    QSignalSpy matched{&viewer_->session(), &Session::analysis_ready};
+    do {
+      list()->viewport()->repaint();
+      QVERIFY(matched.size() <= 3);
+    } while (!viewer_->session().worker().is_idle() && matched.wait(60'000));
+    QVERIFY(viewer_->session().analysis(0) && viewer_->session().analysis(1));
+    QCOMPARE(viewer_->selection().call.value_or(0), call);
   }
 
   void a_call_and_a_chain_can_be_followed() {
