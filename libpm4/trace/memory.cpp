@@ -35,7 +35,8 @@ Block join(const std::vector<Block>& blocks, std::span<std::size_t> run, std::ui
 }  // namespace
 
 SharedDwords SharedDwords::from(std::vector<std::uint32_t> dwords, std::vector<std::uint8_t> unknown) {
-  if (std::ranges::all_of(unknown, [](std::uint8_t mark) { return mark == 0; })) unknown = {};
+  if (std::ranges::all_of(unknown, [](std::uint8_t mark) { return mark == 0; }))
+    unknown = std::vector<std::uint8_t>{};
   using Storage = std::pair<std::vector<std::uint32_t>, std::vector<std::uint8_t>>;
   auto owner = std::make_shared<const Storage>(std::move(dwords), std::move(unknown));
   return {{owner->first, owner->second.empty() ? nullptr : owner->second.data()}, owner};

@@ -100,8 +100,8 @@ void report_miss(Inquiry& inquiry, const std::vector<Range>& ranges) {
   }
   std::string text = "no known buffer was ever at that page";
   if (below != nullptr && !below->is_freed && page.value() - below->end() < kNearby.count) {
-    text +=
-        fmt::format("; it starts {} bytes past the end of {}", page.value() - below->end(), describe_range(*below));
+    text += fmt::format("; it starts {} bytes past the end of {}", page.value() - below->end(),
+                        describe_range(*below));
   }
   inquiry.claim(Topic::Buffer, text, Evidence::Exact,
                 fmt::format("{} ranges in {}", ranges.size(), ranges.front().input->name));

@@ -85,7 +85,8 @@ struct Pick {
 
 std::optional<Pick> pick_suspect(const Inquiry& inquiry, const Suspects& suspects, std::string_view scope) {
   const Fault::Client client = inquiry.fault ? inquiry.fault->client : Fault::Client::Other;
-  if (suspects.faulting.count > 0 && (client == Fault::Client::CommandProcessor || client == Fault::Client::Unknown)) {
+  if (suspects.faulting.count > 0 &&
+      (client == Fault::Client::CommandProcessor || client == Fault::Client::Unknown)) {
     return Pick{suspects.faulting.first,
                 fmt::format("it is the first packet {} to access the faulting page", scope)};
   }

@@ -33,7 +33,10 @@ Trace read_log(const FileBytes& input, const OpenOptions& /*options*/) {
 
 std::vector<Format> kernel_formats() {
   return {
-      {.name = "ring", .description = "a debugfs ring file", .claims_bytes = claims_ring, .read = import_ring},
+      {.name = "ring",
+       .description = "a debugfs ring file",
+       .claims_bytes = claims_ring,
+       .read = import_ring},
       {.name = "devcoredump",
        .description = "a devcoredump",
        .claims_line = is_devcoredump_line,

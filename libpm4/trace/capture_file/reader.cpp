@@ -30,7 +30,8 @@ struct Source {
   Contents unpack(std::size_t submission, SubmissionRecord record) const {
     std::unique_lock lock{mutex};
     const auto known = large_memories.find(submission);
-    const std::shared_ptr<const Memory> shared = known == large_memories.end() ? nullptr : known->second.lock();
+    const std::shared_ptr<const Memory> shared =
+        known == large_memories.end() ? nullptr : known->second.lock();
     lock.unlock();
     if (shared) record.blocks.clear();
     Contents contents = load_contents(*archive, record);
