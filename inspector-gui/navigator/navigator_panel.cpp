@@ -31,8 +31,9 @@ class NodeDelegate : public QStyledItemDelegate {
       painter->setFont(font);
       painter->setPen(colour);
       const QString shown = elide_call(text, painter->fontMetrics(), box.width());
-      painter->drawText(box, Qt::AlignVCenter | (index.column() == 0 ? Qt::AlignLeft : Qt::AlignRight),
-                        shown);
+      painter->drawText(
+          box, static_cast<int>(Qt::AlignVCenter | (index.column() == 0 ? Qt::AlignLeft : Qt::AlignRight)),
+          shown);
       box.setLeft(box.left() + painter->fontMetrics().horizontalAdvance(shown + "  "));
     };
     draw(index.data().toString(), index.data(Qt::FontRole).value<QFont>(),

@@ -1,6 +1,7 @@
 #include "inspector-gui/panels/graph_view.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include <QHelpEvent>
 #include <QScrollBar>
@@ -161,7 +162,7 @@ void GraphView::paint_edge(QPainter& painter, const GraphBox& box) const {
   const IbNode& node = graph_.nodes()[box.node];
   const QRectF from = rect_of(layout_.boxes[box.from]);
   const QRectF to = rect_of(box);
-  const qreal middle = to.top() + box_height_ / 2 + 0.5;
+  const qreal middle = to.top() + std::floor(box_height_ / 2.0) + 0.5;
   const bool is_call = layout_.boxes[box.from].column != box.column;
   if (to.bottom() < 0 || (is_call ? to.top() : from.bottom()) > viewport()->height()) return;
 
@@ -172,7 +173,7 @@ void GraphView::paint_edge(QPainter& painter, const GraphBox& box) const {
     line << QPointF{to.center().x(), from.bottom()} << QPointF{to.center().x(), to.top()};
   } else {
     // The other side of a branch goes round the boxes in between. Far ends are cut, as dashes are slow.
-    const qreal side = to.left() - kColumnGap / 2 - 0.5;
+    const qreal side = to.left() - std::floor(kColumnGap / 2.0) - 0.5;
     const qreal start = std::max<qreal>(from.bottom() - kPadding, -kRowGap);
     const qreal end = std::min<qreal>(middle, viewport()->height() + kRowGap);
     line << QPointF{from.left(), start} << QPointF{side, start} << QPointF{side, end}

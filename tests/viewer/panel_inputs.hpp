@@ -57,6 +57,7 @@ inline std::string capture_of(const std::vector<Job>& jobs) {
   writer.add_device(0, {.device = {.gpu = *find_gpu("navi21"), .gpu_origin = Origin::Input}});
   for (const Job& job : jobs) {
     std::vector<BlockMemory::Block> blocks;
+    blocks.reserve(job.ibs.size());
     for (const auto& [va, words] : job.ibs) blocks.push_back({0, Address{va}, SharedDwords::from(words)});
     const Root root{.va = blocks[0].va, .size = Dwords{blocks[0].dwords.view.size()}};
     writer.add_submission(
