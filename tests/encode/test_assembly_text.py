@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from support.program import REFERENCE, ROOT, needs_reference, records, run, write_dwords
+from support.program import REFERENCE, ROOT, file_id, needs_reference, records, run, write_dwords
 
 VERSION_1 = Path(__file__).with_name("version1.pm4s")
 VERSION_1_DWORDS = """
@@ -131,7 +131,7 @@ def test_the_examples_of_the_manual_assemble():
 
 
 @needs_reference
-@pytest.mark.parametrize("stream", sorted(REFERENCE.glob("corpus/streams/*.bin")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("stream", sorted(REFERENCE.glob("corpus/streams/*.bin")), ids=file_id)
 def test_real_streams_need_no_escape(stream):
     queue = "compute" if stream.stem.endswith("queue") else "gfx"
     chip = stream.stem.split("-")[1]

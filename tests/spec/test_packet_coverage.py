@@ -7,7 +7,7 @@ from fnmatch import fnmatch
 
 import pytest
 from support.packet_spec import applies, model, spec
-from support.program import REFERENCE, needs_reference
+from support.program import REFERENCE, file_id, needs_reference
 
 CORPUS = REFERENCE / "corpus"
 GENERATION_OF = {
@@ -65,7 +65,7 @@ def check_stream(dwords, target):
 
 
 @needs_reference
-@pytest.mark.parametrize("path", sorted(CORPUS.glob("streams/*.bin")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", sorted(CORPUS.glob("streams/*.bin")), ids=file_id)
 def test_what_drivers_write_fits_the_spec(path):
     _, chip, workload = path.stem.split("-")
     target = model.Target(GENERATION_OF[chip], "compute" if workload == "computequeue" else "gfx")

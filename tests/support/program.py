@@ -16,6 +16,11 @@ REFERENCE = ROOT.parent / "shared"
 needs_reference = pytest.mark.skipif(not REFERENCE.is_dir(), reason="no reference material in ../shared")
 
 
+def file_id(path):
+    """A test id for a file. With no files to test, pytest passes a placeholder instead."""
+    return getattr(path, "stem", None)
+
+
 def run(*args, status=0, **options):
     """Runs pm4 and checks its exit status, unless that is None."""
     options.setdefault("timeout", 120)
