@@ -63,6 +63,23 @@ Pipeline Context::add_pipeline() {
   return compute_pipeline(add_comp, {kBuffer, kBuffer, kBuffer}, "add");
 }
 
+VkRenderPass Context::clearing_pass(VkFormat format) {
+  const VkAttachmentDescription attachment{.format = format,
+                                           .samples = VK_SAMPLE_COUNT_1_BIT,
+                                           .loadOp = VK_ATTACHMENT_LOAD_OP_CLEAR,
+                                           .finalLayout = VK_IMAGE_LAYOUT_GENERAL};
+  const VkAttachmentReference target{0, VK_IMAGE_LAYOUT_COLOR_ATTACHMENT_OPTIMAL};
+  const VkSubpassDescription subpass{.colorAttachmentCount = 1, .pColorAttachments = &target};
+  const VkRenderPassCreateInfo info{.sType = VK_STRUCTURE_TYPE_RENDER_PASS_CREATE_INFO,
+                                    .attachmentCount = 1,
+                                    .pAttachments = &attachment,
+                                    .subpassCount = 1,
+                                    .pSubpasses = &subpass};
+  VkRenderPass pass;
+  check(vkCreateRenderPass(device, &info, nullptr, &pass), "vkCreateRenderPass");
+  return own(vkDestroyRenderPass, pass);
+}
+
 Pipeline Context::graphics_pipeline(VkRenderPass pass, std::uint32_t subpass, const char* name,
                                     Spirv fragment, std::initializer_list<VkDescriptorType> bindings) {
   Pipeline pipeline = with_layout(VK_PIPELINE_BIND_POINT_GRAPHICS, bindings);

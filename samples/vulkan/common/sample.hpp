@@ -97,6 +97,8 @@ class Context {
   Pipeline compute_pipeline(Spirv code, std::initializer_list<VkDescriptorType> bindings, const char* name);
   /// Adds the storage buffers 0 and 1 into 2. Its push constant is their length.
   Pipeline add_pipeline();
+  /// One subpass, which clears its one colour attachment.
+  VkRenderPass clearing_pass(VkFormat format);
   /// Three vertices cover one colour attachment. Without `fragment` they are red.
   Pipeline graphics_pipeline(VkRenderPass pass, std::uint32_t subpass, const char* name, Spirv fragment = {},
                              std::initializer_list<VkDescriptorType> bindings = {});

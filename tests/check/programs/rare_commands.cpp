@@ -16,25 +16,8 @@ VkQueryPool make_pool(sample::Context& vk, VkQueryType type) {
   return vk.own(vkDestroyQueryPool, pool);
 }
 
-VkRenderPass make_render_pass(sample::Context& vk) {
-  const VkAttachmentDescription attachment{.format = kFormat,
-                                           .samples = VK_SAMPLE_COUNT_1_BIT,
-                                           .loadOp = VK_ATTACHMENT_LOAD_OP_CLEAR,
-                                           .finalLayout = VK_IMAGE_LAYOUT_GENERAL};
-  const VkAttachmentReference target{0, VK_IMAGE_LAYOUT_COLOR_ATTACHMENT_OPTIMAL};
-  const VkSubpassDescription subpass{.colorAttachmentCount = 1, .pColorAttachments = &target};
-  const VkRenderPassCreateInfo info{.sType = VK_STRUCTURE_TYPE_RENDER_PASS_CREATE_INFO,
-                                    .attachmentCount = 1,
-                                    .pAttachments = &attachment,
-                                    .subpassCount = 1,
-                                    .pSubpasses = &subpass};
-  VkRenderPass pass;
-  sample::check(vkCreateRenderPass(vk.device, &info, nullptr, &pass), "vkCreateRenderPass");
-  return vk.own(vkDestroyRenderPass, pass);
-}
-
 void run_draws(sample::Context& vk, VkBuffer arguments, VkBuffer results) {
-  VkRenderPass pass = make_render_pass(vk);
+  VkRenderPass pass = vk.clearing_pass(kFormat);
   const sample::Image image = vk.image(kFormat, VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT, "target");
   const sample::Pipeline red = vk.graphics_pipeline(pass, 0, "red");
   VkQueryPool pool = make_pool(vk, VK_QUERY_TYPE_OCCLUSION);

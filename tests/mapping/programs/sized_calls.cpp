@@ -25,29 +25,12 @@ struct Scene {
   sample::Buffer values = vk.buffer(sample::kGroupSize, "values");
   sample::Pipeline add = vk.add_pipeline();
   VkDescriptorSet set = vk.descriptor_set(add, {values, values, values});
-  VkRenderPass pass = make_pass();
+  VkRenderPass pass = vk.clearing_pass(VK_FORMAT_R8G8B8A8_UNORM);
   VkFramebuffer framebuffer = vk.framebuffer(
       pass, {vk.image(VK_FORMAT_R8G8B8A8_UNORM, VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT, "target").view});
   std::array<sample::Pipeline, 2> pipelines{vk.graphics_pipeline(pass, 0, "even"),
                                             vk.graphics_pipeline(pass, 0, "odd")};
   std::mutex queue_mutex;
-
-  VkRenderPass make_pass() {
-    const VkAttachmentDescription attachment{.format = VK_FORMAT_R8G8B8A8_UNORM,
-                                             .samples = VK_SAMPLE_COUNT_1_BIT,
-                                             .loadOp = VK_ATTACHMENT_LOAD_OP_CLEAR,
-                                             .finalLayout = VK_IMAGE_LAYOUT_GENERAL};
-    const VkAttachmentReference target{0, VK_IMAGE_LAYOUT_COLOR_ATTACHMENT_OPTIMAL};
-    const VkSubpassDescription subpass{.colorAttachmentCount = 1, .pColorAttachments = &target};
-    const VkRenderPassCreateInfo info{.sType = VK_STRUCTURE_TYPE_RENDER_PASS_CREATE_INFO,
-                                      .attachmentCount = 1,
-                                      .pAttachments = &attachment,
-                                      .subpassCount = 1,
-                                      .pSubpasses = &subpass};
-    VkRenderPass made;
-    sample::check(vkCreateRenderPass(vk.device, &info, nullptr, &made), "vkCreateRenderPass");
-    return vk.own(vkDestroyRenderPass, made);
-  }
 };
 
 /// Recorders 0 and 1 draw, 2 dispatches on the graphics queue, and 3 on the compute queue.
