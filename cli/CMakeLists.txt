@@ -1,9 +1,13 @@
 find_package(CLI11 REQUIRED)
 
 add_executable(pm4)
-pm4_add_folder(pm4)
-target_include_directories(pm4 PRIVATE ${PROJECT_SOURCE_DIR})
-target_link_libraries(pm4 PRIVATE pm4::analysis pm4::import CLI11::CLI11)
+pm4_claim_sources(pm4 main.cpp)
+# Apart from main(), so that the fuzzers run the same commands.
+add_library(pm4_commands OBJECT)
+pm4_add_folder(pm4_commands)
+target_include_directories(pm4_commands PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(pm4_commands PUBLIC pm4::analysis pm4::import)
+target_link_libraries(pm4 PRIVATE pm4_commands CLI11::CLI11)
 set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS PM4_VERSION="${PROJECT_VERSION}")
 if(NOT PM4_CAPTURE)
   file(GLOB capture_sources capture*.cpp)

@@ -5,4 +5,4 @@ target_include_directories(pm4_launch PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(pm4_launch PUBLIC pm4::trace)
 add_dependencies(pm4_launch pm4_capture)
 
-target_link_libraries(pm4 PRIVATE pm4_launch)
+target_link_libraries(pm4_commands PUBLIC pm4_launch)
