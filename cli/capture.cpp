@@ -5,6 +5,7 @@
 #include <pm4/error.hpp>
 
 #include "capture/launch/launch.hpp"
+#include "capture/launch/virtual_device.hpp"
 #include "cli/capture_rings.hpp"
 #include "cli/command.hpp"
 #include "cli/console.hpp"
@@ -55,7 +56,9 @@ class CaptureCommand final : public Command {
   void declare(Options& options) override {
     options.arguments("PROGRAM", command_, "After --, the program to run and its arguments");
     options.text("-o,--output", "FILE", output_, "Where to write the capture (capture.pm4cap)");
-    options.text("--virtual", "CHIP", chip_, "Run the real driver on a virtual GPU, such as navi21");
+    options.text("--virtual", "CHIP", chip_, "Run the real driver on a virtual GPU, such as navi21")
+        .suggests(
+            [] { return Option::Words{launch::virtual_chips().begin(), launch::virtual_chips().end()}; });
     options.flag("--no-layer", has_no_layer_, "Record only what reaches the kernel, and no Vulkan calls");
     options.flag("--no-shaders", has_no_shaders_, "Do not save shader code and descriptors");
     options.text("--submissions", "RANGE", submissions_, "Only these, counted from 0: 5, 5-9, 5- or -9");

@@ -139,7 +139,11 @@ class Check final : public Command {
   void declare(Options& options) override {
     options.arguments("INPUT", paths_, "A capture, a dump, raw or hex dwords, or - for standard input");
     input_.declare(options);
-    options.list("--disable", "RULE", settings_.disabled, "Turn rules off");
+    options.list("--disable", "RULE", settings_.disabled, "Turn rules off").suggests([] {
+      Option::Words names;
+      for (const lint::RuleInfo& rule : lint::rules()) names.push_back(rule.name);
+      return names;
+    });
     options.choice("--min-severity", {"note", "warning", "error"}, min_severity_,
                    "Leave out lesser findings");
     options.choice("--scope", {"fragment", "ib", "submission"}, scope_,

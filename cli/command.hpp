@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <variant>
 #include <vector>
 
 namespace pm4::cli {
@@ -15,30 +16,52 @@ inline constexpr int kDone = 0;
 inline constexpr int kFoundProblem = 1;
 inline constexpr int kBadInput = 2;
 
+/// One option or positional argument. Parsing, the help, the man page and completion all work from these.
+struct Option {
+  using Words = std::vector<std::string_view>;
+  using Target = std::variant<bool*, std::string*, std::optional<std::uint64_t>*, std::vector<std::string>*>;
+
+  std::string names;  ///< "--brief", "-o,--output" or, for a positional argument, "INPUT".
+  std::string value;  ///< The word that stands for the value. FILE, DIR and PROGRAM are completed as such.
+  std::string help;
+  Target target;
+  Words choices;  ///< If there are any, no other value is accepted.
+  std::function<Words()> suggestions;
+
+  bool is_positional() const { return !names.starts_with('-'); }
+  bool is_repeated() const { return std::holds_alternative<std::vector<std::string>*>(target); }
+  /// Gives the target a value, which a flag ignores. Throws Error if it does not fit.
+  void set(const std::string& word) const;
+  /// Values for completion to offer. Without them, a positional argument is taken for a file.
+  void suggests(std::function<Words()> words) { suggestions = std::move(words); }
+};
+
 /// What a command takes. It keeps CLI11, which is slow to compile, in one file.
-///
-/// `names` is "--brief", "-o,--output" or, for a positional argument, "INPUT". `value` is the word that
-/// stands for the value in the help.
 class Options {
  public:
-  virtual ~Options() = default;
-
-  virtual void flag(const char* names, bool& target, const char* help) = 0;
-  virtual void text(const char* names, const char* value, std::string& target, const char* help) = 0;
-  virtual void number(const char* names, const char* value, std::optional<std::uint64_t>& target,
-                      const char* help) = 0;
+  Option& flag(const char* names, bool& target, const char* help);
+  Option& text(const char* names, const char* value, std::string& target, const char* help);
+  Option& number(const char* names, const char* value, std::optional<std::uint64_t>& target,
+                 const char* help);
   /// May be given many times, or with commas.
-  virtual void list(const char* names, const char* value, std::vector<std::string>& target,
-                    const char* help) = 0;
+  Option& list(const char* names, const char* value, std::vector<std::string>& target, const char* help);
   /// One of `choices`, in any letter case.
-  virtual void choice(const char* names, const std::vector<std::string_view>& choices, std::string& target,
-                      const char* help) = 0;
+  Option& choice(const char* names, const Option::Words& choices, std::string& target, const char* help);
   /// A required positional argument.
-  virtual void argument(const char* name, std::string& target, const char* help) = 0;
+  Option& argument(const char* name, std::string& target, const char* help);
   /// Any number of positional arguments, those after `--` included.
-  virtual void arguments(const char* name, std::vector<std::string>& target, const char* help) = 0;
+  Option& arguments(const char* name, std::vector<std::string>& target, const char* help);
   /// Shown at the end of the command's help.
-  virtual void examples(const char* text) = 0;
+  void examples(const char* text) { examples_ = text; }
+
+  const std::vector<Option>& all() const { return all_; }
+  const std::string& examples() const { return examples_; }
+
+ private:
+  Option& add(const char* names, const char* value, Option::Target target, const char* help);
+
+  std::vector<Option> all_;
+  std::string examples_;
 };
 
 class Command {
@@ -56,13 +79,28 @@ struct CommandEntry {
   std::function<std::unique_ptr<Command>()> make;
 };
 
-std::vector<CommandEntry>& commands();
+/// A command with its options, whose targets are in it.
+struct DeclaredCommand {
+  explicit DeclaredCommand(const CommandEntry& of) : entry(&of), command(of.make()) {
+    command->declare(options);
+  }
+
+  const CommandEntry* entry;
+  std::unique_ptr<Command> command;
+  Options options;
+};
+
+/// Sorted by name.
+const std::vector<CommandEntry>& commands();
+/// Null if there is none.
+const CommandEntry* find_command(std::string_view name);
+void register_command(CommandEntry entry);
 
 /// Each command's file defines one of these, so that a command left out of the build is simply absent.
 template <class T>
 struct Registration {
   Registration(std::string_view name, std::string_view summary) {
-    commands().push_back({name, summary, [] { return std::make_unique<T>(); }});
+    register_command({name, summary, [] { return std::make_unique<T>(); }});
   }
 };
 

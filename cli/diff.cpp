@@ -6,6 +6,7 @@
 #include "cli/command.hpp"
 #include "cli/console.hpp"
 #include "cli/input.hpp"
+#include "codec/explain.hpp"
 #include "codec/text.hpp"
 
 namespace pm4::cli {
@@ -192,8 +193,9 @@ class DiffCommand final : public Command {
     options.flag("--ignore-addresses", options_.ignores_addresses,
                  "In packets and registers, and pointers in user data");
     options.flag("--ignore-padding", options_.ignores_padding, "NOPs and chains");
-    options.list("--ignore", "NAME", options_.ignored,
-                 "Packets and registers of this name; * matches any text");
+    options
+        .list("--ignore", "NAME", options_.ignored, "Packets and registers of this name; * matches any text")
+        .suggests([] { return known_names(); });
     options.flag("--repeats", lists_repeats_, "List a difference each time that it arises");
     options.number("--limit", "N", limit_, "Stop after this many differences (10000; 0 for no limit)");
     submissions_.declare(options);

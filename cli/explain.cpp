@@ -11,9 +11,10 @@ namespace {
 class Explain final : public Command {
  public:
   void declare(Options& options) override {
-    options.argument(
-        "NAME|DWORD", question_,
-        "A packet, register, event, field or GPU; a header, opcode or offset; or REGISTER=VALUE");
+    options
+        .argument("NAME|DWORD", question_,
+                  "A packet, register, event, field or GPU; a header, opcode or offset; or REGISTER=VALUE")
+        .suggests([] { return known_names(); });
     target_.declare(options);
     console_.declare(options);
     options.examples(

@@ -10,6 +10,7 @@
 #include "cli/console.hpp"
 #include "cli/input.hpp"
 #include "cli/trace_json.hpp"
+#include "codec/explain.hpp"
 #include "codec/format.hpp"
 #include "codec/value_text.hpp"
 
@@ -133,7 +134,8 @@ class Find final : public Command {
  public:
   void declare(Options& options) override {
     input_.declare(options);
-    options.arguments("FILTER", words_, "Terms, joined by and, or, not and brackets; see the examples");
+    options.arguments("FILTER", words_, "Terms, joined by and, or, not and brackets; see the examples")
+        .suggests([] { return known_names(); });
     options.flag("--count", only_counts_, "Print only the number of packets that match");
     options.flag("--full", is_full_, "Print every field of each packet");
     options.number("--limit", "N", limit_, "Stop after this many packets");

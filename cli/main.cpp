@@ -2,118 +2,96 @@
 #include <exception>
 #include <span>
 
-#include <fmt/format.h>
 #include <CLI/CLI.hpp>
 
+#include <pm4/error.hpp>
+
 #include "cli/command.hpp"
+#include "cli/completion.hpp"
 #include "cli/console.hpp"
+#include "cli/help.hpp"
 #include "codec/suggest.hpp"
-#include "codec/text.hpp"
 
 namespace pm4::cli {
-
-std::vector<CommandEntry>& commands() {
-  static std::vector<CommandEntry> entries;
-  return entries;
-}
-
 namespace {
 
-class Cli11Options final : public Options {
- public:
-  explicit Cli11Options(CLI::App& app) : app_(app) {}
+using Words = std::span<const std::string_view>;
 
-  void flag(const char* names, bool& target, const char* help) override {
-    app_.add_flag(names, target, help);
+void add_option(CLI::App& app, const Option& option) {
+  if (bool* const* const flag = std::get_if<bool*>(&option.target)) {
+    app.add_flag(option.names, **flag);
+    return;
   }
-  void text(const char* names, const char* value, std::string& target, const char* help) override {
-    app_.add_option(names, target, help)->type_name(value);
+  const CLI::callback_t store_all = [&option](const CLI::results_t& values) {
+    for (const std::string& value : values) option.set(value);
+    return true;
+  };
+  CLI::Option* const added = app.add_option(option.names, store_all, "")->type_name(option.value);
+  if (!option.is_repeated()) {
+    added->required(option.is_positional());
+  } else if (option.is_positional()) {
+    added->expected(0, -1)->allow_extra_args();
+  } else {
+    added->take_all()->delimiter(',');
   }
-  void number(const char* names, const char* value, std::optional<std::uint64_t>& target,
-              const char* help) override {
-    const auto parse = [&target](const CLI::results_t& words) {
-      return (target = parse_number(words[0])).has_value();
-    };
-    app_.add_option(names, parse, help)->type_name(value);
-  }
-  void list(const char* names, const char* value, std::vector<std::string>& target,
-            const char* help) override {
-    app_.add_option(names, target, help)->type_name(value)->delimiter(',')->allow_extra_args(false);
-  }
-  void choice(const char* names, const std::vector<std::string_view>& choices, std::string& target,
-              const char* help) override {
-    const std::vector<std::string> words{choices.begin(), choices.end()};
-    app_.add_option(names, target, help)
-        ->type_name(fmt::format("{}", fmt::join(words, "|")))
-        ->transform(CLI::IsMember(words, CLI::ignore_case).description(""));
-  }
-  void argument(const char* name, std::string& target, const char* help) override {
-    app_.add_option(name, target, help)->type_name("")->required();
-  }
-  void arguments(const char* name, std::vector<std::string>& target, const char* help) override {
-    app_.add_option(name, target, help)->type_name("");
-    arguments_ = &target;
-  }
-  void examples(const char* text) override { app_.footer(std::string{"Examples:\n"} + text); }
-
-  /// What follows `--` bypasses CLI11, which would split a word such as "[a,b]".
-  void parse(std::span<char*> words) {
-    const auto end = arguments_ != nullptr ? std::ranges::find(words, std::string_view{"--"}) : words.end();
-    app_.parse(static_cast<int>(end - words.begin()), words.data());
-    if (end != words.end()) arguments_->insert(arguments_->end(), end + 1, words.end());
-  }
-
- private:
-  CLI::App& app_;
-  std::vector<std::string>* arguments_ = nullptr;
-};
-
-void print_usage(Output& out) {
-  out << "Capture, decode, encode and inspect AMD PM4 command streams.\n\n"
-         "Usage: pm4 COMMAND [OPTIONS]\n\nCommands:\n";
-  for (const CommandEntry& entry : commands()) {
-    const std::uint64_t start = out.position();
-    (out << "  " << entry.name).pad_to(start + 13) << entry.summary << '\n';
-  }
-  out << "\nRun 'pm4 COMMAND --help' for a command's options, or 'pm4 --version'.\n";
 }
 
-int run_command(const CommandEntry& entry, int argc, char** argv) {
-  CLI::App app{std::string{entry.summary}, "pm4 " + std::string{entry.name}};
-  const std::unique_ptr<Command> command = entry.make();
-  Cli11Options options{app};
-  command->declare(options);
+void parse(const Options& options, Words words) {
+  CLI::App app;
+  const Option* rest = nullptr;
+  for (const Option& option : options.all()) {
+    add_option(app, option);
+    if (option.is_positional() && option.is_repeated()) rest = &option;
+  }
+  // What follows `--` bypasses CLI11, which would split a word such as "[a,b]".
+  const auto end = rest != nullptr ? std::ranges::find(words, "--") : words.end();
+  std::vector<std::string> reversed{std::reverse_iterator{end}, words.rend()};
+  app.parse(reversed);
+  if (end == words.end()) return;
+  for (const std::string_view word : Words{end + 1, words.end()}) rest->set(std::string{word});
+}
+
+template <class Write>
+int answer(const Write& write) {
+  Console{}.print(render(write));
+  return kDone;
+}
+
+int run_command(std::string_view name, Words words) {
+  const CommandEntry* const entry = find_command(name);
+  if (entry == nullptr) {
+    if (name == "capture") throw Error{"this pm4 was built without capture (PM4_CAPTURE=OFF)"};
+    Option::Words names;
+    for (const CommandEntry& each : commands()) names.push_back(each.name);
+    throw Error{"there is no command '" + std::string{name} + "'" + did_you_mean(name, names) +
+                "\nRun 'pm4 --help' for the list."};
+  }
+  const DeclaredCommand declared{*entry};
   try {
-    options.parse({argv, static_cast<std::size_t>(argc)});
+    parse(declared.options, words);
   } catch (const CLI::CallForHelp&) {
-    Console{}.print(app.help());
-    return kDone;
+    return answer([&](Output& out) { write_help(out, declared); });
   } catch (const CLI::ParseError& error) {
-    print_error(std::string{error.what()} + "\nRun '" + app.get_name() + " --help' for its options.");
+    throw Error{std::string{error.what()} + "\nRun 'pm4 " + std::string{name} + " --help' for its options."};
+  }
+  return declared.command->run();
+}
+
+int run(Words words) {
+  if (words.empty()) {
+    answer(write_usage);
     return kBadInput;
   }
-  return command->run();
-}
-
-int run(int argc, char** argv) {
-  std::ranges::sort(commands(), {}, &CommandEntry::name);
-  const std::string_view name = argc > 1 ? argv[1] : "--help";
-  if (name == "--version") {
-    Console{}.print("pm4 " PM4_VERSION "\n");
-    return kDone;
+  const std::string_view first = words[0];
+  const Words rest = words.subspan(1);
+  if (first == "--version") return answer([](Output& out) { out << "pm4 " PM4_VERSION "\n"; });
+  if (first == "--help" || first == "-h" || first == "help") {
+    return rest.empty() ? answer(write_usage) : run_command(rest[0], Option::Words{"--help"});
   }
-  if (name == "--help" || name == "-h" || name == "help") {
-    Console{}.print(render(print_usage));
-    return argc > 1 ? kDone : kBadInput;
-  }
-  std::vector<std::string_view> names;
-  for (const CommandEntry& entry : commands()) {
-    if (entry.name == name) return run_command(entry, argc - 1, argv + 1);
-    names.push_back(entry.name);
-  }
-  print_error("there is no command '" + std::string{name} + "'" + did_you_mean(name, names) +
-              "\nRun 'pm4 --help' for the list.");
-  return kBadInput;
+  // These two serve the files in packaging/, and are no part of the command line that stays compatible.
+  if (first == "__manual") return answer(write_manual);
+  if (first == "__complete") return answer([&](Output& out) { write_completions(out, rest); });
+  return run_command(first, rest);
 }
 
 }  // namespace
@@ -121,9 +99,12 @@ int run(int argc, char** argv) {
 
 int main(int argc, char** argv) {
   try {
-    return pm4::cli::run(argc, argv);
+    return pm4::cli::run(std::vector<std::string_view>{argv + std::min(argc, 1), argv + argc});
   } catch (const pm4::cli::OutputClosed&) {
     return pm4::cli::kDone;
+  } catch (const std::bad_alloc&) {
+    pm4::cli::print_error("out of memory");
+    return pm4::cli::kBadInput;
   } catch (const std::exception& error) {
     pm4::cli::print_error(error.what());
     return pm4::cli::kBadInput;

@@ -9,6 +9,7 @@
 #include "cli/command.hpp"
 #include "cli/console.hpp"
 #include "cli/input.hpp"
+#include "codec/explain.hpp"
 #include "codec/text.hpp"
 #include "codec/value_text.hpp"
 
@@ -158,7 +159,9 @@ class State final : public Command {
     options.text("--at", "POINT", at_, kPointForms);
     options.flag("--each", is_each_, "What changed at each draw and dispatch");
     options.flag("--changed", only_changed_, "Only what changed since the previous draw or dispatch");
-    options.list("--registers", "NAME", patterns_, "Only these, set or not; * matches any text");
+    options.list("--registers", "NAME", patterns_, "Only these, set or not; * matches any text").suggests([] {
+      return known_names();
+    });
     options.flag("--all", is_all_, "Every register of the GPU, also those that are not set");
     options.flag("--brief", is_brief_, "Leave out the bit fields");
     submissions_.declare(options);

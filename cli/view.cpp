@@ -17,7 +17,10 @@ class ViewCommand final : public Command {
   void declare(Options& options) override {
     options.arguments("INPUT", paths_, "A capture, a dump, raw or hex dwords, or - for standard input");
     options_.declare(options);
-    options.text("--at", "POINT", point_, kPointForms);
+    options.text("--at", "POINT", point_, (std::string{"What to select: "} + kPointForms).c_str());
+    options.list("--panel", "NAME", panels_, "Bring these panels to the front");
+    options.choice("--theme", {"light", "dark"}, theme_, "The colours of the window");
+    options.text("--size", "WxH", size_, "The size of the window, such as 1366x768");
     options.text("--screenshot", "FILE", screenshot_, "Save the loaded window as a PNG, and exit");
     options.examples(
         "  pm4 view cube.pm4cap\n"
@@ -37,6 +40,9 @@ class ViewCommand final : public Command {
     if (chosen.queue) pass("--queue=", name_of(*chosen.queue));
     pass("--input-format=", chosen.format);
     pass("--at=", point_);
+    for (const std::string& panel : panels_) pass("--panel=", panel);
+    pass("--theme=", theme_);
+    pass("--size=", size_);
     pass("--screenshot=", screenshot_);
     words.emplace_back("--");
     words.insert(words.end(), paths_.begin(), paths_.end());
@@ -44,7 +50,9 @@ class ViewCommand final : public Command {
     std::vector<char*> pointers(words.size() + 1);
     for (std::size_t i = 0; i < words.size(); ++i) pointers[i] = words[i].data();
     execv(program.c_str(), pointers.data());
-    if (errno == ENOENT) throw Error{program + " is not there; build pm4 with Qt 6 and -DPM4_GUI=ON"};
+    if (errno == ENOENT)
+      throw Error{"this pm4 comes without the viewer: " + program +
+                  " is not there. It needs Qt 6 and PM4_GUI=ON"};
     throw_system_error("cannot start " + program);
   }
 
@@ -52,6 +60,9 @@ class ViewCommand final : public Command {
   std::vector<std::string> paths_;
   InputOptions options_;
   std::string point_;
+  std::vector<std::string> panels_;
+  std::string theme_;
+  std::string size_;
   std::string screenshot_;
 };
 

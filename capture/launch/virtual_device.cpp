@@ -43,14 +43,17 @@ std::string find_shim(const Environment& environment) {
   const std::string name{kShim};
   paths = find_files("/usr/lib/*-linux-gnu/" + name);
   for (const char* folder : {"/usr/lib64/", "/usr/lib/", "/usr/local/lib/"}) paths.push_back(folder + name);
-  paths.push_back(beside_program("../drivers/" + name));
+  // Where scripts/setup unpacks it, and where an installation then has it.
+  for (const char* folder : {"../drivers/", "../lib/pm4/"}) paths.push_back(beside_program(folder + name));
   for (const std::string& path : paths) {
     if (exists(path)) return path;
   }
   throw Error{
       "--virtual needs Mesa's " + name +
-      ", which was not found.\nInstall the package mesa-drm-shim (Debian 12 has it in bookworm-backports), "
-      "run scripts/setup in pm4's source tree, or set PM4_DRM_SHIM to its path."};
+      ", which was not found. Do one of these:\n"
+      "  sudo apt install mesa-drm-shim (on Debian 12, first add bookworm-backports to apt's sources)\n"
+      "  run scripts/setup in pm4's source tree, and install pm4 again if this one is installed\n"
+      "  set PM4_DRM_SHIM to the library's path"};
 }
 
 /// The shim aborts on a chip that it lacks, and has no way to list them but its own text.

@@ -382,25 +382,6 @@ GpuTopic gpu_topic(Gpu gpu, std::string_view name) {
   return topic;
 }
 
-std::vector<std::string_view> known_names(ExplainScope scope) {
-  std::vector<std::string_view> names = gpu_names();
-  for (const spec::Layout& layout : spec::layouts()) names.push_back(layout.name);
-  for (const Generation generation : kAllGenerations) {
-    if (scope.generation.value_or(generation) != generation) continue;
-    for (const spec::Register* each : spec::registers(generation)) names.push_back(each->name);
-    const spec::Layout* event_write = spec::find_layout({generation, Queue::Gfx}, PacketKind::EventWrite);
-    if (event_write == nullptr) continue;
-    for (const spec::Field& field : event_write->fields) {
-      if (field.id != FieldId::EventType) continue;
-      for (const auto& event : terms::named_values(field.values, field.low.width))
-        names.push_back(event.name);
-    }
-  }
-  std::ranges::sort(names);
-  names.erase(std::unique(names.begin(), names.end()), names.end());
-  return names;
-}
-
 Topics explain_term(std::string_view term, ExplainScope scope) {
   const std::string upper = to_upper(term);
   if (const auto number = parse_dword(upper))
@@ -432,6 +413,25 @@ std::uint32_t parse_value(std::string_view text, const spec::Register& definitio
 }
 
 }  // namespace
+
+std::vector<std::string_view> known_names(ExplainScope scope) {
+  std::vector<std::string_view> names = gpu_names();
+  for (const spec::Layout& layout : spec::layouts()) names.push_back(layout.name);
+  for (const Generation generation : kAllGenerations) {
+    if (scope.generation.value_or(generation) != generation) continue;
+    for (const spec::Register* each : spec::registers(generation)) names.push_back(each->name);
+    const spec::Layout* event_write = spec::find_layout({generation, Queue::Gfx}, PacketKind::EventWrite);
+    if (event_write == nullptr) continue;
+    for (const spec::Field& field : event_write->fields) {
+      if (field.id != FieldId::EventType) continue;
+      for (const auto& event : terms::named_values(field.values, field.low.width))
+        names.push_back(event.name);
+    }
+  }
+  std::ranges::sort(names);
+  names.erase(std::unique(names.begin(), names.end()), names.end());
+  return names;
+}
 
 std::vector<Topic> explain(std::string_view question, ExplainScope scope) {
   question = trim(question);

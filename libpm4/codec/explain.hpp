@@ -85,6 +85,9 @@ struct ExplainScope {
   std::optional<Queue> queue;
 };
 
+/// The names of GPUs, packets, registers and events, sorted.
+std::vector<std::string_view> known_names(ExplainScope scope = {});
+
 /// Never empty: throws Error, with the nearest names, if nothing fits.
 std::vector<Topic> explain(std::string_view question, ExplainScope scope = {});
 
