@@ -1,17 +1,27 @@
 cmake_minimum_required(VERSION 3.25)
 project(pm4 VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "Encode, decode and capture AMD PM4 command streams")
 
+# A plain `cmake -B build` is optimised, and as quick to build as the default preset.
+if(PROJECT_IS_TOP_LEVEL)
+  option(CMAKE_UNITY_BUILD "Compile each folder as one unit" ON)
+  if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set_property(CACHE CMAKE_BUILD_TYPE PROPERTY VALUE Release)
+  endif()
+endif()
+
 # A project that embeds pm4 gets the codec alone unless it asks for more.
 option(PM4_TOOLS "Build the trace library and the pm4 command" ${PROJECT_IS_TOP_LEVEL})
 include(CMakeDependentOption)
 cmake_dependent_option(PM4_CAPTURE "Build capture (needs libdrm and Vulkan)" ON PM4_TOOLS OFF)
 cmake_dependent_option(PM4_GUI "Build the viewer (needs Qt 6)" ON PM4_TOOLS OFF)
+cmake_dependent_option(PM4_LLVM "Disassemble shaders with LLVM, which is loaded at run time" ON PM4_TOOLS OFF)
 cmake_dependent_option(PM4_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL} PM4_TOOLS OFF)
 option(PM4_INSTALL "Add install rules" ${PROJECT_IS_TOP_LEVEL})
 option(PM4_WERROR "Treat compiler warnings as errors" OFF)
 
 include(GNUInstallDirs)
 include(cmake/Targets.cmake)
+include(cmake/Dependencies.cmake)
 
 add_subdirectory(libpm4)
 if(PM4_TOOLS)
@@ -30,4 +40,7 @@ if(PM4_TESTS)
 endif()
 if(PM4_INSTALL)
   include(cmake/Install.cmake)
+endif()
+if(PM4_INSTALL AND PM4_TOOLS)
+  add_subdirectory(packaging)
 endif()

@@ -1,5 +1,3 @@
-find_package(CLI11 REQUIRED)
-
 add_executable(pm4)
 pm4_claim_sources(pm4 main.cpp)
 # Apart from main(), so that the fuzzers run the same commands.

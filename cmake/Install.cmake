@@ -1,4 +1,4 @@
-# Two components: `development` is the codec, the test kit and the check, and `tools` the programs.
+# The `development` component: the codec, the test kit and the check. packaging/ installs the programs.
 
 include(CMakePackageConfigHelpers)
 
@@ -25,14 +25,3 @@ foreach(name pm4 pm4-testing pm4-check)
   configure_file(${CMAKE_CURRENT_LIST_DIR}/${name}.pc.in ${name}.pc @ONLY)
   install(FILES ${PROJECT_BINARY_DIR}/${name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig COMPONENT development)
 endforeach()
-
-foreach(program pm4 pm4-inspector)
-  if(TARGET ${program})
-    install(TARGETS ${program} RUNTIME COMPONENT tools)
-  endif()
-endforeach()
-if(PM4_CAPTURE)
-  # The programs look for the capture library and the layer's manifest at ../lib/pm4.
-  cmake_path(SET runtime_dir NORMALIZE ${CMAKE_INSTALL_BINDIR}/../lib)
-  install(DIRECTORY ${PROJECT_BINARY_DIR}/lib/pm4 DESTINATION ${runtime_dir} USE_SOURCE_PERMISSIONS COMPONENT tools)
-endif()

@@ -19,8 +19,6 @@ elseif(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
   add_compile_options(-Wno-deprecated-declarations)
 endif()
 
-find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
-
 # Adds the files that match some patterns to a target, and keeps pm4_add_folder from adding them to another.
 function(pm4_claim_sources target)
   file(GLOB sources CONFIGURE_DEPENDS ${ARGN})

@@ -1,6 +1,3 @@
-find_package(Qt6 6.4 REQUIRED COMPONENTS Widgets)
-find_package(Threads REQUIRED)
-
 # All but main(), so that the tests and the benchmark drive the same window.
 add_library(pm4_viewer STATIC)
 pm4_add_subdirectories()
@@ -26,9 +23,3 @@ foreach(sample IN LISTS samples)
   cmake_path(GET sample FILENAME name)
   configure_file(${sample} ${PROJECT_BINARY_DIR}/share/pm4/samples/${name} COPYONLY)
 endforeach()
-
-cmake_path(SET samples_dir NORMALIZE ${CMAKE_INSTALL_BINDIR}/../share/pm4/samples)
-install(FILES ${samples} DESTINATION ${samples_dir} COMPONENT tools)
-install(FILES desktop/pm4-inspector.desktop DESTINATION ${CMAKE_INSTALL_DATADIR}/applications COMPONENT tools)
-install(FILES desktop/pm4-inspector.svg DESTINATION ${CMAKE_INSTALL_DATADIR}/icons/hicolor/scalable/apps
-  COMPONENT tools)

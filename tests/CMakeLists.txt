@@ -1,5 +1,3 @@
-find_package(GTest REQUIRED)
-find_program(PM4_PYTEST NAMES pytest-3 pytest REQUIRED)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
 
 # A GoogleTest program made of the calling folder's sources, linked with the remaining arguments.

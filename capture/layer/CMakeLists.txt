@@ -1,9 +1,3 @@
-# Only the headers and the registry: the layer is called by the program's own loader.
-find_package(Vulkan REQUIRED)
-find_file(PM4_VULKAN_REGISTRY vk.xml REQUIRED
-  HINTS ${Vulkan_INCLUDE_DIR}/../share/vulkan/registry
-  DOC "The Vulkan registry that belongs to the Vulkan headers")
-
 file(GLOB generator CONFIGURE_DEPENDS generator/*.py)
 set(generated ${PM4_GENERATED_DIR}/layer/commands.hpp ${PM4_GENERATED_DIR}/layer/commands.cpp)
 add_custom_command(OUTPUT ${generated}
@@ -15,8 +9,6 @@ add_custom_command(OUTPUT ${generated}
 add_library(pm4_layer OBJECT ${generated})
 pm4_add_folder(pm4_layer)
 target_include_directories(pm4_layer PRIVATE ${PROJECT_SOURCE_DIR})
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(PM4_DRM REQUIRED libdrm_amdgpu)
 target_include_directories(pm4_layer SYSTEM PRIVATE ${PM4_DRM_INCLUDE_DIRS})
 # The library is preloaded, so its thread-local variables need no call to find them.
 target_compile_options(pm4_layer PRIVATE -ftls-model=initial-exec)

@@ -1,6 +1,4 @@
-find_package(PkgConfig REQUIRED)
 # Only the headers: the tap uses whichever libdrm_amdgpu the program has.
-pkg_check_modules(PM4_DRM REQUIRED libdrm_amdgpu)
 
 pm4_add_folder(pm4_capture)
 target_include_directories(pm4_capture SYSTEM PRIVATE ${PM4_DRM_INCLUDE_DIRS})

@@ -1,5 +1,3 @@
-find_package(fmt 9 REQUIRED)
-
 pm4_add_library(codec)
 target_link_libraries(pm4_codec PUBLIC pm4::spec fmt::fmt)
 pm4_add_subdirectories()

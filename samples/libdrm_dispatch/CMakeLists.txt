@@ -1,6 +1,3 @@
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(PM4_SAMPLE_DRM REQUIRED IMPORTED_TARGET libdrm libdrm_amdgpu)
-
 add_executable(libdrm_dispatch main.cpp device.cpp)
 set_target_properties(libdrm_dispatch PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/samples)
-target_link_libraries(libdrm_dispatch PRIVATE pm4::codec PkgConfig::PM4_SAMPLE_DRM)
+target_link_libraries(libdrm_dispatch PRIVATE pm4::codec PkgConfig::PM4_DRM)

@@ -1,5 +1,3 @@
-find_package(Vulkan REQUIRED COMPONENTS glslangValidator)
-
 # Compiles GLSL files for a target. shaders/add.comp becomes the array add_comp in "add.comp.h".
 function(pm4_add_shaders target)
   set(folder ${PM4_GENERATED_DIR}/shaders/${target})

@@ -1,7 +1,6 @@
 if(NOT PM4_GUI)
   return()
 endif()
-find_package(Qt6 REQUIRED COMPONENTS Test)
 
 add_executable(viewer_test)
 pm4_add_folder(viewer_test)

@@ -7,7 +7,6 @@ pm4_add_folder(pm4_analysis)
 target_link_libraries(pm4_analysis PUBLIC pm4::shader_code)
 
 # LLVM is loaded at run time, so neither it nor its headers are needed to build.
-option(PM4_LLVM "Disassemble shaders with LLVM, if it is installed when pm4 runs" ON)
 set(PM4_LLVM_LIBRARY libLLVM.so.19.1 CACHE STRING "The name or path of LLVM's shared library")
 if(PM4_LLVM)
   set_source_files_properties(llvm.cpp TARGET_DIRECTORY pm4_analysis

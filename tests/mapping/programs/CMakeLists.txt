@@ -1,6 +1,3 @@
-find_package(Threads REQUIRED)
-find_package(Vulkan REQUIRED)
-
 pm4_add_vulkan_program(sized_calls)
 target_sources(sized_calls PRIVATE dirty_memory.cpp)
 target_include_directories(sized_calls SYSTEM PRIVATE ${PM4_DRM_INCLUDE_DIRS})
