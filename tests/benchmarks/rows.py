@@ -1,0 +1,187 @@
+"""What the benchmark measures. Each group of rows is a function that adds them to a table."""
+
+from __future__ import annotations
+
+import shlex
+import statistics
+import struct
+import subprocess
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from timing import Command, Failure, Stopwatch, output_of, peak_heap
+from workloads import MB, Workload, Workloads
+
+
+@dataclass(frozen=True)
+class Peer:
+    name: str
+    command: str | None  # With {} for the file.
+    times_od: float  # How many times as long as od it takes.
+
+
+@dataclass
+class Bench:
+    build: Path
+    inputs: Workloads
+    watch: Stopwatch
+    dispatches: int
+    mesa: Peer
+    umr: Peer
+    peer_times: dict[tuple[str, ...], float] = field(default_factory=dict)
+    has_gaps: bool = False
+
+    def add(self, work: str, source: object, result: str, target: str = "", is_met: bool = True) -> None:
+        verdict = "" if not target else "yes" if is_met else "**no**"
+        print(f"| {work} | {source} | {result} | {target} | {verdict} |", flush=True)
+
+    @contextmanager
+    def attempt(self, work: str) -> Iterator[None]:
+        """A row that cannot be measured says why, and the others go on."""
+        try:
+            yield
+        except (Failure, OSError, subprocess.CalledProcessError) as reason:
+            self.has_gaps = True
+            self.add(work, "", f"not measured: {reason}")
+
+    def pm4(self, words: str, load: Workload) -> Command:
+        """{} stands for the input."""
+        return [self.inputs.pm4, *with_file(words, load.path), *load.options]
+
+    def time(self, words: str, load: Workload) -> float:
+        # Status 1 is a finding, not a failure.
+        return self.watch.best(self.pm4(words, load), allowed=(0, 1))
+
+    def time_of_peer(self, peer: Peer, path: Path) -> float:
+        command = tuple(with_file(peer.command or "od -An -tx4 -v {}", path))
+        if command not in self.peer_times:
+            self.peer_times[command] = self.watch.best(command, least=3)
+        return self.peer_times[command] * (1 if peer.command else peer.times_od)
+
+    def sources(self) -> list[Callable[[int], Workload]]:
+        """The corpus is reference material that a checkout may not have beside it."""
+        corpus = [self.inputs.corpus] if self.inputs.corpus_folder.is_dir() else []
+        return [self.inputs.capture, self.inputs.stream, *corpus]
+
+
+def with_file(words: str, path: Path) -> list[str]:
+    return [word.replace("{}", str(path)) for word in shlex.split(words if "{}" in words else words + " {}")]
+
+
+def title(words: str) -> str:
+    return "`" + words.replace(" {}", "") + "`"
+
+
+def speed(size: float, seconds: float) -> str:
+    rate = size / seconds / MB
+    return f"{rate:.0f} MB/s" if rate >= 10 else f"{rate:.1f} MB/s"
+
+
+def against_peer(bench: Bench, words: str, peer: Peer) -> None:
+    for source in bench.sources():
+        with bench.attempt(title(words)):
+            load = source(1)
+            # The peers cannot read a capture, so they get its packets without the Vulkan calls.
+            raw = bench.inputs.stream() if load.is_capture else load
+            ours, theirs = bench.time(words, load), bench.time_of_peer(peer, raw.path)
+            ratio = (load.size / ours) / (raw.size / theirs)
+            name = peer.name if peer.command else f"{peer.name}, taken as {peer.times_od} x od"
+            result = f"{speed(load.size, ours)}: {ratio:.1f} times {name} ({speed(raw.size, theirs)})"
+            bench.add(title(words), load, result, "20 times", ratio >= 20)
+
+
+def throughput(bench: Bench, commands: list[str], scale: int, target: int | None = None) -> None:
+    for words in commands:
+        for source in bench.sources():
+            with bench.attempt(title(words)):
+                load = source(scale)
+                seconds = bench.time(words, load)
+                bench.add(title(words), load, speed(load.size, seconds), f"{target} MB/s" if target else "",
+                          load.size / seconds >= (target or 0) * MB)
+
+
+def walk(bench: Bench) -> None:
+    for source in bench.sources():
+        with bench.attempt("Framing and walking"):
+            load = source(10)
+            for line in output_of([bench.build / "tests" / "bin" / "walk_benchmark", load.path]).splitlines():
+                name, size, seconds = line.split()
+                bench.add(f"{name.capitalize()}, in the library", load, speed(float(size), float(seconds)),
+                          "1000 MB/s", float(size) >= float(seconds) * 1000 * MB)
+
+
+def heap(bench: Bench) -> None:
+    limit = 64 * MB
+
+    def add(work: str, load: Workload, peak: int) -> None:
+        bench.add(work, load, f"{peak / MB:.1f} MB", "under 64 MB", peak < limit)
+
+    with bench.attempt("Heap of `decode`"):
+        # Fifty times the stream, or a hundred times the corpus, is 400 MB. No options: inferring counts too.
+        load = bench.inputs.corpus(100) if bench.inputs.corpus_folder.is_dir() else bench.inputs.stream(51)
+        decode: Command = [bench.inputs.pm4, "decode"]
+        add("Heap of `decode`, from a file", load, peak_heap([*decode, load.path], limit))
+        with subprocess.Popen(["cat", load.path], stdout=subprocess.PIPE) as cat:
+            add("Heap of `decode`, from a pipe", load, peak_heap([*decode, "-"], limit, cat.stdout))
+        load.path.unlink()
+
+
+def startup(bench: Bench) -> None:
+    with bench.attempt("Start-up"):
+        load = Workload("one packet", bench.inputs.scratch / "packet.bin", 8)
+        load.path.write_bytes(struct.pack("<2I", 0xc0004600, 0x407))
+        median = statistics.median(bench.watch.runs(bench.pm4("decode", load), least=11))
+        bench.add("Start-up of `decode`", load.name, f"{median * 1000:.1f} ms (median)", "under 5 ms",
+                  median < 0.005)
+
+
+def capture(bench: Bench) -> None:
+    with bench.attempt("Capture"):
+        raise Failure("capture_cost.py is not written yet")
+
+
+def scaling(bench: Bench) -> None:
+    commands = ["decode", "decode --brief", "decode --format jsonl", "decode --format asm", "barriers",
+                "check", "commands", "diff {} {}", "export {} -o -", "find {} draw", "hang", "shaders",
+                "state", "state --each", "stats"]
+
+    def add(work: str, small: Workload, large: Workload, ratio: float) -> None:
+        # Two captures differ in size by a little more or less than ten times.
+        ratio *= 10 * small.size / large.size
+        bench.add(f"Ten times the input: {work}", f"{small} to {large.size / MB:.3g} MB",
+                  f"{ratio:.1f} times the time", "at most 12", ratio <= 12)
+
+    for source in (bench.sources()[0], bench.sources()[-1]):
+        with bench.attempt("Ten times the input"):
+            small, large = source(1), source(10)
+            for words in commands:
+                if small.is_capture or words != "commands":
+                    with bench.attempt(f"Ten times the input: {title(words)}"):
+                        add(title(words), small, large, bench.time(words, large) / bench.time(words, small))
+            if not small.is_capture:
+                add("`encode`", small, large, time_to_encode(bench, large) / time_to_encode(bench, small))
+
+
+def time_to_encode(bench: Bench, load: Workload) -> float:
+    text = bench.inputs.scratch / "encode.pm4s"
+    text.write_text(output_of(bench.pm4("decode --format asm", load)))
+    return bench.watch.best([bench.inputs.pm4, "encode", text])
+
+
+GROUPS: dict[str, Callable[[Bench], None]] = {
+    "decode": lambda bench: against_peer(bench, "decode", bench.mesa),
+    "brief": lambda bench: against_peer(bench, "decode --brief", bench.umr),
+    "formats": partial(throughput, commands=["decode --format jsonl", "decode --format asm"], scale=1),
+    "walk": walk,
+    "check": partial(throughput, commands=["check"], scale=10, target=200),
+    "stats": partial(throughput, commands=["stats"], scale=10, target=200),
+    "find": partial(throughput, commands=["find {} CS_PARTIAL_FLUSH", "find {} address=0x800100200000+4096"],
+                    scale=10, target=200),
+    "heap": heap,
+    "startup": startup,
+    "capture": capture,
+    "scaling": scaling,
+}

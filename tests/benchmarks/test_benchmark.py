@@ -1,0 +1,37 @@
+"""The benchmark runs, on tiny inputs. No figure is checked."""
+
+import re
+import subprocess
+
+from support.program import BUILD, PM4, ROOT, run
+
+CAPTURE = ROOT / "samples" / "captures" / "vector_add.pm4cap"
+
+
+def benchmark(tmp_path, *args, status=0):
+    run("export", CAPTURE, "-o", tmp_path / "radv-navi21-sample.bin")
+    inputs = ["--capture", CAPTURE, "--longer-capture", CAPTURE, "--corpus", tmp_path]
+    quickly = ["--corpus-size", "0.001", "--seconds", "0"]
+    done = subprocess.run([ROOT / "scripts" / "benchmark", "--build", BUILD, *inputs, *quickly, *args],
+                          capture_output=True, text=True, timeout=300)
+    assert done.returncode == status, done.stdout + done.stderr
+    return [line[2:-2].split(" | ") for line in done.stdout.splitlines() if line.startswith("| ")][1:]
+
+
+def test_each_row_has_a_figure(tmp_path):
+    rows = benchmark(tmp_path, *"decode brief formats check stats find heap startup scaling".split())
+    assert {"`decode --brief`", "Heap of `decode`, from a pipe", "Ten times the input: `diff`"} <= {
+        row[0] for row in rows}
+    assert all(len(row) == 5 and re.match(r"\d", row[2]) for row in rows), rows
+
+
+def test_it_says_which_baseline_it_used(tmp_path):
+    rows = benchmark(tmp_path, "decode", "brief", "--mesa", f"{PM4} decode {{}} --gpu navi21")
+    assert len(rows) == 6
+    assert all("times Mesa's parser (" in row[2] for row in rows[:3])
+    assert all("times umr, taken as 4.4 x od (" in row[2] for row in rows[3:])
+
+
+def test_a_peer_that_fails_gives_no_ratio(tmp_path):
+    rows = benchmark(tmp_path, "brief", "--umr", "false", status=1)
+    assert rows and all(re.match("not measured: `false .*` ended with status 1", row[2]) for row in rows)
