@@ -1,5 +1,7 @@
 #include "cli/barriers.hpp"
 
+#include <utility>
+
 #include "cli/command.hpp"
 #include "cli/console.hpp"
 #include "cli/input.hpp"
@@ -16,8 +18,12 @@ void print(BarrierPrinter& printer, const Trace& trace, Range range) {
   SyncAnalyser analyser{trace};
   const std::size_t count = trace.submissions().size();
   for (std::size_t index = 0; index < count && index <= range.last; ++index) {
-    const SubmissionSync sync = analyser.analyse(index);
-    if (range.contains(index)) printer.submission(index, sync);
+    bool has_begun = false;
+    analyser.analyse_in_parts(index, trace.contents(index), [&](const SubmissionSync& sync) {
+      if (!range.contains(index)) return;
+      if (!std::exchange(has_begun, true)) printer.submission(index);
+      printer.part(index, sync);
+    });
   }
   const bool shows_all = range.first == 0 && (count == 0 || range.contains(count - 1));
   for (const QueueLink& link : queue_links(trace)) {

@@ -18,7 +18,9 @@ class BarrierPrinter {
  public:
   virtual ~BarrierPrinter() = default;
 
-  virtual void submission(std::size_t index, const SubmissionSync& sync) = 0;
+  virtual void submission(std::size_t index) = 0;
+  /// All of the latest submission, or its next stretch.
+  virtual void part(std::size_t index, const SubmissionSync& sync) = 0;
   /// The links come after all submissions.
   virtual void link(const QueueLink& link) = 0;
   virtual void finish() {}

@@ -18,8 +18,9 @@ class JsonPrinter final : public BarrierPrinter {
       write_device_record(json_, trace, device);
   }
 
-  void submission(std::size_t index, const SubmissionSync& sync) override {
-    write_submission_record(json_, trace_, index);
+  void submission(std::size_t index) override { write_submission_record(json_, trace_, index); }
+
+  void part(std::size_t index, const SubmissionSync& sync) override {
     for (const SyncGroup& group : sync.groups) write_group(sync, group, index);
     for (const Pairing& pairing : sync.pairings) write_pairing(sync, pairing);
     for (const Barrier& barrier : sync.barriers) {

@@ -16,14 +16,17 @@ class TextPrinter final : public BarrierPrinter {
   TextPrinter(Output& out, const Trace& trace, bool shows_packets)
       : out_(out), trace_(trace), shows_packets_(shows_packets) {}
 
-  void submission(std::size_t index, const SubmissionSync& sync) override {
-    sync_ = &sync;
+  void submission(std::size_t index) override {
     const Submission& submission = trace_.submissions()[index];
     if (device_) out_ << '\n';
     if (device_ != submission.device)
       out_.styled(Style::Heading, "GPU " + describe(trace_.device_of(index))) << '\n';
     device_ = submission.device;
     out_ << Style::Heading << "Submission " << index << ": " << describe(submission) << Style::Plain << '\n';
+  }
+
+  void part(std::size_t /*index*/, const SubmissionSync& sync) override {
+    sync_ = &sync;
     if (sync.groups.empty() && sync.barriers.empty()) out_ << "  no sync packets found\n";
 
     auto group = sync.groups.begin();

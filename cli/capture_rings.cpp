@@ -9,6 +9,7 @@
 #include "capture/debugfs/unfinished.hpp"
 #include "capture/debugfs/watch.hpp"
 #include "cli/console.hpp"
+#include "cli/output_file.hpp"
 #include "codec/text.hpp"
 #include "trace/file.hpp"
 
@@ -23,7 +24,7 @@ bool is_ordinary_file(const std::string& path) {
 
 /// A machine whose GPU has hung may be switched off next.
 void write_to_disk(const std::string& path, std::string_view bytes) {
-  write_file(path, bytes);
+  write_file(path, [bytes](Output& out) { out << bytes; });
   if (is_ordinary_file(path)) fsync(debugfs::KernelFile{path, O_RDONLY}.descriptor());
 }
 
@@ -35,10 +36,15 @@ void save(const debugfs::Snapshot& snapshot, const std::string& output) {
   print_note("saved " + summary + " to " + output);
 }
 
-/// Touching a GPU that has hung may stop the machine, so what is already read goes to the disk first.
-void save_draft(debugfs::Snapshot snapshot, const std::string& output) {
+/// Touching a GPU that has hung may stop the machine, so what is already read goes to the disk first: to the
+/// output or, if that would replace a file before the capture is whole, beside it. Returns the path.
+std::string save_draft(debugfs::Snapshot snapshot, const std::string& output) {
+  std::string path = output;
+  for (int number = 1; access(path.c_str(), F_OK) == 0; ++number)
+    path = output + ".rings" + std::to_string(number);
   snapshot.notes.emplace_back("the IBs are missing: pm4 was stopped while it read them");
-  write_to_disk(output, snapshot.to_capture());
+  write_to_disk(path, snapshot.to_capture());
+  return path;
 }
 
 /// Bug reports for the kernel need the devcoredump as it came.
@@ -53,8 +59,7 @@ void save_plain_dump(const debugfs::Snapshot& snapshot, std::string_view output)
 void watch_for_hang(const debugfs::Watch& watch, const std::string& output) {
   const bool is_file = is_ordinary_file(output);
   // Finding this out after the hang would be too late.
-  const std::string folder = output.substr(0, output.rfind('/') + 1) + ".";
-  if (is_file && access(folder.c_str(), W_OK) != 0) throw_system_error("cannot write " + output);
+  if (is_file) check_writable(output);
   // A hang often takes the terminal with it.
   std::signal(SIGHUP, SIG_IGN);
   std::signal(SIGPIPE, SIG_IGN);
@@ -75,9 +80,10 @@ void RingCapture::declare(Options& options) {
                "Save the kernel's rings and the IBs of unfinished jobs (as root)");
   options.flag("--watch", watches_,
                "Wait for a GPU hang; save its devcoredump, the rings and the kernel log");
-  options.text("--debugfs", "DIR", debugfs_, "debugfs, or one card's folder in it (/sys/kernel/debug)");
-  options.text("--sysfs", "DIR", sysfs_, "Where sysfs is (/sys)");
-  options.text("--kernel-log", "FILE", kernel_log_, "Where to read the kernel log (/dev/kmsg)");
+  options.text("--debugfs", "DIR", debugfs_,
+               "debugfs, or one card's folder in it (default: /sys/kernel/debug)");
+  options.text("--sysfs", "DIR", sysfs_, "Where sysfs is (default: /sys)");
+  options.text("--kernel-log", "FILE", kernel_log_, "Where to read the kernel log (default: /dev/kmsg)");
 }
 
 bool RingCapture::is_chosen() const {
@@ -95,9 +101,11 @@ int RingCapture::run(const std::string& output) const {
   const debugfs::Card card = debugfs::find_card(sources);
   debugfs::Snapshot snapshot = debugfs::read_rings(card, rings_);
   debugfs::add_kernel_log(snapshot, sources);
-  if (snapshot.has_ibs_to_read() && is_ordinary_file(output)) save_draft(snapshot, output);
+  const std::string draft =
+      snapshot.has_ibs_to_read() && is_ordinary_file(output) ? save_draft(snapshot, output) : output;
   debugfs::add_unfinished_jobs(snapshot, card, sources);
   save(snapshot, output);
+  if (draft != output) unlink(draft.c_str());
   return kDone;
 }
 

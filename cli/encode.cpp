@@ -7,11 +7,12 @@
 #include <pm4/error.hpp>
 
 #include "cli/command.hpp"
+#include "cli/console.hpp"
 #include "cli/input.hpp"
-#include "codec/assembly/assembler.hpp"
-#include "codec/output.hpp"
+#include "cli/output_file.hpp"
 #include "codec/text.hpp"
-#include "trace/file.hpp"
+#include "import/assembly.hpp"
+#include "import/scanner.hpp"
 
 namespace pm4::cli {
 namespace {
@@ -34,19 +35,17 @@ void write_lines(Output& out, const Assembly& assembly, bool is_c) {
 }
 
 bool is_identifier(std::string_view name) {
-  const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
-  const auto is_allowed = [&](char c) { return is_digit(c) || c == '_' || (c >= 'a' && c <= 'z'); };
-  return !name.empty() && !is_digit(name[0]) && std::ranges::all_of(to_lower(name), is_allowed);
+  return !name.empty() && !is_digit(name[0]) && std::ranges::all_of(name, is_name_character);
 }
 
 class Encode final : public Command {
  public:
   void declare(Options& options) override {
     options.argument("FILE", input_, "Assembly text (.pm4s), or - for standard input");
-    options.text("-o,--output", "FILE", output_, "Where to write; standard output by default");
+    options.text("-o,--output", "FILE", output_, "Where to write (default: standard output)");
     options.choice("--format", {"bin", "hex", "c"}, format_,
-                   "Little-endian dwords (the default), hex text or a C array");
-    options.text("--name", "NAME", array_name_, "The name of the C array; pm4_stream by default");
+                   "Little-endian dwords, hex text or a C array (default: bin)");
+    options.text("--name", "NAME", array_name_, "The name of the C array (default: pm4_stream)");
     target_.declare(options);
     options.examples(
         "  pm4 encode dispatch.pm4s -o dispatch.bin\n"
@@ -59,21 +58,19 @@ class Encode final : public Command {
       throw Error{"the output is binary; name a file with -o, or ask for --format hex or c"};
     }
     if (!is_identifier(array_name_)) throw Error{"--name '" + array_name_ + "' is not a C identifier"};
-    const FileBytes text = map_file(input_);
-    const Assembly assembly =
-        assemble_sections(text.bytes, {.name = text.name, .gpu = target_.gpu(), .queue = target_.queue()});
+    refuse_to_replace_input(output_, input_);
+    const FileBytes text = map_input(input_);
+    std::vector<std::string> notes;
+    const Assembly assembly = assemble_input(text, {target_.gpu(), target_.queue()}, notes);
+    std::ranges::for_each(notes, print_note);
     if (assembly.dwords.empty()) throw Error{text.name + " has no packets"};
-    if (format_ == "bin") {
-      write_file(output_,
-                 {reinterpret_cast<const char*>(assembly.dwords.data()), assembly.dwords.size() * 4});
-    } else {
-      write_file(output_, render([&](Output& out) { write_text(out, assembly); }));
-    }
+    write_file(output_, [&](Output& out) { write(out, assembly); });
     return kDone;
   }
 
  private:
-  void write_text(Output& out, const Assembly& assembly) const {
+  void write(Output& out, const Assembly& assembly) const {
+    if (format_ == "bin") return void(out << bytes_of(assembly.dwords));
     if (format_ == "hex") return write_lines(out, assembly, false);
     out << "#include <stdint.h>\n\nstatic const uint32_t " << array_name_ << '[' << assembly.dwords.size()
         << "] = {\n";

@@ -3,6 +3,7 @@
 #include "cli/command.hpp"
 #include "cli/console.hpp"
 #include "cli/input.hpp"
+#include "cli/output_file.hpp"
 #include "codec/text.hpp"
 #include "import/umr/export.hpp"
 
@@ -14,7 +15,8 @@ class ExportCommand final : public Command {
   void declare(Options& options) override {
     input_.declare(options);
     options.text("-o,--output", "FILE", output_,
-                 "Text, a dword a line; raw dwords if the path has .bin; a ring file if it has .ring");
+                 "Where to write (default: standard output). Text, a dword a line; raw dwords if the path "
+                 "has .bin; a ring file if it has .ring");
     submissions_.declare(options);
     options.text("--ib", "ADDRESS", ib_, "Only the IB at this GPU address, in hex");
     options.examples(
@@ -29,10 +31,11 @@ class ExportCommand final : public Command {
       if (!va) throw Error{"--ib takes an address in hex, such as 0x800100016000, not '" + ib_ + "'"};
       ib = Address{*va};
     }
+    refuse_to_replace_input(output_, input_.path());
     const Trace trace = input_.open();
-    const Export selection = select_for_export(trace, submissions_.in(trace), ib);
-    for (const std::string& note : selection.notes) print_note(note);
-    write_file(output_, umr_ib_file(selection.dwords, output_));
+    const Export selection{trace, submissions_.in(trace), ib};
+    for (const std::string& note : selection.notes()) print_note(note);
+    write_file(output_, [&](Output& out) { selection.write(out, output_); });
     return kDone;
   }
 

@@ -17,7 +17,7 @@ Gpu parse_gpu(const std::string& name) {
 void TargetOptions::declare(Options& options) {
   options.text("--gpu", "GPU", gpu_, "A generation (gfx10.3), a chip (navi21) or an LLVM name (gfx1030)")
       .suggests(gpu_names);
-  options.choice("--queue", {"gfx", "compute"}, queue_, "The queue that runs the packets");
+  options.choice("--queue", {"gfx", "compute"}, queue_, "The queue that runs the packets (default: what the input says)");
 }
 
 std::optional<Gpu> TargetOptions::gpu() const {
@@ -58,7 +58,7 @@ Trace Input::open() const {
 }
 
 void SubmissionRange::declare(Options& options) {
-  options.text("--submissions", "RANGE", text_, "Only these, counted from 0: 5, 5-9, 5- or -9");
+  options.text("--submissions", "RANGE", text_, "Only these submissions, counted from 0: 5, 5-9, 5- or -9");
 }
 
 Range SubmissionRange::in(const Trace& trace) const {

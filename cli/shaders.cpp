@@ -1,5 +1,8 @@
 #include "cli/shaders.hpp"
 
+#include <algorithm>
+#include <utility>
+
 #include <pm4/error.hpp>
 
 #include "analysis/state/point.hpp"
@@ -43,25 +46,21 @@ class Shaders final : public Command {
     }
     const std::optional<Point> point = at_.empty() ? std::nullopt : std::optional{parse_point(at_)};
     const Trace trace = input_.open();
-    survey_ = survey_shaders(trace, submissions_.in(trace));
+    const Range range = submissions_.in(trace);
+    const std::optional<Work> work = point ? std::optional{find_work(trace, range, *point)} : std::nullopt;
+    ShaderSurvey::Use use_of_work;
+    survey_ = survey_shaders(trace, range, [&](const ShaderSurvey::Use& use) {
+      if (work && use.origin.id == work->origin.id) use_of_work = use;
+    });
     check_index(shader_, survey_.shaders.size(), "shader");
     check_index(pipeline_, survey_.pipelines.size(), "pipeline");
     console_.write([&](Output& out) {
       const auto printer =
           console_.is_json() ? json_shader_printer(out, survey_) : text_shader_printer(out, survey_);
-      if (point) {
-        print_work(*printer, trace, locate(trace, *point));
-      } else if (shader_) {
-        print_shader(*printer, *shader_, true);
-        print_uses(*printer, survey_.shaders[*shader_].uses);
-      } else if (pipeline_) {
-        printer->pipeline(*pipeline_, true);
-        for (const std::size_t index : survey_.pipelines[*pipeline_].shaders)
-          print_shader(*printer, index, disassembles_);
-        print_uses(*printer, survey_.pipelines[*pipeline_].uses);
-      } else {
-        print_all(*printer);
-      }
+      if (work) return print_work(*printer, *work, use_of_work);
+      print_chosen(*printer);
+      if (lists_uses_) print_uses(*printer, trace, range);
+      if (!shader_ && !pipeline_) printer->totals();
     });
     return kDone;
   }
@@ -73,37 +72,48 @@ class Shaders final : public Command {
     if (shows_code) printer.code(index, shader, disassemble_shader(shader));
   }
 
-  void print_uses(ShaderPrinter& printer, const std::vector<std::size_t>& uses) const {
-    if (!lists_uses_) return;
-    for (const std::size_t index : uses) printer.use(survey_.uses[index]);
+  void print_chosen(ShaderPrinter& printer) const {
+    if (shader_) {
+      print_shader(printer, *shader_, true);
+    } else if (pipeline_) {
+      printer.pipeline(*pipeline_, true);
+      for (const std::size_t index : survey_.pipelines[*pipeline_].shaders)
+        print_shader(printer, index, disassembles_);
+    } else {
+      for (std::size_t index = 0; index < survey_.shaders.size(); ++index)
+        print_shader(printer, index, disassembles_);
+      for (std::size_t index = 0; index < survey_.pipelines.size(); ++index) printer.pipeline(index, false);
+    }
   }
 
-  void print_all(ShaderPrinter& printer) const {
-    for (std::size_t index = 0; index < survey_.shaders.size(); ++index)
-      print_shader(printer, index, disassembles_);
-    for (std::size_t index = 0; index < survey_.pipelines.size(); ++index) printer.pipeline(index, false);
-    for (std::size_t index = 0; lists_uses_ && index < survey_.uses.size(); ++index)
-      printer.use(survey_.uses[index]);
-    printer.totals();
+  /// A second survey gives the same numbers, and costs less than keeping every use.
+  void print_uses(ShaderPrinter& printer, const Trace& trace, Range range) const {
+    survey_shaders(trace, range, [&](const ShaderSurvey::Use& use) {
+      if (shader_ ? std::ranges::count(use.shaders, *shader_) > 0 : !pipeline_ || use.pipeline == pipeline_)
+        printer.use(use);
+    });
   }
 
-  void print_work(ShaderPrinter& printer, const Trace& trace, PacketId at) const {
-    const std::optional<Work> work = work_at(trace, at);
+  Work find_work(const Trace& trace, Range range, const Point& point) const {
+    const PacketId at = locate(trace, point);
+    std::optional<Work> work = work_at(trace, at);
     const std::string where = at_ + " is in submission " + std::to_string(at.submission);
     if (!work) throw Error{where + ", which has no draw or dispatch; --uses lists them"};
-    const ShaderSurvey::Use* use = survey_.find(work->origin.id);
-    if (use == nullptr) throw Error{where + ", which --submissions leaves out"};
+    if (!range.contains(at.submission)) throw Error{where + ", which --submissions leaves out"};
+    return std::move(*work);
+  }
 
-    printer.work(*use);
-    for (std::size_t i = 0; i < work->shaders.size(); ++i) {
-      const BoundShader& bound = work->shaders[i];
-      const std::size_t index = survey_.shaders_of(*use)[i];
+  void print_work(ShaderPrinter& printer, const Work& work, const ShaderSurvey::Use& use) const {
+    printer.work(use);
+    for (std::size_t i = 0; i < work.shaders.size(); ++i) {
+      const BoundShader& bound = work.shaders[i];
+      const std::size_t index = use.shaders.at(i);
       printer.bound_shader(index, bound);
       if (!disassembles_) continue;
       printer.code(index, bound.shader, disassemble_shader(bound.shader));
       for (const Shader& part : bound.parts) printer.code(index, part, disassemble_shader(part));
     }
-    if (use->pipeline) printer.pipeline(*use->pipeline, true);
+    if (use.pipeline) printer.pipeline(*use.pipeline, true);
   }
 
   Input input_;

@@ -23,14 +23,7 @@ class ShaderJson final : public ShaderPrinter {
     json_.member("duration_ns", source.duration_ns).member("created_together", source.made_together);
     json_.member("lead_ns", source.lead_ns).key("modules").begin_array();
     for (const PipelineSource::Module& module : source.modules) write_module(module);
-    json_.end_array().key("shaders").array(entry.shaders).key("commands").begin_array();
-    std::optional<std::uint64_t> last;
-    for (const std::size_t use : entry.uses) {
-      const std::optional<std::uint64_t> call = survey_.uses[use].origin.call;
-      if (call != last) json_.value(call);
-      last = call;
-    }
-    json_.end_array().end_record();
+    json_.end_array().key("shaders").array(entry.shaders).key("commands").array(entry.calls).end_record();
   }
 
   void use(const Use& use) override {
@@ -43,7 +36,7 @@ class ShaderJson final : public ShaderPrinter {
         .member("internal", origin.is_internal)
         .member("pipeline", use.pipeline);
     if (origin.call) json_.member("evidence", name_of(origin.call_evidence));
-    json_.key("shaders").array(survey_.shaders_of(use));
+    json_.key("shaders").array(use.shaders);
     if (origin.is_dispatch) {
       write_extent("workgroups", use.grid.workgroups);
       json_.member("waves", use.grid.waves).member("indirect", use.grid.is_indirect);
@@ -112,7 +105,7 @@ class ShaderJson final : public ShaderPrinter {
     } else {
       json_.value(std::nullopt);
     }
-    json_.member("depends_on_chip", shader.depends_on_chip).member("uses", entry.uses.size());
+    json_.member("depends_on_chip", shader.depends_on_chip).member("uses", entry.uses.count);
     return json_.key("pipelines").array(entry.pipelines);
   }
 

@@ -13,7 +13,7 @@ namespace {
 using Use = ShaderSurvey::Use;
 
 constexpr std::size_t kShaderLabelWidth = 13;
-constexpr std::size_t kListedItems = 4;
+constexpr std::size_t kListedItems = ShaderSurvey::Uses::kKept;
 
 class ShaderText final : public ShaderPrinter {
  public:
@@ -51,7 +51,7 @@ class ShaderText final : public ShaderPrinter {
   void use(const Use& use) override {
     if (!std::exchange(is_in_list_, true)) paragraph();
     write_origin(use);
-    for (const std::size_t index : survey_.shaders_of(use)) {
+    for (const std::size_t index : use.shaders) {
       out_ << "  " << name_of(survey_.shaders[index].shader.stage) << ' ' << index;
     }
     if (use.pipeline) out_ << "  pipeline " << *use.pipeline;
@@ -87,15 +87,14 @@ class ShaderText final : public ShaderPrinter {
   }
 
   void totals() override {
-    const auto dispatches = static_cast<std::size_t>(
-        std::ranges::count_if(survey_.uses, [](const Use& use) { return use.origin.is_dispatch; }));
+    const ShaderSurvey::Uses& uses = survey_.uses;
     paragraph() << counted(survey_.shaders.size(), "shader");
     if (!survey_.pipelines.empty()) out_ << " and " << counted(survey_.pipelines.size(), "pipeline");
-    out_ << " in " << counted(survey_.uses.size() - dispatches, "draw") << " and "
-         << counted(dispatches, "dispatch", "dispatches") << '.';
-    if (!survey_.uses.empty()) {
+    out_ << " in " << counted(uses.count - uses.dispatches, "draw") << " and "
+         << counted(uses.dispatches, "dispatch", "dispatches") << '.';
+    if (uses.count != 0) {
       out_ << " For detail, add --shader N" << (survey_.pipelines.empty() ? "" : ", --pipeline N")
-           << " or --at " << (survey_.uses.front().origin.is_dispatch ? "dispatch:N." : "draw:N.");
+           << " or --at " << (uses.first.front().origin.is_dispatch ? "dispatch:N." : "draw:N.");
     }
     out_ << '\n';
   }
@@ -138,11 +137,9 @@ class ShaderText final : public ShaderPrinter {
     row("occupancy") << describe_occupancy(shader) << '\n';
   }
 
-  void write_grids(const std::vector<std::size_t>& uses) {
-    const Grid& first = survey_.uses[uses.front()].grid;
-    const bool varies = std::ranges::any_of(
-        uses, [&](std::size_t index) { return survey_.uses[index].grid.workgroups != first.workgroups; });
-    row("grid") << describe(first) << (varies ? " at first; --uses lists the others\n" : "\n");
+  void write_grids(const ShaderSurvey::Uses& uses) {
+    row("grid") << describe(uses.first.front().grid)
+                << (uses.has_other_grids ? " at first; --uses lists the others\n" : "\n");
   }
 
   void write_pipeline_name(std::size_t index) {
@@ -169,11 +166,12 @@ class ShaderText final : public ShaderPrinter {
     out_ << Style::Plain;
   }
 
-  void write_uses(const std::vector<std::size_t>& uses) {
+  void write_uses(const ShaderSurvey::Uses& uses) {
     row("used by");
-    write_some(uses, [&](std::size_t index) { write_point(survey_.uses[index]); });
-    if (const WorkOrigin& first = survey_.uses[uses.front()].origin; first.call) {
-      out_ << (uses.size() == 1 ? "; " : "; the first is ");
+    write_some(uses.first, [&](const Use& use) { write_point(use); });
+    if (uses.count > uses.first.size()) out_ << " and " << uses.count - uses.first.size() << " more";
+    if (const WorkOrigin& first = uses.first.front().origin; first.call) {
+      out_ << (uses.count == 1 ? "; " : "; the first is ");
       write_call(first);
     }
     out_ << '\n';

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "codec/assembly/assembler.hpp"
 #include "codec/text.hpp"
 #include "import/lines.hpp"
 #include "import/scanner.hpp"
@@ -19,17 +18,24 @@ bool is_opening_line(std::string_view line) {
   return equal_ignoring_case(word, ".pm4s") || equal_ignoring_case(word, ".gpu");
 }
 
+bool is_comment(std::string_view line) { return line.empty() || line[0] == '#' || line.starts_with("//"); }
+
 /// Without the marks of pasting and any title, and with each line where it was.
-std::string clean_text_of(const FileBytes& input) {
+std::string clean_text_of(const FileBytes& input, std::vector<std::string>& notes) {
   std::string text;
+  std::string title;
   std::size_t line = 1;
   bool has_opened = false;
   for (LineReader lines{input}; lines.next();) {
     text.append(lines.number() - std::exchange(line, lines.number()), '\n');
     if (!has_opened && is_opening_line(lines.text())) {
       has_opened = true;
-      if (!looks_like_assembly(text)) text.assign(line - 1, '\n');
+      if (!title.empty() && !looks_like_assembly(text)) {
+        notes.push_back(title + ": left out the text above line " + std::to_string(line) + " as a title");
+        text.assign(line - 1, '\n');
+      }
     }
+    if (title.empty() && !is_comment(trim(lines.text()))) title = lines.place();
     text += lines.text();
   }
   return text;
@@ -43,11 +49,9 @@ std::size_t device_for(Trace& trace, Gpu gpu, Origin origin) {
 }
 
 Trace read_assembly(const FileBytes& input, const OpenOptions& options) {
-  Assembly assembly = assemble_sections(clean_text_of(input),
-                                        {.name = input.name, .gpu = options.gpu, .queue = options.queue});
-  const SharedDwords all = SharedDwords::from(std::move(assembly.dwords));
-
   Trace trace;
+  Assembly assembly = assemble_input(input, options, trace.notes);
+  const SharedDwords all = SharedDwords::from(std::move(assembly.dwords));
   for (const Assembly::Section& section : assembly.sections) {
     Root root = Root::of(section.va ? Root::Kind::Ib : Root::Kind::Stream,
                          {all.view.slice(section.first, section.size), all.owner});
@@ -61,6 +65,11 @@ Trace read_assembly(const FileBytes& input, const OpenOptions& options) {
 }
 
 }  // namespace
+
+Assembly assemble_input(const FileBytes& input, const OpenOptions& options, std::vector<std::string>& notes) {
+  return assemble_sections(clean_text_of(input, notes),
+                           {.name = input.name, .gpu = options.gpu, .queue = options.queue});
+}
 
 Format assembly_format() {
   return {.name = "asm",

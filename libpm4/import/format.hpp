@@ -39,4 +39,9 @@ FileBytes input_from(std::string name, std::string bytes);
 /// The whole dwords of an input, without a copy where it is aligned.
 SharedDwords dwords_of(const FileBytes& input);
 
+/// Dwords as a raw file has them.
+inline std::string_view bytes_of(std::span<const std::uint32_t> dwords) {
+  return {reinterpret_cast<const char*>(dwords.data()), dwords.size_bytes()};
+}
+
 }  // namespace pm4

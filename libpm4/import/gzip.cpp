@@ -33,7 +33,7 @@ FileBytes gunzip(const FileBytes& input, std::vector<std::string>& notes) {
   if (inflateInit2(&stream, kGzipWrapper + MAX_WBITS) != Z_OK) throw Error{"cannot start zlib"};
   const std::unique_ptr<z_stream, int (*)(z_stream*)> cleanup{&stream, inflateEnd};
 
-  Spool spool;
+  Spool spool{input.name};
   std::string buffer(kChunk, 0);
   const std::size_t limit = limit_for(input.bytes.size());
   std::size_t total = 0;
@@ -68,7 +68,7 @@ FileBytes gunzip(const FileBytes& input, std::vector<std::string>& notes) {
                   (stream.msg != nullptr ? stream.msg : "it stops there") + "). Copy the file again."};
     }
   }
-  return spool.map(input.name);
+  return spool.map();
 }
 
 }  // namespace pm4

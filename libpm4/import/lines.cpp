@@ -1,8 +1,12 @@
 #include "import/lines.hpp"
 
 #include <algorithm>
+#include <cstdint>
+#include <cstring>
 
 #include <pm4/error.hpp>
+
+#include "import/scanner.hpp"
 
 namespace pm4 {
 namespace {
@@ -19,6 +23,17 @@ constexpr bool is_control(char c) {
 bool is_utf16(std::string_view bytes) {
   if (bytes.size() < 4) return false;
   return (bytes.starts_with("\xff\xfe") && bytes[3] == 0) || (bytes.starts_with("\xfe\xff") && bytes[2] == 0);
+}
+
+/// The length of a start of `text` that is all printable ASCII, to within eight characters.
+std::size_t printable_prefix(std::string_view text) {
+  constexpr std::uint64_t kEachByte = 0x0101010101010101;
+  std::size_t size = 0;
+  for (std::uint64_t eight = 0; size + sizeof eight <= text.size(); size += sizeof eight) {
+    std::memcpy(&eight, text.data() + size, sizeof eight);
+    if (((eight | (eight - kEachByte * ' ')) & kEachByte * 0x80) != 0) break;
+  }
+  return size;
 }
 
 /// The length of the terminal sequence that starts `text`.
@@ -45,7 +60,9 @@ void copy_visible(std::string_view line, std::string& out) {
   }
 }
 
-std::size_t indent_of(std::string_view line) { return std::min(line.find_first_not_of(" \t"), line.size()); }
+std::size_t indent_of(std::string_view line) {
+  return static_cast<std::size_t>(std::ranges::find_if_not(line, is_blank) - line.begin());
+}
 
 std::string_view without_quoting(std::string_view line) {
   while (line.substr(indent_of(line)).starts_with('>')) {
@@ -75,22 +92,24 @@ bool is_text(std::string_view bytes) {
   return controls * 64 <= start.size();
 }
 
+void check_text_size(const std::string& name, std::size_t size) {
+  if (size <= kMaxTextBytes) return;
+  throw Error{name + " is text of more than 2 GiB, which is the limit. Split it, or give raw dwords."};
+}
+
 LineReader::LineReader(const FileBytes& input) : input_(input), rest_(input.bytes) {
   if (is_utf16(rest_)) {
     throw Error{input.name +
                 " is UTF-16 text. Save it as UTF-8, or convert it with `iconv -f UTF-16 -t UTF-8`."};
   }
-  if (rest_.size() > kMaxTextBytes) {
-    throw Error{input.name +
-                " is text of more than 2 GiB, which is the limit. Split it, or give raw dwords."};
-  }
+  check_text_size(input.name, rest_.size());
   if (rest_.starts_with(kByteOrderMark)) rest_.remove_prefix(kByteOrderMark.size());
 }
 
 std::string_view LineReader::take_line() {
   const std::size_t limit = std::min(rest_.size(), kMaxLineBytes + 1);
   bool is_plain = true;
-  std::size_t size = 0;
+  std::size_t size = printable_prefix(rest_.substr(0, limit));
   for (; size < limit; ++size) {
     // Printable ASCII is all that lies above the escape character as a signed char.
     const auto c = static_cast<signed char>(rest_[size]);

@@ -14,6 +14,9 @@ inline constexpr std::size_t kMaxLineBytes = std::size_t{16} << 20;
 /// Whether bytes start as text does. UTF-16 counts, so that LineReader gets to name it.
 bool is_text(std::string_view bytes);
 
+/// Throws Error past kMaxTextBytes.
+void check_text_size(const std::string& name, std::size_t size);
+
 /// The one way that importers read text. It undoes what saving and pasting do: CRLF, a byte-order mark,
 /// colour codes, non-breaking spaces, Markdown fences and `>` quoting. Indentation stays; white space at the
 /// end of a line goes. Tabs may have become spaces, so a parser treats them alike, as Scanner does.

@@ -10,7 +10,10 @@
 
 #include "import/format.hpp"
 #include "import/infer.hpp"
+#include "import/lines.hpp"
 #include "import/mesa/mesa.hpp"
+#include "import/streams.hpp"
+#include "trace/capture_file/reader.hpp"
 #include "trace/hang_evidence.hpp"
 
 namespace pm4 {
@@ -36,19 +39,28 @@ void refuse_acting_file(const std::string& path) {
       "and the gfx and comp rings, or use `pm4 capture --ring all`."};
 }
 
+void check_piped_text(const FileBytes& start, std::size_t size) {
+  if (size > kMaxTextBytes && is_text(start.bytes) && !is_capture(start.bytes))
+    check_text_size(start.name, size);
+}
+
 Trace import_path(const std::string& path, const OpenOptions& options, std::string& name) {
   struct stat status{};
   if (path != "-" && stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode)) {
     name = path;
     return read_radv_report(path, options);
   }
-  if (path != "-") refuse_acting_file(path);
-  const FileBytes input = map_file(path);
+  const FileBytes input = map_input(path, options);
   name = input.name;
   return import_bytes(input, options);
 }
 
 }  // namespace
+
+FileBytes map_input(const std::string& path, const OpenOptions& options) {
+  if (path != "-") refuse_acting_file(path);
+  return map_file(path, options.format == kRawFormat ? nullptr : check_piped_text);
+}
 
 Trace open_trace(const std::string& path, const OpenOptions& options) {
   return std::move(open_traces({path}, options).front());

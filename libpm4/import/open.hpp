@@ -24,6 +24,10 @@ Trace open_trace(const FileBytes& input, const OpenOptions& options = {});
 /// Opens several inputs from one machine. One that does not name its GPU gets that of one that does.
 std::vector<Trace> open_traces(const std::vector<std::string>& paths, const OpenOptions& options = {});
 
+/// The bytes of a file or of "-". It refuses the files of debugfs that act when read, and gives up on a pipe
+/// as soon as that has brought more text than is allowed.
+FileBytes map_input(const std::string& path, const OpenOptions& options = {});
+
 std::vector<std::string_view> input_formats();
 
 }  // namespace pm4

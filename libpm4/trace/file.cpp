@@ -7,6 +7,7 @@
 
 #include <array>
 #include <cerrno>
+#include <cstdio>
 #include <cstdlib>
 #include <system_error>
 #include <utility>
@@ -18,20 +19,28 @@ namespace {
 
 using File = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
 
-File open_file(const std::string& path, const char* mode) {
-  return {std::fopen(path.c_str(), mode), std::fclose};
+/// The mapping has no owner if the descriptor is of a kind that cannot be mapped, as a debugfs file is.
+FileBytes try_to_map(int descriptor, std::size_t size, const std::string& name) {
+  void* const data = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+  if (data == MAP_FAILED && errno == ENOMEM) throw_system_error("cannot map " + name);
+  if (data == MAP_FAILED) return {name};
+  const auto unmap = [size](void* at) { munmap(at, size); };
+  return {name, {static_cast<const char*>(data), size}, {data, unmap}};
 }
 
-/// The mapping has no owner if the descriptor cannot be mapped, as with a pipe or a debugfs file.
-FileBytes try_to_map(int descriptor, std::string name) {
-  struct stat status{};
-  if (fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode)) return {std::move(name)};
-  const auto size = static_cast<std::size_t>(status.st_size);
-  void* const data = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
-  if (data == MAP_FAILED) return {std::move(name)};
-  return {std::move(name), {static_cast<const char*>(data), size}, {data, [size](void* at) {
-                                                                      munmap(at, size);
-                                                                    }}};
+FileBytes read_to_end(int descriptor, const std::string& name, PipeCheck check) {
+  constexpr std::size_t kChunk = 1 << 16;
+  Spool spool{name};
+  std::string start;
+  std::array<char, kChunk> buffer;
+  while (const ssize_t size = TEMP_FAILURE_RETRY(read(descriptor, buffer.data(), buffer.size()))) {
+    if (size < 0) throw_system_error("cannot read " + name);
+    const std::string_view piece{buffer.data(), static_cast<std::size_t>(size)};
+    if (start.size() < kChunk) start += piece;
+    if (check != nullptr) check({name, start}, spool.size() + piece.size());
+    spool.append(piece);
+  }
+  return spool.map();
 }
 
 }  // namespace
@@ -50,67 +59,48 @@ bool write_all(int descriptor, std::string_view bytes) {
   return true;
 }
 
-Spool::Spool() {
-  std::FILE* const file = std::tmpfile();
-  if (file == nullptr) throw_system_error("cannot make a temporary file");
-  file_.reset(file, std::fclose);
+Spool::Spool(std::string name) : name_(std::move(name)) {
+  const char* const chosen = std::getenv("TMPDIR");
+  folder_ = chosen != nullptr && *chosen != '\0' ? chosen : "/tmp";
+  std::string path = folder_ + "/pm4-XXXXXX";
+  descriptor_ = mkostemp(path.data(), O_CLOEXEC);
+  if (descriptor_ < 0) fail();
+  unlink(path.c_str());
 }
+
+Spool::~Spool() { close(descriptor_); }
 
 void Spool::append(std::string_view bytes) {
-  if (!write_all(fileno(file_.get()), bytes)) throw_system_error("cannot write a temporary file");
+  if (!write_all(descriptor_, bytes)) fail();
+  size_ += bytes.size();
 }
 
-FileBytes Spool::map(std::string name) const {
-  FileBytes mapped = try_to_map(fileno(file_.get()), std::move(name));
-  if (!mapped.owner && lseek(fileno(file_.get()), 0, SEEK_CUR) != 0)
-    throw_system_error("cannot map " + mapped.name);
+FileBytes Spool::map() const {
+  FileBytes mapped = try_to_map(descriptor_, size_, name_);
+  if (!mapped.owner && size_ != 0) fail();
   return mapped;
 }
 
-FileBytes map_file(const std::string& path) {
-  const bool is_stdin = path == "-";
-  const File file = is_stdin ? File{stdin, [](std::FILE*) { return 0; }} : open_file(path, "re");
-  if (!file) throw_system_error("cannot open " + path);
-  const int descriptor = fileno(file.get());
-  FileBytes mapped = try_to_map(descriptor, is_stdin ? "standard input" : path);
-  if (mapped.owner) return mapped;
-
-  Spool spool;
-  std::array<char, 1 << 16> buffer;
-  while (const ssize_t size = read(descriptor, buffer.data(), buffer.size())) {
-    if (size < 0 && errno != EINTR) throw_system_error("cannot read " + mapped.name);
-    if (size > 0) spool.append({buffer.data(), static_cast<std::size_t>(size)});
-  }
-  return spool.map(mapped.name);
+void Spool::fail() const {
+  const std::string cause = std::generic_category().message(errno);
+  throw Error{"cannot keep " + name_ + " in a temporary file in " + folder_ + ": " + cause +
+              ". Set TMPDIR to a folder with room, or save the input as a plain file and open that."};
 }
 
-void write_file(const std::string& path, std::string_view bytes) {
-  const std::string failure = "cannot write " + (path == "-" ? "standard output" : path);
-  if (path == "-") {
-    if (!write_all(STDOUT_FILENO, bytes)) throw_system_error(failure);
-    return;
-  }
+FileBytes map_file(const std::string& path, PipeCheck check) {
+  const bool is_stdin = path == "-";
+  const std::string name = is_stdin ? "standard input" : path;
+  const File file = is_stdin ? File{stdin, [](std::FILE*) { return 0; }}
+                             : File{std::fopen(path.c_str(), "re"), std::fclose};
+  if (!file) throw_system_error("cannot open " + path);
+  const int descriptor = fileno(file.get());
   struct stat status{};
-  const bool exists = stat(path.c_str(), &status) == 0;
-  if (exists && !S_ISREG(status.st_mode)) {
-    // Renaming would replace the device or the pipe itself.
-    const File file = open_file(path, "we");
-    if (!file || !write_all(fileno(file.get()), bytes)) throw_system_error(failure);
-    return;
+  // A script may already have read the start of standard input.
+  if (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode) && lseek(descriptor, 0, SEEK_CUR) == 0) {
+    FileBytes mapped = try_to_map(descriptor, static_cast<std::size_t>(status.st_size), name);
+    if (mapped.owner) return mapped;
   }
-
-  const std::unique_ptr<char, void (*)(void*)> resolved{realpath(path.c_str(), nullptr), std::free};
-  const std::string target = resolved ? resolved.get() : path;
-  const std::string draft = target + ".part" + std::to_string(getpid());
-  const File file = open_file(draft, "wxe");
-  if (!file) throw_system_error(failure);
-  if (exists) fchmod(fileno(file.get()), status.st_mode & 0777);
-  if (!write_all(fileno(file.get()), bytes) || std::rename(draft.c_str(), target.c_str()) != 0) {
-    const int error = errno;
-    unlink(draft.c_str());
-    errno = error;
-    throw_system_error(failure);
-  }
+  return read_to_end(descriptor, name, check);
 }
 
 }  // namespace pm4

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cstdio>
+#include <cstddef>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -14,23 +14,32 @@ struct FileBytes {
   std::shared_ptr<const void> owner;
 };
 
-/// Maps a file, or standard input for "-". A pipe is spooled to a temporary file first. Throws Error.
-FileBytes map_file(const std::string& path);
+/// Is shown the first bytes of a pipe and its size so far, and throws to give up on it.
+using PipeCheck = void (*)(const FileBytes& start, std::size_t size);
 
-/// Collects bytes in an unnamed temporary file, for input that can be read only once.
+/// Maps a file, or standard input for "-". A pipe is spooled to a temporary file first. Throws Error.
+FileBytes map_file(const std::string& path, PipeCheck check = nullptr);
+
+/// Collects bytes in an unnamed file under $TMPDIR, for input that can be read only once. Throws Error.
 class Spool {
  public:
-  Spool();
+  explicit Spool(std::string name);
+  Spool(const Spool&) = delete;
+  Spool& operator=(const Spool&) = delete;
+  ~Spool();
+
   void append(std::string_view bytes);
-  FileBytes map(std::string name) const;
+  std::size_t size() const { return size_; }
+  FileBytes map() const;
 
  private:
-  std::shared_ptr<std::FILE> file_;
-};
+  [[noreturn]] void fail() const;
 
-/// Writes a file, or standard output for "-". An existing file is replaced only once the new one is whole.
-/// Throws Error.
-void write_file(const std::string& path, std::string_view bytes);
+  std::string name_;
+  std::string folder_;
+  int descriptor_;
+  std::size_t size_ = 0;
+};
 
 /// Writes all of `bytes` to a descriptor. On failure, returns false with errno set.
 bool write_all(int descriptor, std::string_view bytes);

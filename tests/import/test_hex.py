@@ -109,11 +109,21 @@ def test_mess_changes_nothing(tmp_path, form, mess):
     ("c0004600 00000407\n*\nc0004600 00000407\n", ":2:", "-v"),
     ("0000000 ffff1000 ffff1000 ffff1000 ffff1000\n*\n0000100\n", ":3:", "octal, decimal or hex"),
     ("00: c0004600 00000407\n08: c0004600 00000407\n00: c0004600 00000407\n", ":3:1:", "second dump"),
+    ("00000000 c0004600 00000407\n", ":1:", "may be an offset or a dword"),
+    ("0x00000010 0x00000040 0xc0004600 0x00000407\n", ":1:", "may be an offset or a dword"),
+    ("00000000 c0004600 00000407\n00000040 c0004600 00000407\n", ":1:", "may be an offset or a dword"),
     ("000000 ffff1000 ffff1000\n000008 ffff1000 ffff1000\n*\nfffffffff0\n", ":4:", "limit"),
 ])
 def test_doubt_is_refused_with_its_place(tmp_path, text, place, cause):
     message = refusal(saved(tmp_path, text))
     assert "input" + place in message and cause in message
+
+
+@pytest.mark.parametrize("start, kept", [
+    ("00000010:", []), ("00000010,", [0x10]), ("00000010\n", [0x10]), ("0010", []), ("80000000", [0x80000000]),
+])
+def test_the_start_of_a_single_row(tmp_path, start, kept):
+    assert dwords_in(saved(tmp_path, start + " c0004600 00000407\n")) == kept + [0xC0004600, 0x407]
 
 
 def test_lines_that_offsets_skip_are_unknown(tmp_path):

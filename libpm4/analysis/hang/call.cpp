@@ -34,15 +34,21 @@ const CommandNote* note_before(SubmissionRef subject, std::uint64_t packet) {
   return last;
 }
 
-std::string describe_call(const CallMapping& mapping, const MappedCall& call, bool is_internal) {
+/// Outermost first. Labels that a program never ends pile up, so only the innermost are named.
+std::string labels_around(const CallMapping& mapping, const MappedCall& call) {
+  constexpr int kMostLabels = 16;
   std::string labels;
-  for (const MappedCall* label = mapping.call(call.label); label != nullptr;
-       label = mapping.call(label->label)) {
+  const MappedCall* label = mapping.call(call.label);
+  for (int count = 0; label != nullptr && count < kMostLabels; ++count, label = mapping.call(label->label)) {
     labels = fmt::format("\"{}\"{}{}", label->call.label(), labels.empty() ? "" : " > ", labels);
   }
+  return label == nullptr ? labels : "... > " + labels;
+}
+
+std::string describe_call(const CallMapping& mapping, const MappedCall& call, bool is_internal) {
   std::string text = render([&](Output& out) { write_call(out, call); });
   text += ", in " + pm4::describe(mapping.command_buffers()[call.command_buffer]);
-  if (!labels.empty()) text += ", under " + labels;
+  if (const std::string labels = labels_around(mapping, call); !labels.empty()) text += ", under " + labels;
   if (is_internal) text += "; the packet is work that the driver added";
   return text;
 }

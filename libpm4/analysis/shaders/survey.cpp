@@ -1,6 +1,5 @@
 #include "analysis/shaders/survey.hpp"
 
-#include <algorithm>
 #include <map>
 #include <set>
 #include <tuple>
@@ -19,10 +18,15 @@ namespace {
 
 /// The shaders of a submission may come to this much more than four times what its memory holds.
 constexpr Dwords kMaxOverlappingCode{1 << 24};
+constexpr std::size_t kMaxShaders = std::size_t{1} << 18;
+constexpr Dwords kMaxKeptCode = to_dwords(Bytes{std::uint64_t{512} << 20});
+
+using ShaderUseVisitor = std::function<void(const ShaderSurvey::Use&)>;
 
 class Surveyor {
  public:
-  explicit Surveyor(const Trace& trace) : trace_(trace), tracker_(trace) {}
+  Surveyor(const Trace& trace, const ShaderUseVisitor& visit)
+      : trace_(trace), visit_(visit), tracker_(trace) {}
 
   /// One that is not wanted still sets state and takes numbers.
   void add(std::size_t submission, bool is_wanted) {
@@ -38,11 +42,11 @@ class Surveyor {
       if (!is_work(*step)) continue;
       const std::uint64_t number = (step->packet.category() == Category::Dispatch ? dispatches_ : draws_)++;
       if (!is_wanted) continue;
-      survey.uses.push_back({.origin = origin_of(*step, mapping),
-                             .number = number,
-                             .pipeline = find_pipeline(pipelines.of(*step), *step, mapping),
-                             .first_shader = survey.used_shaders.size()});
-      add_shaders(*step, *contents);
+      use_.origin = origin_of(*step, mapping);
+      use_.number = number;
+      use_.pipeline = find_pipeline(pipelines.of(*step), *step, mapping);
+      find_shaders(*step, *contents);
+      add_use();
     }
   }
 
@@ -55,22 +59,27 @@ class Surveyor {
     std::uint64_t hash = 0;
   };
 
-  void add_shaders(const Step& step, const Contents& contents) {
-    ShaderSurvey::Use& use = survey.uses.back();
-    const std::size_t use_index = survey.uses.size() - 1;
+  void find_shaders(const Step& step, const Contents& contents) {
     read_shaders(trace_.device_of(step.id.submission).gpu, step.packet, tracker_.state(), running_);
-    if (use.origin.is_dispatch)
-      use.grid = read_grid(step.packet, tracker_.state(), running_.front().resources);
-    use.shader_count = running_.size();
-    if (use.pipeline) survey.pipelines[*use.pipeline].uses.push_back(use_index);
-    for (Shader& shader : running_) {
-      const std::size_t index = find_shader(shader, step, contents);
-      survey.used_shaders.push_back(index);
-      survey.shaders[index].uses.push_back(use_index);
-      if (use.pipeline && links_.insert({index, *use.pipeline}).second) {
-        survey.shaders[index].pipelines.push_back(*use.pipeline);
-        survey.pipelines[*use.pipeline].shaders.push_back(index);
-      }
+    use_.grid = use_.origin.is_dispatch ? read_grid(step.packet, tracker_.state(), running_.front().resources)
+                                        : Grid{};
+    use_.shaders.clear();
+    for (Shader& shader : running_) use_.shaders.push_back(find_shader(shader, step, contents));
+  }
+
+  void add_use() {
+    if (visit_) visit_(use_);
+    survey.uses.add(use_);
+    for (const std::size_t index : use_.shaders) survey.shaders[index].uses.add(use_);
+    if (!use_.pipeline) return;
+    ShaderSurvey::PipelineEntry& pipeline = survey.pipelines[*use_.pipeline];
+    pipeline.uses.add(use_);
+    if (pipeline.calls.empty() || pipeline.calls.back() != use_.origin.call)
+      pipeline.calls.push_back(use_.origin.call.value());
+    for (const std::size_t index : use_.shaders) {
+      if (!links_.insert({index, *use_.pipeline}).second) continue;
+      survey.shaders[index].pipelines.push_back(*use_.pipeline);
+      pipeline.shaders.push_back(index);
     }
   }
 
@@ -83,7 +92,15 @@ class Surveyor {
     const std::size_t device = trace_.submissions()[step.id.submission].device;
     const auto [global, is_new] = shaders_.try_emplace({device, code.hash, identity}, survey.shaders.size());
     if (is_new) {
-      shader.code = code.dwords;
+      // Shaders that differ only in their registers or their address share one copy.
+      const auto [kept, is_new_code] = kept_code_.try_emplace(code.hash, code.dwords);
+      if (is_new_code) kept_size_ += Dwords{code.dwords.view.size()};
+      if (survey.shaders.size() == kMaxShaders || kept_size_ > kMaxKeptCode) {
+        throw Error{"by submission " + std::to_string(step.id.submission) +
+                    " there are more than 262144 shaders or 512 MiB of their code, which is the limit; name "
+                    "fewer with --submissions"};
+      }
+      shader.code = kept->second;
       add_occupancy(shader, step.packet.target().queue);
       survey.shaders.push_back({shader});
     }
@@ -117,10 +134,14 @@ class Surveyor {
   }
 
   const Trace& trace_;
+  const ShaderUseVisitor& visit_;
   StateTracker tracker_;
   std::uint64_t draws_ = 0;
   std::uint64_t dispatches_ = 0;
+  ShaderSurvey::Use use_;
   std::vector<Shader> running_;
+  std::map<std::uint64_t, SharedDwords> kept_code_;  ///< By hash.
+  Dwords kept_size_;
   std::map<std::tuple<std::size_t, std::uint64_t, Identity>, std::size_t> shaders_;
   std::map<const vulkan::Object*, std::size_t> pipelines_;
   std::set<std::pair<std::size_t, std::size_t>> links_;
@@ -133,13 +154,15 @@ class Surveyor {
 
 }  // namespace
 
-const ShaderSurvey::Use* ShaderSurvey::find(PacketId id) const {
-  const auto found = std::ranges::lower_bound(uses, id, {}, [](const Use& use) { return use.origin.id; });
-  return found == uses.end() || found->origin.id != id ? nullptr : &*found;
+void ShaderSurvey::Uses::add(const Use& use) {
+  ++count;
+  dispatches += use.origin.is_dispatch ? 1 : 0;
+  if (first.size() < kKept) first.push_back(use);
+  has_other_grids |= use.grid.workgroups != first.front().grid.workgroups;
 }
 
-ShaderSurvey survey_shaders(const Trace& trace, Range submissions) {
-  Surveyor surveyor{trace};
+ShaderSurvey survey_shaders(const Trace& trace, Range submissions, const ShaderUseVisitor& visit) {
+  Surveyor surveyor{trace, visit};
   for (std::size_t index = 0; index < trace.submissions().size() && index <= submissions.last; ++index) {
     surveyor.add(index, submissions.contains(index));
   }

@@ -2,10 +2,9 @@
 
 // Every distinct shader and pipeline of a trace, and the draws and dispatches that use them.
 
-#include <array>
 #include <cstdint>
+#include <functional>
 #include <optional>
-#include <span>
 #include <vector>
 
 #include "analysis/shaders/work.hpp"
@@ -13,41 +12,47 @@
 
 namespace pm4 {
 
-/// Its parts refer to each other by index. Shaders and pipelines are numbered in the order of first use.
+/// Its parts refer to each other by index. Shaders and pipelines are numbered in the order of first use. It
+/// keeps only the first few uses of each, so that it does not grow with the draws.
 struct ShaderSurvey {
   struct Use {
     WorkOrigin origin;
     std::uint64_t number = 0;  ///< Among the draws, or the dispatches, of the trace.
     Grid grid;                 ///< For a dispatch.
     std::optional<std::size_t> pipeline;
-    std::size_t first_shader = 0;  ///< For shaders_of().
-    std::size_t shader_count = 0;
+    std::vector<std::size_t> shaders;
+  };
+  struct Uses {
+    static constexpr std::size_t kKept = 4;
+
+    std::uint64_t count = 0;
+    std::uint64_t dispatches = 0;
+    std::vector<Use> first;
+    bool has_other_grids = false;  ///< Than the first.
+
+    void add(const Use& use);
   };
   /// Shaders are one if they have the same device, stage, address, resources and code.
   struct ShaderEntry {
     Shader shader;
-    std::vector<std::size_t> uses;
+    Uses uses;
     std::vector<std::size_t> pipelines;
   };
   struct PipelineEntry {
     PipelineSource source;
-    std::vector<std::size_t> uses;
+    Uses uses;
+    std::vector<std::uint64_t> calls;  ///< The id of each call that uses it.
     std::vector<std::size_t> shaders;
   };
 
-  std::vector<Use> uses;
+  Uses uses;
   std::vector<ShaderEntry> shaders;
   std::vector<PipelineEntry> pipelines;
-  std::vector<std::size_t> used_shaders;
-
-  std::span<const std::size_t> shaders_of(const Use& use) const {
-    return std::span{used_shaders}.subspan(use.first_shader, use.shader_count);
-  }
-  /// Null if the packet is not a draw or dispatch of the survey.
-  const Use* find(PacketId id) const;
 };
 
-/// Throws Error as a walk does, or if the shaders overlap so much that their code would not fit in memory.
-ShaderSurvey survey_shaders(const Trace& trace, Range submissions = {});
+/// Shows each draw and dispatch to `visit`, if there is one. Throws Error as a walk does, or if there are
+/// more shaders or more code than the limits allow.
+ShaderSurvey survey_shaders(const Trace& trace, Range submissions = {},
+                            const std::function<void(const ShaderSurvey::Use&)>& visit = {});
 
 }  // namespace pm4

@@ -2,6 +2,10 @@
 
 #include <algorithm>
 #include <numeric>
+#include <string>
+#include <utility>
+
+#include <pm4/error.hpp>
 
 #include "trace/walker.hpp"
 
@@ -45,8 +49,12 @@ std::optional<Signal> plain_signal(const Packet& packet) {
 
 class Scanner {
  public:
-  Scanner(const Trace& trace, std::size_t submission, const CallMapping& mapping, SignalHistory& history)
-      : submission_(trace.submissions()[submission]), mapping_(mapping), history_(history) {}
+  Scanner(const Trace& trace, std::size_t submission, const CallMapping& mapping, SignalHistory& history,
+          const std::function<void(HardwareSync)>& take_part)
+      : submission_(trace.submissions()[submission]),
+        mapping_(mapping),
+        history_(history),
+        take_part_(take_part) {}
 
   void visit(const Step& step) {
     if (step.kind == Step::Kind::Packet) {
@@ -73,7 +81,8 @@ class Scanner {
       std::iota(members.begin(), members.end(), group.first);
       group.outcome = combine(sync(), members);
     }
-    return std::move(scan_);
+    open_waits_.clear();
+    return std::exchange(scan_, {});
   }
 
  private:
@@ -201,10 +210,16 @@ class Scanner {
   }
 
   SyncIndex add(const SyncPacket& packet, const Step& step) {
-    const auto index = static_cast<SyncIndex>(sync().packets.size());
     if (!is_open_ || step.ib->depth != depth_ || packet.place.call != sync().packets.back().place.call ||
-        index - sync().groups.back().first == kLongestGroup) {
-      sync().groups.push_back({.first = index, .is_in_gang = step.ib->engine != submission_.engine});
+        sync().packets.size() - sync().groups.back().first == kLongestGroup) {
+      if (take_part_ && sync().packets.size() >= kSyncPacketsInPart) take_part_(finish().sync);
+      sync().groups.push_back({.first = static_cast<SyncIndex>(sync().packets.size()),
+                               .is_in_gang = step.ib->engine != submission_.engine});
+    }
+    const auto index = static_cast<SyncIndex>(sync().packets.size());
+    if (index == kMaxSyncPackets) {
+      throw Error{"submission " + std::to_string(step.id.submission) + " has more than " +
+                  std::to_string(kMaxSyncPackets) + " sync packets, which is the limit for explaining them"};
     }
     is_open_ = true;
     depth_ = step.ib->depth;
@@ -229,6 +244,7 @@ class Scanner {
   const Submission& submission_;
   const CallMapping& mapping_;
   SignalHistory& history_;
+  const std::function<void(HardwareSync)>& take_part_;
   Scan scan_;
   std::vector<OpenWait> open_waits_;
   std::optional<SyncPacket> sample_;  ///< The latest ZPASS_DONE of GFX9.
@@ -242,8 +258,9 @@ class Scanner {
 }  // namespace
 
 Scan scan_sync(const Trace& trace, std::size_t submission, std::shared_ptr<const Contents> contents,
-               const CallMapping& mapping, SignalHistory& history) {
-  Scanner scanner{trace, submission, mapping, history};
+               const CallMapping& mapping, SignalHistory& history,
+               const std::function<void(HardwareSync)>& take_part) {
+  Scanner scanner{trace, submission, mapping, history, take_part};
   for (Walker walker{trace, submission, std::move(contents)}; const Step* step = walker.next();)
     scanner.visit(*step);
   return scanner.finish();

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -10,6 +11,9 @@
 #include "analysis/sync/signals.hpp"
 
 namespace pm4 {
+
+inline constexpr std::size_t kMaxSyncPackets = std::size_t{1} << 21;
+inline constexpr std::size_t kSyncPacketsInPart = std::size_t{1} << 16;
 
 /// What one walk of a submission finds.
 struct Scan {
@@ -20,8 +24,10 @@ struct Scan {
 };
 
 /// Finds the sync packets of a submission, groups them, and pairs its waits with the signals in `history`,
-/// to which it adds its own. Throws Error as a walk does.
+/// to which it adds its own. With `take_part`, which needs an empty mapping, the result is only the last part
+/// of a long submission. Throws Error as a walk does, and past kMaxSyncPackets.
 Scan scan_sync(const Trace& trace, std::size_t submission, std::shared_ptr<const Contents> contents,
-               const CallMapping& mapping, SignalHistory& history);
+               const CallMapping& mapping, SignalHistory& history,
+               const std::function<void(HardwareSync)>& take_part = {});
 
 }  // namespace pm4

@@ -7,6 +7,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <vector>
@@ -76,6 +77,11 @@ class SyncAnalyser {
   /// For a caller that already has these. It costs one walk.
   SubmissionSync analyse(std::size_t submission, std::shared_ptr<const Contents> contents,
                          CallMapping mapping);
+  /// Calls take() once or, for a long submission without Vulkan data, for one stretch after another, so that
+  /// memory stays flat. A wait is paired with a signal of an earlier stretch as with one of an earlier
+  /// submission: only the wait knows of it.
+  void analyse_in_parts(std::size_t submission, const std::shared_ptr<const Contents>& contents,
+                        const std::function<void(const SubmissionSync&)>& take);
 
  private:
   const Trace& trace_;

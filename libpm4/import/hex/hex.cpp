@@ -293,6 +293,11 @@ class Reader {
   }
 
   void add_bytes(std::uint64_t value, std::size_t count) {
+    if (count == 4 && size_ % 4 == 0) {
+      dwords_.push_back(static_cast<std::uint32_t>(value));
+      size_ += 4;
+      return;
+    }
     for (std::size_t i = 0; i < count; ++i) add_byte(static_cast<std::uint8_t>(value >> i * 8));
   }
 

@@ -7,7 +7,9 @@
 #include <utility>
 
 #include <pm4/error.hpp>
+#include <pm4/header.hpp>
 
+#include "import/plausible.hpp"
 #include "import/scanner.hpp"
 
 namespace pm4::hex {
@@ -225,6 +227,27 @@ bool first_column_stands_apart(const Survey& survey) {
          });
 }
 
+/// One row, or rows with others missing between them, cannot bear out offsets that are as wide as the dwords.
+/// It is in doubt if each starts with a number that rises and starts no packet, as an offset would.
+void refuse_doubtful_offsets(const FileBytes& input, const Survey& survey) {
+  if (survey.has_commas) return;
+  std::optional<std::uint32_t> last;
+  for (const SavedRow& row : survey.rows) {
+    const Number first = row.items[0].number();
+    const auto value = static_cast<std::uint32_t>(first.in_base(16).value_or(0));
+    const bool starts_packet =
+        first.is_header() || value == Header::kType2 || looks_like_header(swap_bytes(value));
+    if (row.items.size() < 2 || !first.is_dword() || starts_packet || value <= last) return;
+    const bool may_be_address = value % 4 == 0 && Header{value}.type() != 3;
+    if (!may_be_address && !row.items[1].number().is_header()) return;
+    last = value;
+  }
+  throw Error{
+      input.name + ":" + std::to_string(survey.rows[0].line) + ": " +
+      excerpt(survey.rows[0].items[0].digits) +
+      " may be an offset or a dword. Put a colon after it if it is an offset, or a comma if it is a dword."};
+}
+
 }  // namespace
 
 std::size_t Layout::bytes_in(const Number& number) const {
@@ -245,7 +268,11 @@ Layout find_layout(const FileBytes& input) {
   std::size_t votes = 0;
   const std::vector<OffsetColumn> columns = best_columns(survey, layout, votes);
   const bool is_borne_out = !columns.empty() && (votes > 0 || repeat != survey.rows.end());
-  if (!is_marked && !is_borne_out && !first_column_stands_apart(survey)) return numbers_of(survey, false);
+  if (!is_marked && !is_borne_out && !first_column_stands_apart(survey)) {
+    const Layout plain = numbers_of(survey, false);
+    if (plain.numbers == Layout::Numbers::Dwords) refuse_doubtful_offsets(input, survey);
+    return plain;
+  }
   if (columns.empty()) {
     throw Error{
         input.name + ":" + std::to_string(survey.rows[1].line) +

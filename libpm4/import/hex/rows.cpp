@@ -20,6 +20,40 @@ constexpr bool is_separator(char c) {
          is_opener(c) || is_closer(c);
 }
 
+/// Digits and letters come in no order, so a table is far quicker than tests that branch.
+constexpr std::uint8_t kNoDigit = 16;
+constexpr std::array<std::uint8_t, 256> kDigitValues = [] {
+  std::array<std::uint8_t, 256> values{};
+  values.fill(kNoDigit);
+  for (std::uint8_t digit = 0; digit < kNoDigit; ++digit) {
+    values["0123456789abcdef"[digit]] = values["0123456789ABCDEF"[digit]] = digit;
+  }
+  return values;
+}();
+
+std::uint8_t digit_value(char c) { return kDigitValues[static_cast<unsigned char>(c)]; }
+
+/// Any 0x and the digits that start a text. There may be none.
+Number leading_number(std::string_view text) {
+  const std::size_t first = text.size() > 1 && text[0] == '0' && (text[1] | 0x20) == 'x' ? 2 : 0;
+  std::size_t end = first;
+  while (end < text.size() && digit_value(text[end]) != kNoDigit) ++end;
+  return {{text.data(), end}, {text.data() + first, end - first}, first != 0};
+}
+
+/// Whether `number` is all of the first word of `text`, as nearly every one is.
+bool stands_alone(const Number& number, std::string_view text) {
+  const std::size_t end = number.text.size();
+  return !number.digits.empty() && (end == text.size() || text[end] == ' ' || text[end] == ',');
+}
+
+/// Whether a line starts with a number that nothing after it makes an offset or a label.
+bool starts_with_bare_number(std::string_view line) {
+  const Number first = leading_number(line);
+  const std::string_view rest = Scanner{line.substr(first.text.size())}.rest();
+  return stands_alone(first, line) && (rest.empty() || rest[0] == ',' || digit_value(rest[0]) != kNoDigit);
+}
+
 /// Calls visit(word) for each run of letters and digits.
 template <class Visit>
 void for_each_name(std::string_view text, Visit visit) {
@@ -43,18 +77,18 @@ bool shows_bytes_of(std::string_view text, const std::vector<Number>& numbers) {
       text.size() > numbers.size() * numbers[0].digits.size() / 2) {
     return false;
   }
-  std::string expected;
+  std::array<std::int32_t, 256> excess{};
   for (const Number& number : numbers) {
     for (std::size_t i = 0; i + 1 < number.digits.size(); i += 2) {
-      const std::uint64_t byte = parse_number(number.digits.substr(i, 2), 16).value_or(0);
-      if (byte != ' ') expected += byte > ' ' && byte <= '~' ? static_cast<char>(byte) : '.';
+      const unsigned byte = digit_value(number.digits[i]) * 16U + digit_value(number.digits[i + 1]);
+      ++excess[byte >= ' ' && byte <= '~' ? byte : '.'];
     }
   }
-  std::string found{text};
-  std::erase(found, ' ');
-  std::ranges::sort(expected);
-  std::ranges::sort(found);
-  return found == expected;
+  for (const char c : text) --excess[static_cast<unsigned char>(c)];
+  excess[' '] = 0;
+  std::int32_t any = 0;
+  for (const std::int32_t count : excess) any |= count;
+  return any == 0;
 }
 
 /// The column of `hexdump -C` or `od -z`.
@@ -136,7 +170,12 @@ std::size_t word_length(std::string_view text) {
 
 RowReader::RowReader(const FileBytes& input) : lines_(input), label_(repeated_label(input)) {}
 
-std::optional<std::uint64_t> Number::in_base(int base) const { return parse_number(digits, base); }
+std::optional<std::uint64_t> Number::in_base(int base) const {
+  if (base != 16 || digits.empty() || digits.size() > 16) return parse_number(digits, base);
+  std::uint64_t value = 0;
+  for (const char c : digits) value = value << 4 | digit_value(c);
+  return value;
+}
 
 bool Number::is_header() const {
   if (is_dword()) return looks_like_header(in_base(16).value_or(0));
@@ -144,12 +183,10 @@ bool Number::is_header() const {
 }
 
 std::optional<Number> number_in(std::string_view word) {
-  Number number{word, word, word.starts_with("0x") || word.starts_with("0X")};
-  if (number.has_prefix) number.digits.remove_prefix(2);
-  const std::size_t size = std::ranges::find_if_not(number.digits, is_hex_digit) - number.digits.begin();
-  const std::string_view suffix = number.digits.substr(size);
-  number.digits = number.digits.substr(0, size);
-  if (size == 0) return std::nullopt;
+  Number number = leading_number(word);
+  const std::string_view suffix = word.substr(number.text.size());
+  number.text = word;
+  if (number.digits.empty()) return std::nullopt;
   if (suffix.empty()) return number;
   // After fewer digits, a lone l is more often a mistyped 1.
   if (number.is_dword() && equal_ignoring_case(suffix, number.has_prefix ? "l" : "h")) return number;
@@ -186,9 +223,10 @@ bool RowReader::next() {
     joined_.clear();
     row_.words = {};
     row_.has_comma = row_.has_characters = false;
-    row_.is_repeat = !is_in_comment_ && trim(lines_.text()) == "*";
+    const std::string_view line = trim(lines_.text());
+    row_.is_repeat = !is_in_comment_ && line == "*";
     row_.is_in_list = open_brackets_ > 0;
-    if (!row_.is_repeat) split(trim(lines_.text()));
+    if (!row_.is_repeat) split(line);
     if (!row_.is_repeat && !row_.offset && row_.numbers.empty() && row_.words.empty()) continue;
     has_started_ = has_started_ || starts_data();
     if (has_started_) return true;
@@ -283,17 +321,30 @@ std::optional<Number> RowReader::number_or_joined(std::string_view word) {
 void RowReader::split(std::string_view rest) {
   if (!is_in_comment_ && rest.starts_with(';')) return;
   const bool is_table = rest.starts_with('|');
-  while (!rest.empty() && skip_comment(rest)) rest = trim(rest);
-  if (open_brackets_ == 0) rest = trim(after_lead_in(rest));
-  row_.offset = take_offset(rest);
+  if (is_in_comment_ || !starts_with_bare_number(rest)) {
+    while (!rest.empty() && skip_comment(rest)) rest = trim(rest);
+    if (open_brackets_ == 0) rest = trim(after_lead_in(rest));
+    row_.offset = take_offset(rest);
+  }
 
   bool has_closed = false;
   for (bool follows_blank = true; !rest.empty();) {
     const char c = rest.front();
+    if (c == ' ' && !is_in_comment_) {
+      follows_blank = true;
+      rest.remove_prefix(1);
+      continue;
+    }
     if (follows_blank && !is_blank(c) && !row_.numbers.empty() &&
         ((!is_table && is_fenced_characters(rest)) || (row_.offset && shows_bytes_of(rest, row_.numbers)))) {
       row_.has_characters = true;
       return;
+    }
+    if (const Number number = leading_number(rest); !is_in_comment_ && stands_alone(number, rest)) {
+      row_.numbers.push_back(number);
+      rest.remove_prefix(number.text.size());
+      follows_blank = false;
+      continue;
     }
     if (skip_comment(rest)) continue;
     if (c == '(' && !row_.numbers.empty() && open_brackets_ == 0 && !row_.has_comma) {

@@ -1,35 +1,18 @@
 #include "import/umr/export.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
-#include <iterator>
 
 #include <fmt/format.h>
 #include <pm4/error.hpp>
 
 #include "codec/text.hpp"
+#include "import/format.hpp"
 #include "import/scanner.hpp"
-#include "trace/walker.hpp"
 
 namespace pm4 {
 namespace {
-
-void append(Export& result, const Ib& ib, std::size_t submission) {
-  const std::string what = ib.va && ib.kind() == Root::Kind::Ib
-                               ? fmt::format("the IB at {:#x} of submission {}", ib.va->value(), submission)
-                               : fmt::format("submission {}", submission);
-  if (ib.dwords.size() == 0 && ib.size.count > 0) throw Error{what + " is not in the input"};
-  for (std::size_t i = 0; i < ib.dwords.size(); ++i) {
-    if (ib.dwords.is_known(i)) continue;
-    throw Error{fmt::format(
-        "the input leaves out dword {} of {}, and umr's form cannot mark a dword as unknown", i, what)};
-  }
-  if (ib.dwords.size() < ib.size.count) {
-    result.notes.push_back(
-        fmt::format("the input has only {} of the {} dwords of {}", ib.dwords.size(), ib.size.count, what));
-  }
-  result.dwords.insert(result.dwords.end(), ib.dwords.dwords.begin(), ib.dwords.dwords.end());
-}
 
 /// The first few addresses of IBs that --ib could name.
 class Addresses {
@@ -52,63 +35,79 @@ class Addresses {
   bool has_more_ = false;
 };
 
-std::string_view bytes_of(std::span<const std::uint32_t> dwords) {
-  return {reinterpret_cast<const char*>(dwords.data()), dwords.size_bytes()};
-}
-
 }  // namespace
 
-Export select_for_export(const Trace& trace, Range submissions, std::optional<Address> ib) {
-  Export result;
-  Addresses left_out;
-  std::size_t foreign = 0;
-  for (std::size_t index = submissions.first;
-       index < trace.submissions().size() && submissions.contains(index); ++index) {
-    for (Walker walker{trace, index}; const Step* step = walker.next();) {
+template <class Visit>
+void Export::for_each_ib(Visit visit) const {
+  for (std::size_t index = submissions_.first;
+       index < trace_.submissions().size() && submissions_.contains(index); ++index) {
+    for (Walker walker{trace_, index}; const Step* step = walker.next();) {
       if (step->kind != Step::Kind::EnterIb) continue;
-      const Ib& visit = *step->ib;
-      if (ib && visit.va == ib && visit.dwords.size() > 0) {
-        append(result, visit, index);
-        return result;
-      }
-      if (ib || visit.link != Ib::Link::Root) {
-        left_out.add(visit);
-      } else if (speaks_pm4(visit.engine)) {
-        append(result, visit, index);
-      } else {
-        ++foreign;
-      }
+      const Ib& ib = *step->ib;
+      const bool is_chosen =
+          ib_ ? ib.va == ib_ && ib.dwords.size() > 0 : ib.link == Ib::Link::Root && speaks_pm4(ib.engine);
+      visit(ib, index, is_chosen);
+      if (is_chosen && ib_) return;
     }
   }
-  if (ib) {
+}
+
+Export::Export(const Trace& trace, Range submissions, std::optional<Address> ib)
+    : trace_(trace), submissions_(submissions), ib_(ib) {
+  Addresses left_out;
+  std::size_t foreign = 0;
+  for_each_ib([&](const Ib& visit, std::size_t submission, bool is_chosen) {
+    if (is_chosen) {
+      accept(visit, submission);
+    } else if (ib || visit.link != Ib::Link::Root) {
+      left_out.add(visit);
+    } else {
+      ++foreign;
+    }
+  });
+  if (size_.count == 0 && ib) {
     throw Error{fmt::format("the input has no IB at {:#x}{}", ib->value(),
                             left_out.empty() ? "" : "; it has " + left_out.text())};
   }
-  if (result.dwords.empty()) throw Error{"the input has no PM4 to export"};
+  if (size_.count == 0) throw Error{"the input has no PM4 to export"};
   if (foreign > 0)
-    result.notes.push_back("left out " + counted(foreign, "IB") + " of engines that do not speak PM4");
-  if (!left_out.empty())
-    result.notes.push_back("left out the IBs that these packets reach; export each with --ib: " +
-                           left_out.text());
-  return result;
+    notes_.push_back("left out " + counted(foreign, "IB") + " of engines that do not speak PM4");
+  if (!ib && !left_out.empty())
+    notes_.push_back("left out the IBs that these packets reach; export each with --ib: " + left_out.text());
 }
 
-std::string umr_ib_file(std::span<const std::uint32_t> dwords, std::string_view path) {
-  if (contains(path, ".ring")) {
-    // The read pointer, and the write pointer twice. A ring's size is a power of two, with NOPs where unused.
-    constexpr std::size_t kSmallestRing = 256;
-    const std::size_t size = std::max(kSmallestRing, std::bit_ceil(dwords.size()));
-    const auto end = static_cast<std::uint32_t>(dwords.size() % size);
-    std::vector<std::uint32_t> file = {0, end, end};
-    const std::size_t pointers = file.size();
-    file.resize(pointers + size, Header::kOneDwordNop);
-    std::ranges::copy(dwords, std::span{file}.subspan(pointers).begin());
-    return std::string{bytes_of(file)};
+void Export::accept(const Ib& ib, std::size_t submission) {
+  const std::string what = ib.va && ib.kind() == Root::Kind::Ib
+                               ? fmt::format("the IB at {:#x} of submission {}", ib.va->value(), submission)
+                               : fmt::format("submission {}", submission);
+  if (ib.dwords.size() == 0 && ib.size.count > 0) throw Error{what + " is not in the input"};
+  for (std::size_t i = 0; i < ib.dwords.size(); ++i) {
+    if (ib.dwords.is_known(i)) continue;
+    throw Error{fmt::format(
+        "the input leaves out dword {} of {}, and umr's form cannot mark a dword as unknown", i, what)};
   }
-  if (contains(path, ".bin")) return std::string{bytes_of(dwords)};
-  std::string text;
-  for (const std::uint32_t dword : dwords) fmt::format_to(std::back_inserter(text), "{:#010x}\n", dword);
-  return text;
+  if (ib.dwords.size() < ib.size.count) {
+    notes_.push_back(
+        fmt::format("the input has only {} of the {} dwords of {}", ib.dwords.size(), ib.size.count, what));
+  }
+  size_ += Dwords{ib.dwords.size()};
+}
+
+void Export::write(Output& out, std::string_view path) const {
+  const bool is_ring = contains(path, ".ring");
+  const bool is_binary = is_ring || contains(path, ".bin");
+  // A ring's size is a power of two, with NOPs where unused.
+  constexpr std::uint64_t kSmallestRing = 256;
+  const std::uint64_t padded = is_ring ? std::max(kSmallestRing, std::bit_ceil(size_.count)) : size_.count;
+  const auto end = static_cast<std::uint32_t>(size_.count % padded);
+  // The read pointer, and the write pointer twice.
+  if (is_ring) out << bytes_of(std::array{0U, end, end});
+  for_each_ib([&](const Ib& ib, std::size_t /*submission*/, bool is_chosen) {
+    if (!is_chosen) return;
+    if (is_binary) return void(out << bytes_of(ib.dwords.dwords));
+    for (const std::uint32_t dword : ib.dwords.dwords) out << Hex{dword, 8} << '\n';
+  });
+  for (std::uint64_t i = size_.count; i < padded; ++i) out << bytes_of(std::array{Header::kOneDwordNop});
 }
 
 }  // namespace pm4

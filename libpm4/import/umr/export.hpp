@@ -2,28 +2,41 @@
 
 // A ring or an IB in the forms that `umr --dump-ib-file` reads.
 
-#include <cstdint>
+#include <cstddef>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "codec/output.hpp"
 #include "trace/range.hpp"
-#include "trace/trace.hpp"
+#include "trace/walker.hpp"
 
 namespace pm4 {
 
-struct Export {
-  std::vector<std::uint32_t> dwords;
-  std::vector<std::string> notes;
+/// The IB at an address or, without one, what the submissions start from: their stretches of a ring, or their
+/// IBs, joined in order. It keeps no dwords, so it costs no more memory than one submission.
+class Export {
+ public:
+  /// The trace outlives it. Throws Error if any of those dwords is not known, since umr's forms cannot say
+  /// so.
+  Export(const Trace& trace, Range submissions, std::optional<Address> ib);
+
+  const std::vector<std::string>& notes() const { return notes_; }
+  /// umr tells the form by the path: a ring file if that has ".ring", raw dwords if it has ".bin", else text.
+  void write(Output& out, std::string_view path) const;
+
+ private:
+  /// Calls visit(ib, submission, is_chosen) for each IB of the walk, up to the last that is chosen.
+  template <class Visit>
+  void for_each_ib(Visit visit) const;
+  void accept(const Ib& ib, std::size_t submission);
+
+  const Trace& trace_;
+  Range submissions_;
+  std::optional<Address> ib_;
+  Dwords size_;
+  std::vector<std::string> notes_;
 };
-
-/// The IB at `ib` or, without one, what the submissions start from: their stretches of a ring, or their IBs,
-/// joined in order. Throws Error if any of those dwords is not known, since umr's forms cannot say so.
-Export select_for_export(const Trace& trace, Range submissions, std::optional<Address> ib);
-
-/// The bytes of a file for umr, which tells the form by the path: a ring file if that has ".ring", raw
-/// dwords if it has ".bin", and else text.
-std::string umr_ib_file(std::span<const std::uint32_t> dwords, std::string_view path);
 
 }  // namespace pm4
