@@ -30,7 +30,7 @@ Filter compile(const std::string& text, const Trace& trace) {
   }
 }
 
-std::string_view name_of(spec::Access access) {
+std::string_view verb_of(spec::Access access) {
   constexpr std::array<std::string_view, 5> kNames = {"names", "reads", "writes", "reads and writes", "runs"};
   return kNames[static_cast<std::size_t>(access)];
 }
@@ -111,7 +111,7 @@ class Results {
     for (const AddressUse& use : match.addresses) {
       const bool is_holder = use.source != AddressUse::Source::Field && use.packet == step.id.index;
       if (is_holder) continue;
-      out_ << Style::Good << "  [" << name_of(use.access) << ' ' << use.va << " through " << use.name
+      out_ << Style::Good << "  [" << verb_of(use.access) << ' ' << use.va << " through " << use.name
            << (use.evidence() == Evidence::Inferred ? ", inferred]" : "]");
     }
     if (work) out_ << "  " << Style::Draw << to_string(*work);

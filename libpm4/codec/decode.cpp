@@ -14,6 +14,11 @@ Decoder::Decoder(DwordView stream, Target target)
       layouts_(spec::layouts().data()),
       target_(target) {}
 
+void Decoder::throw_past_end(Dwords offset) const {
+  throw Error{"no packet starts at dword " + std::to_string(offset.count) + " of a stream of " +
+              std::to_string(stream_.size())};
+}
+
 /// The layout that suits the header's opcode and, if one does, its length. Null for an unknown opcode.
 const spec::Layout* Decoder::layout_of(Header header) const {
   const spec::Opcode& opcode = opcodes_[header.opcode()];

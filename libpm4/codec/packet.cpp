@@ -1,5 +1,8 @@
 #include <pm4/packet.hpp>
 
+#include "codec/build/encoder.hpp"
+#include "codec/format.hpp"
+#include "codec/text.hpp"
 #include "codec/untyped_layouts.hpp"
 
 namespace pm4 {
@@ -7,13 +10,7 @@ namespace pm4 {
 Packet::Packet()
     : Packet({}, {}, {Generation::Gfx6}, kNotAPacketLayout, spec::Availability::Unknown, Damage::Gap) {}
 
-std::optional<Packet::Run> Packet::register_run() const {
-  if (kind() == PacketKind::Type0) return Run{header().first_register(), 1};
-  if (layout_->tail == spec::Tail::RegisterRun) {
-    // Most packets come this way, and all of them have the offset in the same bits.
-    if (size() < 2 || !view_.is_known(1)) return std::nullopt;
-    return Run{layout_->register_base + (view_.dwords[1] & 0xffff), 1};
-  }
+std::optional<Packet::Run> Packet::written_run() const {
   const spec::Field* field = find(FieldId::DstMmregAddr);
   if (field == nullptr) return std::nullopt;
   const FieldValue offset = read(*field);
@@ -24,7 +21,7 @@ std::optional<Packet::Run> Packet::register_run() const {
 }
 
 std::uint32_t Packet::reserved_bits(std::size_t dword) const {
-  if (!view_.is_known(dword) || !layout_->is_described) return 0;
+  if (dword >= size() || !view_.is_known(dword) || !layout_->is_described) return 0;
   if (dword == 0) return opcode() ? header().bits & 0xf8 : 0;
 
   std::span<const spec::Field> fields = layout_->fields;
@@ -43,6 +40,13 @@ std::uint32_t Packet::reserved_bits(std::size_t dword) const {
     covered |= (in_low ? field.low.mask() : 0) | (in_high ? field.high.mask() : 0);
   }
   return view_.dwords[dword] & ~covered;
+}
+
+std::string_view name_of(PacketKind kind) { return detail::nearest_layout({Generation::Gfx12}, kind).name; }
+
+std::string to_text(const Packet& packet) {
+  if (packet.size() == 0) return std::string{packet.name()};
+  return std::string{trim(render([&](Output& out) { write_gist(out << packet.name() << ' ', packet); }))};
 }
 
 }  // namespace pm4

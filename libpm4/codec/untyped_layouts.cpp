@@ -13,17 +13,13 @@ constexpr auto kNoFields = [] {
 
 constexpr spec::Layout untyped(std::string_view name, std::string_view meaning, PacketKind kind,
                                Category category, spec::Tail tail) {
-  return {.name = name,
-          .meaning = meaning,
-          .field_index = kNoFields.data(),
-          .min_dwords = 1,
-          .max_dwords = 0x3fff + 2,
-          .kind = kind,
-          .category = category,
-          .tail = tail,
-          .tail_start = 1,
-          .tail_stride = 1,
-          .is_described = kind != PacketKind::Unknown};
+  const detail::LayoutEncoding encoding{.field_index = kNoFields.data(),
+                                        .min_dwords = 1,
+                                        .max_dwords = 0x3fff + 2,
+                                        .tail = tail,
+                                        .tail_start = 1,
+                                        .tail_stride = 1};
+  return {encoding, kind, category, 0, kind != PacketKind::Unknown, name, meaning};
 }
 
 }  // namespace

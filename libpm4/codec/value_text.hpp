@@ -20,11 +20,6 @@ void write_register_value(Output& out, const spec::Register* known, std::uint32_
 /// A register's name, or "REG_0x2e0c" with its dword offset if the tables lack it.
 void write_register_name(Output& out, Generation generation, RegisterOffset offset);
 
-/// "unknown-opcode", "truncated" and so on.
-std::string_view name_of(Damage damage);
-/// "draw", "sync" and so on.
-std::string_view name_of(Category category);
-
 /// "5 dwords", "2 or 4 dwords", "at least 3 dwords".
 void write_valid_lengths(Output& out, const spec::Layout& layout);
 /// What is wrong with a damaged packet.

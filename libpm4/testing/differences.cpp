@@ -15,14 +15,14 @@
 namespace pm4::testing {
 namespace {
 
-using build_detail::Assignment;
-using build_detail::Assignments;
-using build_detail::Draft;
+using detail::Assignment;
+using detail::Assignments;
+using detail::Draft;
 using spec::Field;
 using spec::FieldType;
 
 std::string value_text(const Field& field, std::uint64_t value) {
-  const std::string_view name = field.values != nullptr ? field.values->name_of(value) : std::string_view{};
+  const std::string_view name = field.name_of(value);
   if (!name.empty()) return std::string{name};
   const bool is_decimal =
       field.type == FieldType::Count || field.type == FieldType::Flag || field.type == FieldType::Enum;
@@ -35,9 +35,8 @@ const Field& field_for(PacketKind kind, Assignment assignment) {
   for (const spec::Layout& layout : spec::layouts()) {
     if (layout.kind != kind) continue;
     for (const std::span<const Field> fields : {layout.fields, layout.record_fields}) {
-      const Field* field = build_detail::find_field(fields, assignment.id);
-      const bool names_it =
-          field != nullptr && field->values != nullptr && !field->values->name_of(assignment.value).empty();
+      const Field* field = detail::find_field(fields, assignment.id);
+      const bool names_it = field != nullptr && !field->name_of(assignment.value).empty();
       if (names_it) return *field;
       if (field != nullptr) best = field;
     }
@@ -65,7 +64,7 @@ std::uint64_t value_of(const Packet& packet, const Field& field, std::size_t bas
 
 bool is_same(const Field& field, std::uint64_t a, std::uint64_t b) {
   const bool are_addresses =
-      field.type == FieldType::Address && build_detail::is_canonical(a) && build_detail::is_canonical(b);
+      field.type == FieldType::Address && detail::is_canonical(a) && detail::is_canonical(b);
   return are_addresses ? Address{a} == Address{b} : a == b;
 }
 
@@ -118,8 +117,8 @@ std::string write_differences(const Packet& packet, std::span<const RegisterSett
   const auto [found, wanted] = std::ranges::mismatch(actual, expected);
   if (found == actual.end()) return {};
   if (found->offset == wanted->offset) return register_difference(generation, *found, wanted->value, ~0U);
-  return fmt::format("it sets {}, not {}", build_detail::register_name(generation, found->offset),
-                     build_detail::register_name(generation, wanted->offset));
+  return fmt::format("it sets {}, not {}", detail::register_name(generation, found->offset),
+                     detail::register_name(generation, wanted->offset));
 }
 
 std::string damage_of(const Packet& packet) {
@@ -131,7 +130,7 @@ std::vector<std::uint32_t> without_sign_extension(const Packet& packet) {
   for (const Field& field : packet.layout().fields) {
     const bool is_whole =
         field.type == FieldType::Address && field.high.width == 32 && field.low.shift == field.scale;
-    if (is_whole && packet.has(field) && build_detail::is_canonical(packet.read(field).value))
+    if (is_whole && packet.has(field) && detail::is_canonical(packet.read(field).value))
       dwords[field.high.dword] &= 0xffff;
   }
   return dwords;
@@ -146,8 +145,7 @@ std::string describe(const Draft& expected) {
     members += fmt::format(" {:#x}={:#x}", write.offset.dword, write.value);
   for (const Assignments& record : expected.records)
     members += fmt::format(" {{{} }}", describe_fields(expected.kind, record));
-  return fmt::format("{}{}{}", build_detail::nearest_layout({Generation::Gfx12}, expected.kind).name,
-                     members.empty() ? "" : " with", members);
+  return fmt::format("{}{}{}", name_of(expected.kind), members.empty() ? "" : " with", members);
 }
 
 std::string locate(const Packet& packet) {
@@ -156,12 +154,11 @@ std::string locate(const Packet& packet) {
 
 std::string difference(const Packet& actual, const Draft& expected) {
   const spec::Layout& layout = actual.layout();
-  if (actual.kind() != expected.kind)
-    return fmt::format("it is not {}", build_detail::nearest_layout(actual.target(), expected.kind).name);
+  if (actual.kind() != expected.kind) return fmt::format("it is not {}", name_of(expected.kind));
   if (actual.damage() != Damage::None) return damage_of(actual);
 
   std::string list = field_differences(actual, layout.fields, expected.fields, 0);
-  const auto tail = actual.dwords().subspan(std::min<std::size_t>(layout.tail_start, actual.size()));
+  const auto tail = actual.tail();
   if (!expected.data.empty()) add(list, dword_difference(tail, expected.data, "data dword"));
   if (!expected.registers.empty()) add(list, write_differences(actual, expected.registers));
   const std::size_t records = tail.size() / layout.tail_stride;
@@ -227,8 +224,8 @@ std::string defect(const Packet& packet) {
     if (field.type != FieldType::Address || !packet.has(field)) continue;
     const std::uint64_t value = value_of(packet, field, 0);
     if (value == packet.read(field).value) continue;
-    return build_detail::fault_message(build_detail::Fault::ValueIsMisaligned, packet.target(),
-                                       packet.layout(), field.id, value, field.scale);
+    return detail::fault_message(detail::Fault::ValueIsMisaligned, packet.target(), packet.layout(), field.id,
+                                 value, field.scale);
   }
   return {};
 }

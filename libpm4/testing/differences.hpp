@@ -11,11 +11,11 @@
 namespace pm4::testing {
 
 /// "DISPATCH_DIRECT with dim_x=64".
-std::string describe(const build_detail::Draft& expected);
+std::string describe(const detail::Draft& expected);
 /// "the DISPATCH_DIRECT at dword 12".
 std::string locate(const Packet& packet);
 
-std::string difference(const Packet& actual, const build_detail::Draft& expected);
+std::string difference(const Packet& actual, const detail::Draft& expected);
 std::string difference(const Packet& actual, const Packet& expected);
 /// Compares the bits of `mask`.
 std::string register_difference(Generation generation, RegisterSetting actual, std::uint32_t expected,

@@ -10,7 +10,6 @@
 #include <pm4/decode.hpp>
 
 #include "codec/build/faults.hpp"
-#include "codec/format.hpp"
 #include "codec/text.hpp"
 #include "testing/differences.hpp"
 
@@ -19,7 +18,7 @@ namespace testing {
 
 /// Keeps what the matchers are made of out of the public API.
 struct Access {
-  static const build_detail::Draft& expected(const PacketMatcher& matcher) { return matcher.expected_; }
+  static const detail::Draft& expected(const PacketMatcher& matcher) { return matcher.expected_; }
 
   static StreamMatcher make(std::string claim, std::function<bool(const Decoded&, std::string&)> test) {
     StreamMatcher matcher;
@@ -33,7 +32,7 @@ namespace {
 
 /// GoogleTest puts ", " and the explanation after the value, so a listing ends with a line of its own.
 void print_listing(std::span<const std::uint32_t> dwords, Target target, std::ostream* out) {
-  *out << counted(dwords.size(), "dword") << " for " << build_detail::place_name(target) << ":\n"
+  *out << counted(dwords.size(), "dword") << " for " << detail::place_name(target) << ":\n"
        << to_text(dwords, target) << "(end)";
 }
 
@@ -58,18 +57,42 @@ bool has_packets(const Decoded& stream, const std::vector<PacketMatcher>& matche
   return next == matchers.size();
 }
 
-bool contains(const Decoded& stream, const build_detail::Draft& expected, std::string& why) {
-  for (const Packet& packet : stream) {
-    if (packet.kind() != expected.kind) continue;
-    const std::string found = difference(packet, expected);
+/// The first of the packets that matches, or their end.
+Decoded::const_iterator find_match(Decoded::const_iterator first, Decoded::const_iterator end,
+                                   const detail::Draft& expected, std::string& why) {
+  why.clear();
+  for (; first != end; ++first) {
+    if (first->kind() != expected.kind) continue;
+    const std::string found = difference(*first, expected);
     if (found.empty()) {
-      why = fmt::format("where {} matches", locate(packet));
-      return true;
+      why = fmt::format("where {} matches", locate(*first));
+      return first;
     }
-    why += fmt::format("{}in {}, {}", why.empty() ? "where " : "\nand ", locate(packet), found);
+    why += fmt::format("{}in {}, {}", why.empty() ? "where " : "\nand ", locate(*first), found);
   }
   if (why.empty()) why = "which has no packet of that type";
-  return false;
+  return end;
+}
+
+bool contains_in_order(const Decoded& stream, const std::vector<PacketMatcher>& matchers, std::string& why) {
+  auto next = stream.begin();
+  for (std::size_t i = 0; i < matchers.size(); ++i) {
+    const auto found = find_match(next, stream.end(), Access::expected(matchers[i]), why);
+    if (found == stream.end()) {
+      why = fmt::format("which lacks #{}{}, {}", i, i == 0 ? "" : " in the part after " + locate(*(next - 1)),
+                        why);
+      return false;
+    }
+    next = found + 1;
+  }
+  return true;
+}
+
+std::string numbered(const std::vector<PacketMatcher>& packets) {
+  std::string list;
+  for (std::size_t i = 0; i < packets.size(); ++i)
+    list += fmt::format("\n  #{} {}", i, describe(Access::expected(packets[i])));
+  return list;
 }
 
 bool sets(const Decoded& stream, RegisterSetting expected, std::uint32_t mask, std::string& why) {
@@ -162,9 +185,8 @@ void StreamMatcher::DescribeTo(std::ostream* out) const { *out << claim_; }
 void StreamMatcher::DescribeNegationTo(std::ostream* out) const { *out << "not a stream that " << claim_; }
 
 StreamMatcher PacketsAre(std::vector<PacketMatcher> packets) {
-  std::string claim = packets.empty() ? "has no packets but padding" : "has these packets:";
-  for (std::size_t i = 0; i < packets.size(); ++i)
-    claim += fmt::format("\n  #{} {}", i, describe(Access::expected(packets[i])));
+  std::string claim =
+      packets.empty() ? "has no packets but padding" : "has these packets:" + numbered(packets);
   return Access::make(std::move(claim),
                       [matchers = std::move(packets)](const Decoded& stream, std::string& why) {
                         return has_packets(stream, matchers, why);
@@ -173,14 +195,22 @@ StreamMatcher PacketsAre(std::vector<PacketMatcher> packets) {
 
 StreamMatcher ContainsPacket(PacketMatcher packet) {
   std::string claim = "contains " + describe(Access::expected(packet));
+  return Access::make(
+      std::move(claim), [matcher = std::move(packet)](const Decoded& stream, std::string& why) {
+        return find_match(stream.begin(), stream.end(), Access::expected(matcher), why) != stream.end();
+      });
+}
+
+StreamMatcher ContainsInOrder(std::vector<PacketMatcher> packets) {
+  std::string claim = "contains these packets in order:" + numbered(packets);
   return Access::make(std::move(claim),
-                      [matcher = std::move(packet)](const Decoded& stream, std::string& why) {
-                        return contains(stream, Access::expected(matcher), why);
+                      [matchers = std::move(packets)](const Decoded& stream, std::string& why) {
+                        return contains_in_order(stream, matchers, why);
                       });
 }
 
 StreamMatcher SetsRegister(std::string_view name, Value<std::uint32_t> value) {
-  if (value.raw.bits >> 32 != 0) throw Error{build_detail::too_wide_message(name, value.raw.bits, 32)};
+  if (value.raw.bits >> 32 != 0) throw Error{detail::too_wide_message(name, value.raw.bits, 32)};
   const std::string to = value.raw.is_given() ? fmt::format(" to {:#x}", value.raw.bits) : "";
   return Access::make(fmt::format("sets {}{}", name, to),
                       [kept = std::string{name}, value](const Decoded& stream, std::string& why) {
@@ -201,8 +231,7 @@ StreamMatcher EqualsAssembly(std::string_view text) {
 
 }  // namespace testing
 
-testing::StreamMatcher build_detail::sets_typed_register(std::uint16_t id,
-                                                         std::span<const RawValue> members) {
+testing::StreamMatcher detail::sets_typed_register(std::uint16_t id, std::span<const RawValue> members) {
   return testing::Access::make(
       "sets " + describe_register(id, members), [id, kept = std::vector(members.begin(), members.end())](
                                                     const testing::Decoded& stream, std::string& why) {
@@ -211,9 +240,15 @@ testing::StreamMatcher build_detail::sets_typed_register(std::uint16_t id,
       });
 }
 
-void PrintTo(const Packet& packet, std::ostream* out) {
-  *out << render([&](Output& text) { write_gist(text << packet.name() << ' ', packet); });
+void PrintTo(const Packet& packet, std::ostream* out) { *out << to_text(packet); }
+void PrintTo(PacketKind kind, std::ostream* out) { *out << name_of(kind); }
+void PrintTo(Damage damage, std::ostream* out) { *out << name_of(damage); }
+void PrintTo(Address address, std::ostream* out) { *out << fmt::format("{:#x}", address.value()); }
+void PrintTo(RegisterOffset offset, std::ostream* out) {
+  *out << fmt::format("register {:#x}", offset.dword);
 }
+void PrintTo(Dwords size, std::ostream* out) { *out << counted(size.count, "dword"); }
+void PrintTo(Bytes size, std::ostream* out) { *out << counted(size.count, "byte"); }
 
 void builders::PrintTo(const CommandStream& stream, std::ostream* out) {
   testing::print_listing(stream.dwords(), stream.target(), out);

@@ -98,7 +98,7 @@ void Device::run(pm4::IbRange ib) {
                                    .bo_number = static_cast<std::uint32_t>(entries.size()),
                                    .bo_info_size = sizeof entries[0],
                                    .bo_info_ptr = reinterpret_cast<std::uintptr_t>(entries.data())};
-  const drm_amdgpu_cs_chunk_ib job{.va_start = ib.address.value(),
+  const drm_amdgpu_cs_chunk_ib job{.va_start = ib.address.sign_extended(),
                                    .ib_bytes = static_cast<std::uint32_t>(to_bytes(ib.size).count),
                                    .ip_type = AMDGPU_HW_IP_COMPUTE};
   drm_amdgpu_cs_chunk_sem done{};

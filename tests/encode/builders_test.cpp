@@ -6,6 +6,7 @@
 
 #include <pm4/assembly.hpp>
 #include <pm4/build.hpp>
+#include <pm4/decode.hpp>
 #include <pm4/testing.hpp>
 
 namespace {
@@ -30,10 +31,16 @@ static_assert(pm4::encode(kNavi, pm4::EventWrite{.event_type = Event::CsPartialF
 static_assert(pm4::encode(kNaviCompute,
                           pm4::IndirectBuffer{.ib_base = Address{0x800100001000}, .ib_size = 8}) ==
               std::array{0xc0023f00U, 0x1000U, 0xffff8001U, 0x800008U});
-static_assert(pm4::size_of<pm4::ReleaseMem>({Generation::Gfx8, Queue::Compute}) == 7);
-static_assert(pm4::size_of<pm4::ReleaseMem>(kNavi) == 8);
+static_assert(pm4::size_of<pm4::ReleaseMem>({Generation::Gfx8, Queue::Compute}) == pm4::Dwords{7});
+static_assert(pm4::size_of<pm4::ReleaseMem>(kNavi) == pm4::Dwords{8});
 static_assert(!std::is_constructible_v<pm4::Value<Event>, int>);
 static_assert(!std::is_constructible_v<pm4::Value<std::uint32_t>, double>);
+static_assert(!std::is_constructible_v<pm4::Decoder, Stream, pm4::Target>);
+static_assert(std::is_constructible_v<pm4::Decoder, std::span<std::uint32_t>, pm4::Target>);
+
+template <class Register>
+constexpr bool kTakesABareNumber = requires { Register{0x1000}; };
+static_assert(kTakesABareNumber<reg::ComputeDimX> && !kTakesABareNumber<reg::ComputePgmLo>);
 
 Stream dwords_of(const CommandStream& cs) { return {cs.dwords().begin(), cs.dwords().end()}; }
 
@@ -119,6 +126,17 @@ TEST(Registers, NumberANamedValueAsTheGenerationDoes) {
   EXPECT_EQ(pm4::register_setting(Generation::Gfx11, blend).value, 11U);
 }
 
+TEST(Registers, ShiftAShaderAddress) {
+  constexpr std::uint64_t kCode = 0xffff800123456700;
+  CommandStream stream{kNavi};
+  stream.set(reg::SpiShaderPgmLoPs{.address = kCode}, reg::SpiShaderPgmHiPs{.address = kCode});
+  EXPECT_EQ(dwords_of(stream), (Stream{0xc0027600, 8, 0x01234567, 0x80}));
+  EXPECT_THAT(stream, SetsRegister(reg::SpiShaderPgmLoPs{.address = Address{kCode}}));
+  EXPECT_EQ(pm4::register_setting(Generation::Gfx8, reg::SpiShaderPgmLoGs{.address = 0x4000}).value, 0x40U);
+  EXPECT_REFUSED(kNavi, cs.set(reg::ComputePgmLo{.address = 0x40}), "multiple of 256");
+  EXPECT_REFUSED(kNavi, cs.set(reg::SpiShaderPgmLoGs{.address = 0x4000}), "ES or LS register");
+}
+
 TEST(Registers, RefuseWhatTheTargetLacks) {
   EXPECT_REFUSED(kNavi, cs.set(reg::ComputeNumThreadX{1}, reg::ComputePgmRsrc2{.user_sgpr = 32}),
                  "USER_SGPR has 5 bits");
@@ -129,7 +147,8 @@ TEST(Registers, RefuseWhatTheTargetLacks) {
   EXPECT_REFUSED(kNavi, cs.set(pm4::RegisterOffset{0xb830}, Stream{1}), "COMPUTE_PGM_LO in bytes");
   EXPECT_REFUSED(kNavi, cs.set(reg::PaClVportXscale{1e300}), "does not fit");
   EXPECT_REFUSED(kNavi, cs.set("GRBM_STATUS", 1), "privileged");
-  EXPECT_REFUSED(kNaviCompute, cs.set(reg::ComputePgmLo{1}, reg::DbDepthControl{}), "graphics state");
+  EXPECT_REFUSED(kNaviCompute, cs.set(reg::ComputePgmLo{.value = 1}, reg::DbDepthControl{}),
+                 "graphics state");
   EXPECT_REFUSED({Generation::Gfx8}, cs.set(reg::ComputePgmRsrc3{}), "gfx8");
 }
 
@@ -148,7 +167,7 @@ TEST(Helpers, RefuseAndWriteNothing) {
   EXPECT_REFUSED({Generation::Gfx9}, pm4::signal_fence(cs, {.address = 0x3000, .value = 1}), "scratch");
   EXPECT_REFUSED({Generation::Gfx9},
                  pm4::signal_fence(cs, {.address = 0x3001, .value = 1, .scratch = 0x4000}), "multiple of 4");
-  EXPECT_REFUSED(kNavi, pm4::flush_caches(cs, {.flush_colour = true}), "fence_address");
+  EXPECT_REFUSED(kNavi, pm4::flush_caches(cs, {.flush_color = true}), "fence_address");
   EXPECT_REFUSED(kNavi, pm4::flush_caches(cs, {.flush_depth = true, .fence_address = 0x1000}), "fence_value");
   EXPECT_REFUSED(kNavi, pm4::wait_on_memory(cs, {.address = 0x1000, .value = 0x100, .mask = 0xff}),
                  "never end");
@@ -197,6 +216,17 @@ TEST(CommandStream, StaysInsideTheCallersSpan) {
   EXPECT_THROW(cs.emit(pm4::DispatchDirect{}), pm4::Error);
   EXPECT_THROW(cs.finish(), pm4::Error);
   EXPECT_EQ(memory, (std::array<std::uint32_t, 8>{0xc0031502, 1, 1, 1, 1}));
+}
+
+TEST(CommandStream, TakesWhatAWriterStores) {
+  CommandStream stream{kNavi};
+  stream.write(pm4::Dwords{100},
+               [](std::uint32_t* at) { return pm4::encode(kNavi, pm4::PfpSyncMe{}).copy_to(at); });
+  EXPECT_EQ(dwords_of(stream), (Stream{0xc0004200, 0}));
+  const auto skips_two = [](std::uint32_t* at) { return at + 2; };
+  EXPECT_REFUSED(kNavi, cs.write(pm4::Dwords{65}, skips_two), "room for 64 more");
+  EXPECT_REFUSED(kNavi, cs.write(pm4::Dwords{1}, skips_two), "room for 1 dword returned an end 2");
+  EXPECT_THROW(stream.write(pm4::Dwords{~0ULL}, skips_two), pm4::Error);
 }
 
 TEST(CommandStream, CountsNestedRegions) {
@@ -288,6 +318,37 @@ TEST(CommandStream, IsNotTakenForWholeOnceItHasChained) {
   EXPECT_THROW(Decoded{cs}, pm4::Error);
 }
 
+TEST(CommandStream, StartsAfreshOnceCleared) {
+  Ibs ibs{.least = 8};
+  std::array<std::uint32_t, 24> memory{};
+  CommandStream streams[] = {
+      CommandStream{kNavi}, {kNavi, memory}, {kNavi, [&](pm4::Dwords size) { return ibs.allocate(size); }}};
+  for (CommandStream& cs : streams) {
+    for (const int dispatches : {1, 4, 2}) {
+      for (int i = 0; i < dispatches; ++i) cs.emit(pm4::DispatchDirect{});
+      const pm4::IbRange ib = cs.finish();
+      const Stream work = ib.address != Address{} ? ibs.run(ib, kNavi) : dwords_of(cs);
+      EXPECT_EQ(std::ranges::count(work, 0xc0031502), dispatches);
+      cs.clear();
+      EXPECT_TRUE(cs.dwords().empty() && !cs.is_chained());
+    }
+  }
+}
+
+TEST(TypedDecoding, GivesTheFieldsThatApply) {
+  const Decoded stream{Stream{0xc0043701, 0x100500, 0x1000, 1, 7, 8, 0xc0017600, 0x20c, 0x40, 0xc0041502, 1},
+                       kNavi};
+  const auto write = stream[0].as<pm4::WriteData>();
+  ASSERT_TRUE(write && !stream[0].as<pm4::Nop>() && !stream[2].as<pm4::DispatchDirect>());
+  EXPECT_EQ(write->dst_sel.value(), pm4::WriteDstSel::Memory);
+  EXPECT_EQ(write->dst_mem_addr.value(), Address{0x100001000});
+  EXPECT_EQ(write->data, (Stream{7, 8}));
+  EXPECT_THROW(write->dst_mmreg_addr.value(), pm4::Error);
+  EXPECT_EQ(stream[1].as<pm4::SetShReg>()->reg_offset.value(), pm4::RegisterOffset{0x2e0c});
+  EXPECT_EQ(stream[1].field<pm4::RegisterOffset>(pm4::FieldId::RegOffset), pm4::RegisterOffset{0x2e0c});
+  EXPECT_THROW(pm4::Decoder(stream.dwords(), kNavi).at(pm4::Dwords{11}), pm4::Error);
+}
+
 TEST(CommandStream, TakesNoMoreOnceMovedFrom) {
   std::vector<CommandStream> streams;
   streams.emplace_back(Generation::Gfx9, Queue::Gfx);
@@ -319,6 +380,10 @@ TEST(Matchers, NameTheFieldThatDiffers) {
               HasSubstr("is CS_PARTIAL_FLUSH, not PS_PARTIAL_FLUSH"));
   EXPECT_THAT(mismatch(text, ContainsPacket(pm4::SetShReg{.data = {5}})),
               HasSubstr("data dword 0 is 0x00000004"));
+  EXPECT_EQ(mismatch(text, ContainsInOrder(set, IsEvent(Event::CsPartialFlush))), "matches");
+  EXPECT_EQ(
+      mismatch(text, ContainsInOrder(pm4::DispatchDirect{}, set)),
+      "which lacks #1 in the part after the DISPATCH_DIRECT at dword 3, which has no packet of that type");
   EXPECT_EQ(mismatch(text, SetsRegister("COMPUTE_PGM_RSRC2", 4)), "matches");
   EXPECT_THAT(mismatch(text, SetsRegister(reg::ComputePgmRsrc2{.user_sgpr = 3})),
               HasSubstr("USER_SGPR is 2, not 3"));

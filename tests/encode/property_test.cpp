@@ -15,10 +15,10 @@
 namespace pm4 {
 namespace {
 
-using build_detail::Assignments;
-using build_detail::Draft;
-using build_detail::Presence;
-using build_detail::RawValue;
+using detail::Assignments;
+using detail::Draft;
+using detail::Presence;
+using detail::RawValue;
 using spec::Field;
 using spec::Layout;
 using spec::Tail;
@@ -57,6 +57,12 @@ void give_all(void* members, PacketKind kind, std::span<const Field> Layout::* f
   fill(members, Assignments{{ids.size(), {FieldId{}, 0}}}, Assignments{{{FieldId{}, 0}}});
 }
 
+void expect_encodes_to(std::span<const std::uint32_t> dwords, Target target, const Draft& draft) {
+  Stream again;
+  EXPECT_NO_THROW(again = detail::encode_draft(target, draft, {}));
+  EXPECT_TRUE(std::ranges::equal(again, dwords)) << name_of(draft.kind) << " on " << name_of(target);
+}
+
 template <class Typed>
 Stream build_typed(Target target, const Draft& draft) {
   static const Draft kOrder = [] {
@@ -64,7 +70,7 @@ Stream build_typed(Target target, const Draft& draft) {
     give_all(&all, Typed::kKind, &Layout::fields);
     if constexpr (requires { all.records; })
       give_all(&all.records.emplace_back(), Typed::kKind, &Layout::record_fields);
-    return build_detail::draft_of(all);
+    return detail::draft_of(all);
   }();
   Typed packet;
   fill(&packet, kOrder.fields, draft.fields);
@@ -75,8 +81,12 @@ Stream build_typed(Target target, const Draft& draft) {
     for (const Assignments& record : draft.records)
       fill(&packet.records.emplace_back(), kOrder.records[0], record);
   }
-  const auto dwords = encode(target, packet);
-  return {dwords.data(), dwords.data() + dwords.size()};
+  const auto encoded = encode(target, packet);
+  const std::span dwords{encoded.data(), encoded.size()};
+  // Built from the tables, since a second inline builder for each packet would double the time to compile.
+  const Draft decoded = detail::draft_of(Decoder{dwords, target}.at(Dwords{0}).template as<Typed>().value());
+  expect_encodes_to(dwords, target, decoded);
+  return {dwords.begin(), dwords.end()};
 }
 
 using Build = Stream (*)(Target, const Draft&);
@@ -187,7 +197,7 @@ Stream attempt(Build build, Target target, const Draft& draft, std::string* mess
 
 TEST(Property, BuildingThenDecodingGivesTheFieldsBack) {
   Random random{1};
-  const auto builders = build_detail::AllPackets<Builders>::all();
+  const auto builders = detail::AllPackets<Builders>::all();
   ASSERT_EQ(builders.size() + 3, kPacketKindCount);
   for (const auto& [kind, build] : builders) {
     for (const Target target : all_targets()) {
@@ -218,11 +228,11 @@ TEST(Property, BuildingThenDecodingGivesTheFieldsBack) {
 TEST(Property, InlineBuildersAgreeWithTheTablesOnDefaultsAndMistakes) {
   Random random{2};
   const Build from_tables = [](Target target, const Draft& draft) {
-    return build_detail::encode_draft(target, draft, {});
+    return detail::encode_draft(target, draft, {});
   };
   std::size_t accepted = 0;
   std::size_t refused = 0;
-  for (const auto& [kind, build] : build_detail::AllPackets<Builders>::all()) {
+  for (const auto& [kind, build] : detail::AllPackets<Builders>::all()) {
     for (const Target target : all_targets()) {
       const Layout* layout = spec::find_layout(target, kind);
       for (int i = 0; layout != nullptr && layout->tail == Tail::None && !layout->fields.empty() && i < 8;

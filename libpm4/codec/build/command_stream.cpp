@@ -15,8 +15,8 @@
 namespace pm4 {
 namespace {
 
-using build_detail::kIbGranule;
-using build_detail::padding_after;
+using detail::kIbGranule;
+using detail::padding_after;
 
 constexpr std::size_t kChainSize = IndirectBuffer::kMaxDwords;
 constexpr std::size_t kLargestIb = 0xfffff / kIbGranule * kIbGranule;
@@ -24,9 +24,9 @@ constexpr std::uint64_t kIbAlignment = 32;
 
 /// Memory for `size` dwords and a chain after them, cut to a size that an IB can have.
 IbMemory allocate_ib(const IbAllocator& allocate, std::size_t size) {
-  const std::size_t needed = size + kChainSize + padding_after(size + kChainSize);
-  if (needed > kLargestIb)
+  if (size > kLargestIb - kChainSize)
     throw Error{fmt::format("{} dwords that must stay together do not fit in an IB", size)};
+  const std::size_t needed = size + kChainSize + padding_after(size + kChainSize);
   const IbMemory memory = allocate(Dwords{needed});
   if (memory.dwords.size() < needed) {
     throw Error{fmt::format("the IB allocator gave {} when asked for {}",
@@ -49,6 +49,7 @@ struct CommandStream::State {
   bool grows = false;
   bool is_in_region = false;
   bool is_finished = false;
+  std::uint32_t* end_before_finish = nullptr;
   std::vector<std::uint32_t> scratch;
 
   IbAllocator allocate;
@@ -58,21 +59,19 @@ struct CommandStream::State {
   std::uint32_t chain_flags = 0;
 };
 
-CommandStream::CommandStream(Gpu gpu, Queue queue) : CommandStream(gpu, queue, std::span<std::uint32_t>{}) {
+CommandStream::CommandStream(Target target) : CommandStream(target, std::span<std::uint32_t>{}) {
   state_->grows = true;
 }
 
-CommandStream::CommandStream(Gpu gpu, Queue queue, std::span<std::uint32_t> destination)
+CommandStream::CommandStream(Target target, std::span<std::uint32_t> destination)
     : window_{destination.data(), destination.data(), destination.data() + destination.size()},
-      target_{gpu.generation, queue},
+      target_(target),
       state_(std::make_unique<State>()) {}
 
-CommandStream::CommandStream(Gpu gpu, Queue queue, IbAllocator allocate)
-    : CommandStream(gpu, queue, std::span<std::uint32_t>{}) {
-  const IbMemory memory = allocate_ib(allocate, 0);
+CommandStream::CommandStream(Target target, IbAllocator allocate)
+    : CommandStream(target, std::span<std::uint32_t>{}) {
   state_->allocate = std::move(allocate);
-  state_->first_ib.address = memory.address;
-  window_ = {memory.dwords.data(), memory.dwords.data(), &memory.dwords[memory.dwords.size() - kChainSize]};
+  start_chain();
 }
 
 CommandStream::CommandStream(CommandStream&& other) noexcept
@@ -101,6 +100,8 @@ void CommandStream::make_room(std::size_t size) {
   State& state = writable_state();
   const std::size_t used = dwords().size();
   if (state.grows) {
+    if (size > state.vector.max_size() - used)
+      throw Error{fmt::format("no stream has room for {} dwords", size)};
     constexpr std::size_t kFirstCapacity = 64;
     state.vector.resize(std::max({used + size, 2 * used, kFirstCapacity}));
     window_ = {state.vector.data(), state.vector.data() + used, state.vector.data() + state.vector.size()};
@@ -113,13 +114,26 @@ void CommandStream::make_room(std::size_t size) {
   }
 }
 
+void CommandStream::throw_bad_writer(Dwords at_most, std::ptrdiff_t written) {
+  if (static_cast<std::size_t>(written) <= at_most.count) throw Error{"a writer cannot use its own stream"};
+  throw Error{fmt::format("a writer with room for {} returned an end {} from its start",
+                          counted(at_most.count, "dword"), written)};
+}
+
+void CommandStream::start_chain() {
+  const IbMemory memory = allocate_ib(state_->allocate, 0);
+  state_->first_ib = {memory.address, {}};
+  state_->chain_control = nullptr;
+  window_ = {memory.dwords.data(), memory.dwords.data(), &memory.dwords[memory.dwords.size() - kChainSize]};
+}
+
 void CommandStream::chain(std::size_t size) {
   const IbMemory next = allocate_ib(state_->allocate, size);
   // Mesa sets VALID in a chain on either queue.
   const auto jump =
       encode(target_, IndirectBuffer{.ib_base = next.address, .ib_size = 0, .chain = true, .valid = true});
   const std::size_t padding = padding_after(dwords().size() + kChainSize);
-  build_detail::write_padding(target_.generation, {window_.cursor, padding});
+  detail::write_padding(target_.generation, {window_.cursor, padding});
   window_.cursor = jump.copy_to(window_.cursor + padding);
   close_ib();
   state_->chain_control = window_.cursor - 1;
@@ -146,7 +160,7 @@ void CommandStream::append(std::span<const std::uint32_t> dwords) {
 void CommandStream::set(std::span<const RegisterSetting> writes) {
   std::vector<std::uint32_t>& packets = writable_state().scratch;
   packets.clear();
-  build_detail::append_set_packets(target_, writes, packets);
+  detail::append_set_packets(target_, writes, packets);
   append(packets);
 }
 
@@ -161,7 +175,7 @@ void CommandStream::set(RegisterOffset first, std::span<const std::uint32_t> val
 void CommandStream::set(std::string_view name, Value<std::uint32_t> value) {
   const RegisterSetting write{register_offset(target_.generation, name),
                               static_cast<std::uint32_t>(value.raw.bits)};
-  if (write.value != value.raw.bits) throw Error{build_detail::too_wide_message(name, value.raw.bits, 32)};
+  if (write.value != value.raw.bits) throw Error{detail::too_wide_message(name, value.raw.bits, 32)};
   set({&write, 1});
 }
 
@@ -180,7 +194,7 @@ void CommandStream::cond_exec(Value<Address> condition, const std::function<void
 
   swap_destinations();
   try {
-    const std::size_t head = size_of<CondExec>(target_);
+    const std::size_t head = size_of<CondExec>(target_).count;
     claim(head);
     region();
     encode(target_, CondExec{.addr = condition, .exec_count = dwords().size() - head}).copy_to(window_.begin);
@@ -197,7 +211,7 @@ void CommandStream::pad() {
   const std::size_t padding = padding_after(dwords().size());
   // Where the padding would reach the room that is kept for a chain, the chain pads the IB itself.
   if (has_allocator() && padding > static_cast<std::size_t>(window_.end - window_.cursor)) return chain(0);
-  build_detail::write_padding(target_.generation, {claim(padding), padding});
+  detail::write_padding(target_.generation, {claim(padding), padding});
 }
 
 IbRange CommandStream::finish() {
@@ -212,11 +226,22 @@ IbRange CommandStream::finish() {
   // An IB cannot be empty.
   const std::size_t padding = size == 0 ? kIbGranule : padding_after(size);
   if (has_allocator()) window_.end += kChainSize;
-  build_detail::write_padding(target_.generation, {claim(padding), padding});
+  detail::write_padding(target_.generation, {claim(padding), padding});
   close_ib();
   state.is_finished = true;
-  window_.end = window_.cursor;
+  state.end_before_finish = std::exchange(window_.end, window_.cursor);
   return state.first_ib;
+}
+
+void CommandStream::clear() {
+  if (!state_) throw Error{"the stream was moved from"};
+  if (state_->is_in_region) throw Error{"a stream cannot be cleared inside a COND_EXEC region"};
+  if (has_allocator()) {
+    start_chain();
+  } else {
+    window_ = {window_.begin, window_.begin, state_->is_finished ? state_->end_before_finish : window_.end};
+  }
+  state_->is_finished = false;
 }
 
 }  // namespace pm4

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace pm4::build_detail {
+namespace pm4::detail {
 namespace {
 
 // Sorted by packet.
@@ -17,4 +17,4 @@ std::span<const DefaultRule> default_rules(PacketKind kind) {
   return std::ranges::equal_range(kRules, kind, {}, &DefaultRule::kind);
 }
 
-}  // namespace pm4::build_detail
+}  // namespace pm4::detail

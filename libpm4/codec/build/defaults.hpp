@@ -5,7 +5,7 @@
 
 #include <pm4/detail/rules.hpp>
 
-namespace pm4::build_detail {
+namespace pm4::detail {
 
 struct DefaultRule {
   PacketKind kind;
@@ -17,4 +17,4 @@ struct DefaultRule {
 /// A packet's rules, of which the first that holds wins. They come from spec/generator/builder_defaults.py.
 std::span<const DefaultRule> default_rules(PacketKind kind);
 
-}  // namespace pm4::build_detail
+}  // namespace pm4::detail

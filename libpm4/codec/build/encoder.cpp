@@ -14,7 +14,7 @@
 #include "codec/text.hpp"
 #include "codec/untyped_layouts.hpp"
 
-namespace pm4::build_detail {
+namespace pm4::detail {
 namespace {
 
 using spec::Field;
@@ -418,4 +418,4 @@ RegisterOffset end_of_space(RegisterOffset base) {
   }
 }
 
-}  // namespace pm4::build_detail
+}  // namespace pm4::detail

@@ -13,7 +13,7 @@
 #include <pm4/detail/rules.hpp>
 #include <pm4/packet_spec.hpp>
 
-namespace pm4::build_detail {
+namespace pm4::detail {
 
 /// What only assembly text can ask for.
 struct Extras {
@@ -58,4 +58,4 @@ std::uint32_t default_header_bits(Target target, const spec::Layout& layout);
 /// One past the last register of the space that starts at `base`.
 RegisterOffset end_of_space(RegisterOffset base);
 
-}  // namespace pm4::build_detail
+}  // namespace pm4::detail

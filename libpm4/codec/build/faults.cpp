@@ -11,7 +11,7 @@
 #include "codec/build/encoder.hpp"
 #include "codec/text.hpp"
 
-namespace pm4::build_detail {
+namespace pm4::detail {
 namespace {
 
 using spec::Field;
@@ -35,7 +35,7 @@ std::string_view field_name(const Layout& layout, FieldId id) {
 std::string value_name(const Layout& layout, FieldId id, std::uint64_t value) {
   const auto name_in = [&](const Layout& each) {
     const Field* field = each.kind == layout.kind ? field_in(each, id) : nullptr;
-    return field != nullptr && field->values != nullptr ? field->values->name_of(value) : std::string_view{};
+    return field != nullptr ? field->name_of(value) : std::string_view{};
   };
   std::string_view name = name_in(layout);
   for (const Layout& other : spec::layouts()) name = name.empty() ? name_in(other) : name;
@@ -160,9 +160,13 @@ std::string fault_message(Fault fault, Target target, const Layout& layout, Fiel
   return what;
 }
 
+void throw_no_value() {
+  throw Error{"the field has no value: it was not given, or does not apply to this packet"};
+}
+
 void throw_fault(Fault fault, Target target, PacketKind kind, FieldId field, std::uint64_t value,
                  unsigned detail) {
   throw Error{fault_message(fault, target, nearest_layout(target, kind), field, value, detail)};
 }
 
-}  // namespace pm4::build_detail
+}  // namespace pm4::detail

@@ -8,7 +8,7 @@
 #include <pm4/detail/rules.hpp>
 #include <pm4/packet_spec.hpp>
 
-namespace pm4::build_detail {
+namespace pm4::detail {
 
 /// "gfx9's compute queue".
 std::string place_name(Target target);
@@ -21,4 +21,4 @@ std::string fault_message(Fault fault, Target target, const spec::Layout& layout
 /// That `what` cannot hold a value, which may be a negative number.
 std::string too_wide_message(std::string_view what, std::uint64_t value, unsigned bits);
 
-}  // namespace pm4::build_detail
+}  // namespace pm4::detail

@@ -11,11 +11,12 @@
 
 #include "codec/build/encoder.hpp"
 #include "codec/build/faults.hpp"
+#include "codec/build/sequences.hpp"
 
 namespace pm4 {
 namespace {
 
-using build_detail::is_mec;
+using detail::is_mec;
 
 /// Collects a helper's packets, so that they reach the stream together or not at all. Helpers are rare next
 /// to other packets, so they take the table-driven encoder and keep the library small.
@@ -25,10 +26,10 @@ class Sequence {
 
   template <class Typed>
   void add(const Typed& packet, const HeaderBits& bits = {}) {
-    add(build_detail::draft_of(packet), bits);
+    add(detail::draft_of(packet), bits);
   }
-  void add(const build_detail::Draft& draft, const HeaderBits& bits = {}) {
-    const std::vector<std::uint32_t> more = build_detail::encode_draft(target, draft, bits);
+  void add(const detail::Draft& draft, const HeaderBits& bits = {}) {
+    const std::vector<std::uint32_t> more = detail::encode_draft(target, draft, bits);
     dwords_.insert(dwords_.end(), more.begin(), more.end());
   }
   void event(Event type) { add(EventWrite{.event_type = type}); }
@@ -45,8 +46,8 @@ class Sequence {
 
 template <class T>
 void require(const Value<T>& value, std::string_view what, Target target) {
-  if (value.raw.is_given()) return;
-  throw Error{std::string{what} + " must be given on " + build_detail::place_name(target)};
+  if (value.has_value()) return;
+  throw Error{std::string{what} + " must be given on " + detail::place_name(target)};
 }
 
 /// A flag that is left out unless it is set, since the target may lack it.
@@ -71,7 +72,7 @@ void release(Sequence& out, const ReleaseMem& packet, Value<Address> scratch) {
     // so that a rising fence never goes back.
     EventWriteEop first = last;
     if (last.data.raw.bits != 0) first.data = last.data.raw.bits - 1;
-    if (last.int_sel.raw.is_given()) first.int_sel = IntSel::SendDataAndWriteConfirm;
+    if (last.int_sel.has_value()) first.int_sel = IntSel::SendDataAndWriteConfirm;
     out.add(first);
   }
   out.add(last);
@@ -99,7 +100,7 @@ void release_and_poll(Sequence& out, ReleaseMem packet, const CacheFlush& flush)
 void acquire(Sequence& out, AcquireMem packet) {
   const bool is_old = out.is_before(Generation::Gfx9);
   if (is_old && !is_mec(out.target)) {
-    build_detail::Draft draft = build_detail::draft_of(packet);
+    detail::Draft draft = detail::draft_of(packet);
     draft.kind = PacketKind::SurfaceSync;
     return out.add(draft);
   }
@@ -114,7 +115,7 @@ AcquireMem first_action(const CacheFlush& flush, bool covers_targets) {
                     .sh_icache_action_ena = flush.invalidate_instruction};
   action.cb_action_ena = action.cb0_dest_base_ena = action.cb1_dest_base_ena = action.cb2_dest_base_ena =
       action.cb3_dest_base_ena = action.cb4_dest_base_ena = action.cb5_dest_base_ena =
-          action.cb6_dest_base_ena = action.cb7_dest_base_ena = covers_targets && flush.flush_colour;
+          action.cb6_dest_base_ena = action.cb7_dest_base_ena = covers_targets && flush.flush_color;
   action.db_action_ena = action.db_dest_base_ena = covers_targets && flush.flush_depth;
   return action;
 }
@@ -122,11 +123,11 @@ AcquireMem first_action(const CacheFlush& flush, bool covers_targets) {
 void flush_up_to_gfx9(Sequence& out, CacheFlush flush) {
   const bool is_old = out.is_before(Generation::Gfx9);
   const bool has_write_back = !out.is_before(Generation::Gfx8);
-  const bool has_targets = flush.flush_colour || flush.flush_depth;
+  const bool has_targets = flush.flush_color || flush.flush_depth;
   // DCC needs an event as well as the action.
-  if (is_old && has_write_back && flush.flush_colour)
+  if (is_old && has_write_back && flush.flush_color)
     release(out, {.event_type = Event::FlushAndInvCbDataTs}, {});
-  if (flush.flush_colour) out.event(Event::FlushAndInvCbMeta);
+  if (flush.flush_color) out.event(Event::FlushAndInvCbMeta);
   if (flush.flush_depth) out.event(Event::FlushAndInvDbMeta);
   wait_for_shaders(out, flush, false);
   if (!is_old && has_targets) {
@@ -174,15 +175,15 @@ void add_shared_actions(Typed& packet, const CacheFlush& flush, bool is_before_g
 
 Event target_event(const CacheFlush& flush, bool lacks_depth_events) {
   if (!flush.flush_depth) return Event::FlushAndInvCbDataTs;
-  return flush.flush_colour || lacks_depth_events ? Event::CacheFlushAndInvTsEvent
-                                                  : Event::FlushAndInvDbDataTs;
+  return flush.flush_color || lacks_depth_events ? Event::CacheFlushAndInvTsEvent
+                                                 : Event::FlushAndInvDbDataTs;
 }
 
 void flush_from_gfx10(Sequence& out, const CacheFlush& flush) {
   const bool is_before_gfx12 = out.is_before(Generation::Gfx12);
   const bool is_gfx11 = out.target.generation == Generation::Gfx11;
-  const bool has_targets = flush.flush_colour || flush.flush_depth;
-  if (flush.flush_colour && is_before_gfx12) out.event(Event::FlushAndInvCbMeta);
+  const bool has_targets = flush.flush_color || flush.flush_depth;
+  if (flush.flush_color && is_before_gfx12) out.event(Event::FlushAndInvCbMeta);
   if (flush.flush_depth && is_before_gfx12 && !is_gfx11) out.event(Event::FlushAndInvDbMeta);
   wait_for_shaders(out, flush, has_targets);
 
@@ -237,7 +238,7 @@ void signal_fence(CommandStream& stream, const FenceSignal& fence) {
   require(fence.address, "a fence's address", out.target);
   require(fence.value, "a fence's value", out.target);
   if (!fence.is_64_bit && fence.value.raw.bits >> 32 != 0) {
-    throw Error{build_detail::too_wide_message("a fence without is_64_bit", fence.value.raw.bits, 32)};
+    throw Error{detail::too_wide_message("a fence without is_64_bit", fence.value.raw.bits, 32)};
   }
   release(
       out,
@@ -270,7 +271,7 @@ void wait_on_memory(CommandStream& stream, const MemoryWait& wait) {
   if (wait.stall_prefetch && !is_mec(out.target)) packet.engine_sel = EngineSel::Pfp;
   out.add(packet);
   const std::uint64_t value = wait.value.raw.bits;
-  const std::uint64_t mask = wait.mask.raw.is_given() ? wait.mask.raw.bits : 0xffffffff;
+  const std::uint64_t mask = wait.mask.has_value() ? wait.mask.raw.bits : 0xffffffff;
   if (!can_compare_true(wait.function, value, mask)) {
     throw Error{fmt::format(
         "this wait would never end: under the mask {:#x}, no dword compares true with {:#x}", mask, value)};
@@ -280,8 +281,8 @@ void wait_on_memory(CommandStream& stream, const MemoryWait& wait) {
 
 void flush_caches(CommandStream& stream, const CacheFlush& flush) {
   Sequence out{stream};
-  const bool needs_graphics = flush.wait_for_vertex_shaders || flush.wait_for_pixel_shaders ||
-                              flush.flush_colour || flush.flush_depth;
+  const bool needs_graphics =
+      flush.wait_for_vertex_shaders || flush.wait_for_pixel_shaders || flush.flush_color || flush.flush_depth;
   if (needs_graphics && (out.target.queue == Queue::Compute || is_mec(out.target))) {
     throw Error{"a compute queue cannot wait for vertex or pixel shaders, nor flush colour or depth"};
   }
@@ -295,13 +296,8 @@ void flush_caches(CommandStream& stream, const CacheFlush& flush) {
 
 void set_compute_shader(CommandStream& stream, Value<Address> code) {
   constexpr RegisterOffset kComputePgmLo{0x2e0c};
-  constexpr unsigned kScale = 8;
   require(code, "a shader's address", stream.target());
-  if (!build_detail::is_canonical(code.raw.bits) || code.raw.bits % (1U << kScale) != 0) {
-    throw Error{fmt::format("a shader's address has 48 bits and is a multiple of 256, but this is {:#x}",
-                            code.raw.bits)};
-  }
-  const std::uint64_t scaled = Address{code.raw.bits}.value() >> kScale;
+  const std::uint64_t scaled = detail::scaled_shader_address(code.raw.bits);
   stream.set(kComputePgmLo,
              std::array{static_cast<std::uint32_t>(scaled), static_cast<std::uint32_t>(scaled >> 32)});
 }

@@ -13,7 +13,7 @@
 #include "codec/build/encoder.hpp"
 #include "codec/build/faults.hpp"
 
-namespace pm4::build_detail {
+namespace pm4::detail {
 namespace {
 
 constexpr RegisterOffset kConfig{0x2000};
@@ -148,4 +148,4 @@ void write_padding(Generation generation, std::span<std::uint32_t> stretch) {
   std::ranges::fill(stretch.subspan(1), 0);
 }
 
-}  // namespace pm4::build_detail
+}  // namespace pm4::detail

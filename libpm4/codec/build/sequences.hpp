@@ -10,13 +10,16 @@
 #include <pm4/gpu.hpp>
 #include <pm4/value.hpp>
 
-namespace pm4::build_detail {
+namespace pm4::detail {
 
 /// Appends the SET packets for the writes, in their order. Throws Error for one that the target cannot make.
 void append_set_packets(Target target, std::span<const RegisterSetting> writes,
                         std::vector<std::uint32_t>& out);
 /// Throws the Error that append_set_packets() would for this register.
 void check_settable(Target target, RegisterOffset offset);
+
+/// What PGM_LO and PGM_HI hold together. Throws Error if no shader can be at the address.
+std::uint64_t scaled_shader_address(std::uint64_t address);
 
 /// The kernel wants the size of an IB to be a multiple of this.
 inline constexpr std::size_t kIbGranule = 8;
@@ -27,4 +30,4 @@ constexpr std::size_t padding_after(std::size_t size) {
 /// Fills all of a short stretch with one packet that does nothing.
 void write_padding(Generation generation, std::span<std::uint32_t> stretch);
 
-}  // namespace pm4::build_detail
+}  // namespace pm4::detail

@@ -1,5 +1,4 @@
 #include <iterator>
-#include <vector>
 
 #include <fmt/core.h>
 
@@ -7,14 +6,17 @@
 #include <pm4/register_spec.hpp>
 
 #include "codec/build/faults.hpp"
+#include "codec/build/sequences.hpp"
+#include "codec/register_names.hpp"
 #include "codec/suggest.hpp"
 #include "codec/text.hpp"
 
 namespace pm4 {
-namespace build_detail {
+namespace detail {
 namespace {
 
 constexpr std::uint16_t kAbsent = 0xffff;
+constexpr std::uint16_t kAddressPart = 0x8000;
 
 /// A row of the generated tables: a name, and a number for each generation or kAbsent.
 struct Row {
@@ -27,10 +29,20 @@ struct RegisterRow {
   std::uint16_t first_field;
 };
 
-// kRegisters by id. kFields hold width << 8 | shift. kNamedValues by enumerator.
+// kRegisters by id. kFields hold width << 8 | shift, or kAddressPart | shift. kNamedValues by enumerator.
 #include "builder_registers.inc"
 
+bool is_address(const Row& field) { return std::string_view{field.name} == "address"; }
+
 }  // namespace
+
+std::uint64_t scaled_shader_address(std::uint64_t address) {
+  if (!is_canonical(address) || address % 256 != 0) {
+    throw Error{
+        fmt::format("a shader's address has 48 bits and is a multiple of 256, but this is {:#x}", address)};
+  }
+  return Address{address}.value() >> 8;
+}
 
 ResolvedRegister resolve_register(Generation generation, std::uint16_t id,
                                   std::span<const RawValue> members) {
@@ -46,9 +58,16 @@ ResolvedRegister resolve_register(Generation generation, std::uint16_t id,
     if (!members[i].is_given()) continue;
     const Row& field = kFields[kRegisters[id].first_field + i - 1];
     if (field.on[column] == kAbsent) {
-      throw Error{fmt::format("{} has no field {} on {}", name, field.name, name_of(generation))};
+      throw Error{fmt::format("{} has no field {} on {}{}", name, field.name, name_of(generation),
+                              is_address(field) ? "; a merged shader starts at its ES or LS register" : "")};
     }
     std::uint64_t value = members[i].bits;
+    auto place = field.on[column];
+    if ((place & kAddressPart) != 0) {
+      const bool is_high = place == (kAddressPart | 40);
+      value = is_high ? scaled_shader_address(value) >> 32 : scaled_shader_address(value) & 0xffffffff;
+      place = (is_high ? 8 : 32) << 8;
+    }
     if (members[i].presence == Presence::Named) {
       const Row named = value < std::size(kNamedValues) ? kNamedValues[value] : Row{};
       value = named.on[column];
@@ -57,8 +76,7 @@ ResolvedRegister resolve_register(Generation generation, std::uint16_t id,
                                 named.name != nullptr ? named.name : "that", name_of(generation))};
       }
     }
-    const spec::BitRange bits{0, static_cast<std::uint8_t>(field.on[column]),
-                              static_cast<std::uint8_t>(field.on[column] >> 8)};
+    const spec::BitRange bits{0, static_cast<std::uint8_t>(place), static_cast<std::uint8_t>(place >> 8)};
     if (value >> bits.width != 0)
       throw Error{too_wide_message(fmt::format("{}.{}", name, field.name), value, bits.width)};
     result.write.value =
@@ -74,27 +92,22 @@ std::string describe_register(std::uint16_t id, std::span<const RawValue> member
     if (!members[i].is_given()) continue;
     const std::uint64_t value = members[i].bits;
     const bool is_named = members[i].presence == Presence::Named && value < std::size(kNamedValues);
-    fields += fmt::format(" {}={}", kFields[kRegisters[id].first_field + i - 1].name,
-                          is_named ? kNamedValues[value].name : std::to_string(value));
+    const Row& field = kFields[kRegisters[id].first_field + i - 1];
+    const std::string number = is_address(field) ? fmt::format("{:#x}", value) : std::to_string(value);
+    fields += fmt::format(" {}={}", field.name, is_named ? kNamedValues[value].name : number);
   }
   const std::string whole = members[0].is_given() ? fmt::format(" to {:#x}", members[0].bits) : "";
   return fmt::format("{}{}{}{}", kRegisters[id].offsets.name, whole, fields.empty() ? "" : " with", fields);
 }
 
-}  // namespace build_detail
+}  // namespace detail
 
 inline namespace builders {
 
 RegisterOffset register_offset(Generation generation, std::string_view name) {
-  const std::string upper = to_upper(name);
-  const spec::Register* found = spec::find_register(generation, upper);
-  if (found != nullptr && found->kind == spec::RegisterKind::Mmio) return found->offset;
-  std::vector<std::string_view> names;
-  for (const spec::Register* each : spec::registers(generation)) {
-    if (each->kind == spec::RegisterKind::Mmio) names.push_back(each->name);
-  }
-  throw Error{
-      fmt::format("{} has no register '{:.100}'{}", name_of(generation), name, did_you_mean(name, names))};
+  if (const auto offset = find_mmio_register(generation, to_upper(name))) return *offset;
+  throw Error{fmt::format("{} has no register '{:.100}'{}", name_of(generation), name,
+                          did_you_mean(name, register_names(generation)))};
 }
 
 }  // namespace builders

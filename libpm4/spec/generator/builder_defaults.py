@@ -11,7 +11,7 @@ from typing import NamedTuple, Union
 
 from packet_model import Field, Spec, SpecError, camel_case
 
-# The kinds of pm4::build_detail::Default that need no value.
+# The kinds of pm4::detail::Default that need no value.
 COMPUTED = ("largest", "required", "event_index", "valid_on_compute", "register_count")
 
 

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import sys
+from functools import reduce
+from operator import and_
 from pathlib import Path
 from typing import Iterable, Iterator
 
@@ -25,11 +27,13 @@ TAIL_MEMBERS = {
 HEADER = """#pragma once
 
 // A struct for each packet, with the fields of all generations. Designated initialisers go in this order.
+// A later release may add members anywhere, so give each by its name.
 
 #include <cstddef>
 #include <cstdint>
 #include <vector>
 
+#include <pm4/detail/packet_reader.hpp>
 #include <pm4/encode.hpp>
 #include <pm4/packet_enums.hpp>
 
@@ -50,23 +54,23 @@ struct Type2 {{
 {structs}
 }}  // namespace builders
 
-namespace build_detail {{
+namespace detail {{
 
 template <>
 struct Builder<Type0> {{
-  static void describe(const Type0& p, Draft& d) {{ d.registers = p.registers; }}
+  static void visit(auto& p, const auto& v) {{ v.registers(p.registers); }}
 }};
 
 template <>
 struct Builder<Type2> {{
-  static void describe(const Type2&, Draft&) {{}}
+  static void visit(auto&, const auto&) {{}}
 }};
 
 {builders}
 template <template <class...> class List>
 using AllPackets = List<{types}>;
 
-}}  // namespace build_detail
+}}  // namespace detail
 }}  // namespace pm4
 """
 
@@ -120,12 +124,11 @@ class Member:
         comment = " ".join(filter(None, words))
         return f"Value<{self.type()}> {member(self.first.name)}{{}};" + (f"  ///< {comment}" if comment else "")
 
-    def places(self) -> list[str]:
-        targets: dict[tuple[object, ...], set[Target]] = {}
+    def places(self, everywhere: set[Target]) -> list[str]:
+        # Where the field is -> a mask of its defined values -> the targets.
+        groups: dict[tuple[object, ...], dict[int, set[Target]]] = {}
         for field, on in self.variants.items():
             when = [braces(bit_range(c.bits), f"{sum(1 << v for v in c.values):#x}U") for c in field.when]
-            defined = sum(1 << value for value, _ in field.values)
-            words = [f"{defined >> at & (1 << 64) - 1:#x}U" for at in range(0, defined.bit_length(), 64)]
             row = (
                 bit_range(field.low),
                 bit_range(field.high),
@@ -135,10 +138,21 @@ class Member:
                 field.access != "none",
                 braces(*when),
                 hex(field.register_base),
-                braces(*words),
             )
-            targets.setdefault(row, set()).update(on)
-        return ["Place" + braces(target_mask(on), *row) for row, on in targets.items()]
+            defined = sum(1 << value for value, _ in field.values)
+            groups.setdefault(row, {}).setdefault(defined, set()).update(on)
+
+        def place(row: tuple[object, ...], defined: int, on: set[Target], is_shortcut: bool = False) -> str:
+            words = [f"{defined >> at & (1 << 64) - 1:#x}U" for at in range(0, defined.bit_length(), 64)]
+            targets = "kEverywhere" if on == everywhere else target_mask(on)
+            return "Place" + braces(targets, *row, braces(*words), is_shortcut)
+
+        shortcuts = [
+            place(row, reduce(and_, group), set().union(*group.values()), True)
+            for row, group in groups.items()
+            if len(group) > 1
+        ]
+        return shortcuts + [place(row, *each) for row, group in groups.items() for each in group.items()]
 
 
 def members_of(by_target: dict[Target, tuple[Field, ...]]) -> dict[str, Member]:
@@ -201,15 +215,15 @@ class TypedPacket:
     def builder(self) -> Iterator[str]:
         # Templates, so that only the packets that a program uses cost it compile time.
         yield f"template <>\nstruct Builder<{self.type}> {{"
-        yield "  template <class P>\n  static void describe([[maybe_unused]] const P& p, [[maybe_unused]] Draft& d) {"
-        yield from (f"    d.fields.add({field_id(name)}, p.{member(name)}.raw);" for name in self.members)
+        yield "  static void visit([[maybe_unused]] auto& p, [[maybe_unused]] const auto& v) {"
+        yield from (f"    v.field({field_id(name)}, p.{member(name)}.raw);" for name in self.members)
         for tail in self.tails:
             if tail != "records":
-                yield f"    d.{tail} = p.{self.tail_member(tail)};"
+                yield f"    v.{tail}(p.{self.tail_member(tail)});"
                 continue
-            yield "    for (const auto& r : p.records) {\n      Assignments& a = d.records.emplace_back();"
-            yield from (f"      a.add({field_id(name)}, r.{member(name)}.raw);" for name in self.record)
-            yield "    }"
+            yield "    v.records(p.records, [](auto& r, const auto& w) {"
+            yield from (f"      w.field({field_id(name)}, r.{member(name)}.raw);" for name in self.record)
+            yield "    });"
         yield "  }"
         if not self.tails:
             yield from self.inline_builder()
@@ -219,14 +233,15 @@ class TypedPacket:
         forms: dict[tuple[int, int], list[Target]] = {}
         for target, layout in self.layouts.items():
             forms.setdefault((layout.opcode, sum(1 << n for n in layout.lengths)), []).append(target)
-        rows = ("Form" + braces(target_mask(on), *map(hex, form)) for form, on in forms.items())
+        masks = {form: "kEverywhere" if len(on) == len(TARGETS) else target_mask(on) for form, on in forms.items()}
+        rows = ("Form" + braces(mask, *map(hex, form)) for form, mask in masks.items())
         yield f"  static constexpr std::uint64_t kLowHalves = {self.low_halves():#x};"
         yield "  template <class W>\n  PM4_INLINE static constexpr void begin(W& w) {"
         yield f"    w.template begin<{', '.join(rows)}>();\n  }}"
         yield "  template <class P, class W>"
         yield "  PM4_INLINE static constexpr void write([[maybe_unused]] const P& p, W& w, const HeaderBits& bits) {"
         for name in writing_order(self.members):
-            places = "".join(f",\n      {place}" for place in self.members[name].places())
+            places = "".join(f",\n      {place}" for place in self.members[name].places(set(self.layouts)))
             yield f"    w.template put<{field_id(name)}{places}>({self.arguments(name)});"
         yield f"    w.end(bits, {str(self.spec.packets[self.name].category == 'dispatch').lower()});\n  }}"
 

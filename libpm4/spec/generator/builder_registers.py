@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from pathlib import Path
 from typing import Iterable, Optional
@@ -14,12 +15,16 @@ NOTICE = "// Generated from libpm4/spec/registers by builder_registers.py. Do no
 ABSENT = 0xFFFF
 # In dwords: config and shader registers, then context and user-config registers.
 SETTABLE = (range(0x2000, 0x3000), range(0xA000, 0x10000))
+PROGRAM_REGISTER = re.compile(r"(?:COMPUTE|SPI_SHADER)_PGM_(LO|HI)(?:_(PS|VS|GS|ES|HS|LS))?")
+# In the table of fields, this and a shift stand for part of a shader's address.
+ADDRESS_PART = 0x8000
 TAKEN_NAMES = {"value", "auto", "default", "export", "private", "register", "signed", "switch", "volatile"}
 
 HEADER = """#pragma once
 
 // A struct for each register that a SET packet can write, with the fields of all generations. `value` is the
-// whole register, and a field that is given replaces those bits of it.
+// whole register, and a field that is given replaces those bits of it. The PGM_LO and PGM_HI registers also take
+// a shader's whole `address`. A later release may add members anywhere after `value`, so give each by its name.
 
 #include <cstdint>
 
@@ -30,11 +35,11 @@ namespace pm4::reg {{
 // Generations number some of these differently, so an enumerator is a name only: its number means nothing.
 
 {enums}
-/// Registers with the same fields share a template.
-namespace fields {{
+/// Registers with the same fields share a template, whose name is not API.
+namespace detail {{
 
 {shapes}
-}}  // namespace fields
+}}  // namespace detail
 
 {aliases}
 }}  // namespace pm4::reg
@@ -58,11 +63,22 @@ def row(name: str, numbers: Iterable[Optional[int]]) -> str:
     return f'{{"{name}", {{{",".join(str(ABSENT if n is None else n) for n in numbers)}}}}}'
 
 
+def address_row(name: str) -> str:
+    """Which part of a shader's address the register holds on each generation; empty for other registers."""
+    match = PROGRAM_REGISTER.fullmatch(name)
+    if not match:
+        return ""
+    # From GFX9 on a merged shader starts at its ES or LS register. GFX11 reuses the other for user data.
+    count = GENERATIONS.index("9") if match[2] in ("GS", "HS") else len(GENERATIONS)
+    part = ADDRESS_PART | (8 if match[1] == "LO" else 40)
+    return row("address", (part if index < count else None for index in range(len(GENERATIONS))))
+
+
 class Writer:
     def __init__(self) -> None:
         # Enum -> enumerator -> generation -> value.
         self.enums: dict[str, dict[str, dict[str, int]]] = {}
-        self.shapes: dict[tuple[Shape, bool], tuple[str, int]] = {}
+        self.shapes: dict[tuple[Shape, bool, str], tuple[str, int]] = {}
         self.structs: list[str] = []
         self.aliases: list[str] = []
         self.register_rows: list[str] = []
@@ -70,16 +86,16 @@ class Writer:
 
     def add_register(self, name: str, on: dict[str, Register]) -> None:
         shape = tuple(on[generation].fields if generation in on else None for generation in GENERATIONS)
-        key = (shape, any(register.is_float for register in on.values()))
+        key = (shape, any(register.is_float for register in on.values()), address_row(name))
         if key not in self.shapes:
             self.shapes[key] = (identifier(name), len(self.field_rows))
             self.add_shape(identifier(name), *key)
         template, first_field = self.shapes[key]
-        self.aliases.append(f"using {identifier(name)} = fields::{template}<{len(self.register_rows)}>;\n")
+        self.aliases.append(f"using {identifier(name)} = detail::{template}<{len(self.register_rows)}>;\n")
         offsets = (on[generation].offset if generation in on else None for generation in GENERATIONS)
         self.register_rows.append(f"{{{row(name, offsets)}, {first_field}}}")
 
-    def add_shape(self, name: str, shape: Shape, is_float: bool) -> None:
+    def add_shape(self, name: str, shape: Shape, is_float: bool, address: str) -> None:
         by_name: dict[str, dict[str, Field]] = {}
         for generation, fields in zip(GENERATIONS, shape):
             for field in fields or ():
@@ -87,6 +103,7 @@ class Writer:
         lines = [
             f"template <std::uint16_t kId>\nstruct {name} {{",
             "  static constexpr std::uint16_t kRegisterId = kId;",
+            *(["  [[no_unique_address]] pm4::detail::NeedsDotAddressOrDotValue guard_{};"] if address else []),
             f"  Value<{'float' if is_float else 'std::uint32_t'}> value{{}};",
         ]
         # In the order of the oldest generation that has each, which a new generation then cannot change.
@@ -95,6 +112,9 @@ class Writer:
             lines.append(f"  {self.member_type(on)} {member}{{}};")
             places = (on[g].width << 8 | on[g].shift if g in on else None for g in GENERATIONS)
             self.field_rows.append(row(field_name, places))
+        if address:
+            lines.append("  Value<Address> address{};")
+            self.field_rows.append(address)
         self.structs.append("\n".join(lines) + "\n};\n")
 
     def member_type(self, on: dict[str, Field]) -> str:

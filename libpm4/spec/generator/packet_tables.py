@@ -30,9 +30,9 @@ def ids_header(spec: Spec) -> str:
     kinds = NOT_TYPE_3 + [camel_case(name) for name in sorted(spec.packets)]
     fields = [camel_case(name) for name in spec.field_names()]
     return header(
-        enum_class("Every packet, whatever its opcode on a generation.", "PacketKind", "uint16_t", kinds)
+        enum_class("Every packet, whatever its opcode. The numbers may change.", "PacketKind", "uint16_t", kinds)
         + f"inline constexpr std::size_t kPacketKindCount = {len(kinds)};\n\n"
-        + enum_class("Every field name of every packet.", "FieldId", "uint16_t", fields)
+        + enum_class("Every field name of every packet. The numbers may change.", "FieldId", "uint16_t", fields)
         + f"inline constexpr std::size_t kFieldIdCount = {len(fields)};\n"
     )
 
@@ -82,21 +82,24 @@ class TableWriter:
         for index, field in enumerate(fields):
             later = (i for i in range(index + 1, len(fields)) if fields[i].name == field.name)
             when = [braces(bit_range(c.bits), f"{sum(1 << v for v in c.values):#x}U") for c in field.when]
-            row = braces(
-                text(field.name),
-                text(field.meaning),
-                self.enum(field),
+            encoding = braces(
                 braces(braces(*when)) if when else "{}",
-                braces(hex(field.register_base)),
-                f"FieldId::{camel_case(field.name)}",
                 bit_range(field.low),
                 bit_range(field.high),
                 field.scale,
+                next(later, NO_FIELD),
+            )
+            row = braces(
+                encoding,
+                text(field.name),
+                text(field.meaning),
+                self.enum(field),
+                braces(hex(field.register_base)),
+                f"FieldId::{camel_case(field.name)}",
                 f"FieldType::{camel_case(field.type)}",
                 f"Access::{camel_case(field.access)}",
                 bool(field.parent),
                 field.is_optional,
-                next(later, NO_FIELD),
             )
             rows.append(f"    {row},\n")
         return self.define("Field {}[]", "{\n" + "".join(rows) + "}") if rows else "{}"
@@ -112,24 +115,27 @@ class TableWriter:
         if chain in self.layout_numbers:
             return self.layout_numbers[chain]
         layout, tail = chain[0], chain[0].tail
-        row = braces(
-            text(layout.name),
-            text(layout.meaning),
-            self.fields(layout.fields),
-            self.fields(layout.record_fields),
+        encoding = braces(
             self.field_index(layout.fields),
             f"&kLayouts[{self.layout_number(chain[1:])}]" if chain[1:] else "nullptr",
             hex(sum(1 << length for length in layout.lengths)),
             braces(hex(tail.register_base if tail else 0)),
             tail.min_dwords if tail else layout.lengths[0],
             tail.max_dwords if tail else layout.lengths[-1],
-            f"PacketKind::{camel_case(layout.name)}",
-            f"Category::{camel_case(layout.category)}",
             f"Tail::{camel_case(tail.kind if tail else 'none')}",
             tail.start if tail else layout.lengths[-1],
             tail.stride if tail else 1,
+        )
+        row = braces(
+            encoding,
+            f"PacketKind::{camel_case(layout.name)}",
+            f"Category::{camel_case(layout.category)}",
             hex(layout.opcode),
             layout.is_described,
+            text(layout.name),
+            text(layout.meaning),
+            self.fields(layout.fields),
+            self.fields(layout.record_fields),
         )
         self.layout_numbers[chain] = len(self.layout_rows)
         self.layout_rows.append(row)

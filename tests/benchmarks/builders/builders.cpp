@@ -103,8 +103,18 @@ template <class Case>
 /// The generation is known at run time only, and the stream checks for room.
 template <class Case>
 [[gnu::noinline]] void stream(std::span<const Arguments> arguments, Buffer& buffer) {
-  pm4::CommandStream cs{kTarget.generation, kTarget.queue, buffer};
+  pm4::CommandStream cs{kTarget, buffer};
   for (const Arguments& each : arguments) cs.emit(Case::typed(each));
+}
+
+/// The generation is a constant, and the stream checks for room once.
+template <class Case>
+[[gnu::noinline]] void batch(std::span<const Arguments> arguments, Buffer& buffer) {
+  pm4::CommandStream cs{kTarget, buffer};
+  cs.write(pm4::Dwords{arguments.size() * kLongestPacket}, [&](std::uint32_t* at) {
+    for (const Arguments& each : arguments) at = pm4::encode(kTarget, Case::typed(each)).copy_to(at);
+    return at;
+  });
 }
 
 /// The two take turns in bursts of microseconds, and the best of each counts, so a busy machine matters
@@ -146,7 +156,8 @@ template <class Case>
 void add(const std::string& name) {
   benchmark::RegisterBenchmark((name + "/hand").c_str(), measure, hand<Case>, hand<Case>);
   benchmark::RegisterBenchmark((name + "/typed").c_str(), measure, typed<Case>, hand<Case>);
-  benchmark::RegisterBenchmark((name + "/stream").c_str(), measure, stream<Case>, hand<Case>);
+  benchmark::RegisterBenchmark((name + "/write").c_str(), measure, batch<Case>, hand<Case>);
+  benchmark::RegisterBenchmark((name + "/emit").c_str(), measure, stream<Case>, hand<Case>);
 }
 
 }  // namespace

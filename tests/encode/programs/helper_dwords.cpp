@@ -22,7 +22,7 @@ void write(pm4::CommandStream& cs, const std::string& helper, std::map<std::stri
   flush_caches(cs, {.wait_for_vertex_shaders = given.contains("vs"),
                     .wait_for_pixel_shaders = given.contains("ps"),
                     .wait_for_compute_shaders = given.contains("cs"),
-                    .flush_colour = given.contains("colour"),
+                    .flush_color = given.contains("colour"),
                     .flush_depth = given.contains("depth"),
                     .invalidate_instruction = given.contains("instruction"),
                     .invalidate_scalar = given.contains("scalar"),

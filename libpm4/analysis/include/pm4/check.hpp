@@ -11,6 +11,7 @@
 #include <string_view>
 #include <vector>
 
+#include <pm4/error.hpp>
 #include <pm4/gpu.hpp>
 #include <pm4/units.hpp>
 

@@ -6,6 +6,7 @@
 #include <memory>
 #include <span>
 #include <string_view>
+#include <utility>
 
 #include <pm4/encode.hpp>
 
@@ -22,8 +23,7 @@ RegisterOffset register_offset(Generation generation, std::string_view name);
 /// A typed register's offset and value on a generation. Throws Error.
 template <TypedRegister Register>
 RegisterSetting register_setting(Generation generation, const Register& typed) {
-  return build_detail::resolve_register(generation, Register::kRegisterId, build_detail::members_of(typed))
-      .write;
+  return detail::resolve_register(generation, Register::kRegisterId, detail::members_of(typed)).write;
 }
 
 template <TypedRegister Register>
@@ -51,11 +51,17 @@ struct IbRange {
 class CommandStream {
  public:
   /// Writes to a vector of its own, which grows.
-  CommandStream(Gpu gpu, Queue queue);
+  explicit CommandStream(Target target);
   /// Writes to the caller's memory, and refuses what does not fit.
-  CommandStream(Gpu gpu, Queue queue, std::span<std::uint32_t> destination);
+  CommandStream(Target target, std::span<std::uint32_t> destination);
   /// Writes to GPU memory, and chains to a new IB whenever one is full.
-  CommandStream(Gpu gpu, Queue queue, IbAllocator allocate);
+  CommandStream(Target target, IbAllocator allocate);
+
+  CommandStream(Gpu gpu, Queue queue) : CommandStream(Target{gpu.generation, queue}) {}
+  CommandStream(Gpu gpu, Queue queue, std::span<std::uint32_t> destination)
+      : CommandStream(Target{gpu.generation, queue}, destination) {}
+  CommandStream(Gpu gpu, Queue queue, IbAllocator allocate)
+      : CommandStream(Target{gpu.generation, queue}, std::move(allocate)) {}
 
   CommandStream(CommandStream&& other) noexcept;
   CommandStream& operator=(CommandStream&& other) noexcept;
@@ -87,6 +93,19 @@ class CommandStream {
   /// Copies whole packets from elsewhere, unchecked. They stay together in one IB.
   void append(std::span<const std::uint32_t> dwords);
 
+  /// Checks for room once, and calls `writer(std::uint32_t* start)`, which stores whole packets there and
+  /// returns their end. They are not checked, and stay together in one IB. The writer must not use the
+  /// stream.
+  template <class Writer>
+  PM4_INLINE void write(Dwords at_most, Writer&& writer) {
+    ensure_room(at_most.count);
+    std::uint32_t* const start = window_.cursor;
+    std::uint32_t* const end = writer(start);
+    if (static_cast<std::size_t>(end - start) > at_most.count || window_.cursor != start) [[unlikely]]
+      throw_bad_writer(at_most, end - start);
+    window_.cursor = end;
+  }
+
   /// What `region` writes to this stream is skipped if the dword at `condition` is zero. Regions nest.
   void cond_exec(Value<Address> condition, const std::function<void()>& region);
 
@@ -95,11 +114,14 @@ class CommandStream {
   /// Pads the last IB and completes the chain. Nothing can be written afterwards. The result is the first
   /// IB; its address is known only with an allocator.
   IbRange finish();
+  /// Forgets all that was written, so that the stream can be used again. An allocator is asked for a new IB.
+  void clear();
 
   Target target() const { return target_; }
   /// Whether the stream has filled its first IB, so that dwords() is no longer all of it.
   bool is_chained() const;
-  /// What has been written; with an allocator, to the current IB.
+  /// What has been written; with an allocator, to the current IB. A stream that grows may move these dwords
+  /// at the next write.
   std::span<const std::uint32_t> dwords() const { return {window_.begin, window_.cursor}; }
 
  private:
@@ -111,16 +133,21 @@ class CommandStream {
   struct State;
   friend void call_ib(CommandStream& stream, IbRange ib);
 
-  PM4_INLINE std::uint32_t* claim(std::size_t size) {
+  PM4_INLINE void ensure_room(std::size_t size) {
     if (size > static_cast<std::size_t>(window_.end - window_.cursor)) [[unlikely]]
       make_room(size);
+  }
+  PM4_INLINE std::uint32_t* claim(std::size_t size) {
+    ensure_room(size);
     std::uint32_t* const start = window_.cursor;
     window_.cursor = start + size;
     return start;
   }
+  [[noreturn]] static void throw_bad_writer(Dwords at_most, std::ptrdiff_t written);
+  void start_chain();
   bool has_allocator() const;
   State& writable_state();
-  void make_room(std::size_t size);
+  [[gnu::cold]] void make_room(std::size_t size);
   void chain(std::size_t size);
   void close_ib();
 

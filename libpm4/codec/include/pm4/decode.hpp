@@ -1,25 +1,37 @@
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
 #include <span>
 #include <string>
+#include <type_traits>
 
+#include <pm4/error.hpp>
 #include <pm4/packet.hpp>
 
 namespace pm4 {
 
-/// Splits dwords into packets. Every dword lands in exactly one of them, whatever the input.
+/// Splits dwords into packets. Every dword lands in exactly one of them, whatever the input. Nothing is
+/// copied, so the dwords must outlive the decoder and its packets.
 ///
 ///     for (const pm4::Packet& packet : pm4::Decoder{dwords, target}) ...
 class Decoder {
  public:
-  Decoder(DwordView stream, Target target);
   Decoder(std::span<const std::uint32_t> stream, Target target) : Decoder(DwordView{stream}, target) {}
+  /// A temporary container would be gone before the first packet is read. Give it a name.
+  template <std::convertible_to<std::span<const std::uint32_t>> Container>
+    requires(!std::is_reference_v<Container> &&
+             !std::ranges::enable_borrowed_range<std::remove_cv_t<Container>>)
+  Decoder(Container&& temporary, Target target) = delete;
+  /// Not API.
+  Decoder(DwordView stream, Target target);
 
-  /// The packet that starts at `offset`, which is less than the size of the stream.
+  /// The packet that starts at `offset`. Throws Error unless that is less than size().
   Packet at(Dwords offset) const {
+    if (offset >= size()) [[unlikely]]
+      throw_past_end(offset);
     const Header header{stream_.dwords[offset.count]};
     const spec::Opcode& opcode = opcodes_[header.opcode()];
     if (header.type() == 3 && opcode.availability != spec::Availability::Unknown &&
@@ -36,13 +48,13 @@ class Decoder {
 
   Dwords size() const { return Dwords{stream_.size()}; }
 
+  /// The packet that it gives is its own, so copy one to keep it.
   class Iterator {
    public:
     using value_type = Packet;
     using difference_type = std::ptrdiff_t;
 
     Iterator() = default;
-    explicit Iterator(const Decoder& decoder) : decoder_(&decoder) { seek(Dwords{0}); }
 
     const Packet& operator*() const { return packet_; }
     const Packet* operator->() const { return &packet_; }
@@ -54,6 +66,10 @@ class Decoder {
     bool operator==(std::default_sentinel_t /*end*/) const { return decoder_ == nullptr; }
 
    private:
+    friend Decoder;
+
+    explicit Iterator(const Decoder& decoder) : decoder_(&decoder) { seek(Dwords{0}); }
+
     void seek(Dwords offset) {
       if (offset < decoder_->size()) {
         packet_ = decoder_->at(offset);
@@ -70,6 +86,7 @@ class Decoder {
   static std::default_sentinel_t end() { return {}; }
 
  private:
+  [[noreturn]] void throw_past_end(Dwords offset) const;
   Packet unusual_at(std::size_t offset) const;
   Packet unusual_type3_at(std::size_t offset) const;
   const spec::Layout* layout_of(Header header) const;

@@ -17,11 +17,11 @@
 #include <pm4/error.hpp>
 
 namespace pm4 {
-namespace build_detail {
+namespace detail {
 
 std::vector<std::uint32_t> encode_draft(Target target, const Draft& draft, const HeaderBits& bits);
 
-}  // namespace build_detail
+}  // namespace detail
 
 inline namespace builders {
 
@@ -89,7 +89,7 @@ class Encoded {
   template <std::size_t kIndex>
   PM4_INLINE constexpr void store(std::uint32_t* destination) const {
     constexpr std::uint64_t kLowHalves =
-        std::endian::native == std::endian::little ? build_detail::Builder<Typed>::kLowHalves : 0;
+        std::endian::native == std::endian::little ? detail::Builder<Typed>::kLowHalves : 0;
     if (kIndex >= size_) return;
     if (!std::is_constant_evaluated()) {
       if constexpr ((kLowHalves << 1 >> kIndex & 1) != 0) return;
@@ -107,24 +107,24 @@ class Encoded {
 
 template <FixedPacket Typed>
 PM4_INLINE constexpr Encoded<Typed> encode(Target target, const Typed& packet, const HeaderBits& bits) {
-  build_detail::PacketWriter<Typed::kKind, Typed::kMaxDwords> writer{target};
-  build_detail::Builder<Typed>::begin(writer);
-  build_detail::Builder<Typed>::write(packet, writer, bits);
+  detail::PacketWriter<Typed::kKind, Typed::kMaxDwords> writer{target};
+  detail::Builder<Typed>::begin(writer);
+  detail::Builder<Typed>::write(packet, writer, bits);
   return {writer.dwords, writer.size, std::make_index_sequence<Typed::kMaxDwords>{}};
 }
 
 template <TypedPacket Typed>
   requires(!FixedPacket<Typed>)
 std::vector<std::uint32_t> encode(Target target, const Typed& packet, const HeaderBits& bits = {}) {
-  return build_detail::encode_draft(target, build_detail::draft_of(packet), bits);
+  return detail::encode_draft(target, detail::draft_of(packet), bits);
 }
 
-/// A packet's length in dwords. Of the few that have optional dwords, such as EVENT_WRITE, the longest.
+/// A packet's length. Of the few that have optional dwords, such as EVENT_WRITE, the longest.
 template <FixedPacket Typed>
-constexpr std::size_t size_of(Target target) {
-  build_detail::PacketWriter<Typed::kKind, Typed::kMaxDwords> writer{target};
-  build_detail::Builder<Typed>::begin(writer);
-  return static_cast<std::size_t>(std::bit_width(writer.form.lengths)) - 1;
+constexpr Dwords size_of(Target target) {
+  detail::PacketWriter<Typed::kKind, Typed::kMaxDwords> writer{target};
+  detail::Builder<Typed>::begin(writer);
+  return Dwords{static_cast<std::uint64_t>(std::bit_width(writer.form.lengths)) - 1};
 }
 
 }  // namespace builders

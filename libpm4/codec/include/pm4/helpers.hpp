@@ -55,7 +55,7 @@ struct CacheFlush {
   bool wait_for_compute_shaders = false;
 
   /// Write back and invalidate these, with their metadata, once all draws have finished.
-  bool flush_colour = false;
+  bool flush_color = false;
   bool flush_depth = false;
 
   bool invalidate_instruction = false;

@@ -4,27 +4,19 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
+#include <type_traits>
 
+#include <pm4/detail/packet_view.hpp>
 #include <pm4/gpu.hpp>
 #include <pm4/header.hpp>
+#include <pm4/packet_enums.hpp>
 #include <pm4/packet_spec.hpp>
+#include <pm4/register_spec.hpp>
 #include <pm4/units.hpp>
 
 namespace pm4 {
-
-/// Dwords that someone else owns. Some dumps leave dwords out, so each may be marked as unknown.
-struct DwordView {
-  std::span<const std::uint32_t> dwords;
-  /// One byte per dword, non-zero where its value is not known. Null if all are known.
-  const std::uint8_t* unknown = nullptr;
-
-  constexpr std::size_t size() const { return dwords.size(); }
-  constexpr bool is_known(std::size_t index) const { return unknown == nullptr || unknown[index] == 0; }
-  constexpr DwordView slice(std::size_t first, std::size_t count) const {
-    return {dwords.subspan(first, count), unknown == nullptr ? nullptr : unknown + first};
-  }
-};
 
 /// What is wrong with the framing of a packet.
 enum class Damage : std::uint8_t {
@@ -33,37 +25,36 @@ enum class Damage : std::uint8_t {
   WrongLength,    ///< The header claims a length that the opcode cannot have.
   Truncated,      ///< The header claims more dwords than are left.
   BadHeader,      ///< No packet starts here. The view covers all up to the next plausible one.
-  Gap,            ///< The input leaves these dwords out.
+  Gap,            ///< A dump leaves these dwords out.
 };
+
+/// "none", "unknown-opcode", "truncated" and so on.
+std::string_view name_of(Damage damage);
+/// "draw", "sync" and so on.
+std::string_view name_of(Category category);
+/// "DISPATCH_DIRECT".
+std::string_view name_of(PacketKind kind);
 
 struct FieldValue {
   const spec::Field& field;
-  std::uint64_t value;  ///< Zero if it is not known.
+  std::uint64_t value;  ///< An address is whole and in bytes. Zero if it is not known.
   std::size_t dword;    ///< Where in the packet the field starts.
-  bool is_known;
+  bool is_known;        ///< False only for a dump that leaves dwords out.
 };
 
 struct RegisterWrite {
   RegisterOffset offset;
   std::uint32_t value;  ///< Zero if it is not known.
   std::size_t dword;    ///< Where in the packet the value is.
-  bool is_known;
+  bool is_known;        ///< False only for a dump that leaves dwords out.
 };
 
-/// A view of one packet, or of one damaged stretch, in a stream. It copies nothing and decodes on request.
+/// A view of one packet, or of one damaged stretch, in dwords that must outlive it. It decodes on request.
 /// Its length always says where the next one starts, and differs from the header's only under damage.
-class Packet {
+class Packet : public detail::PacketView {
  public:
-  /// An empty placeholder.
+  /// A placeholder with no dwords.
   Packet();
-  Packet(DwordView dwords, Dwords offset, Target target, const spec::Layout& layout,
-         spec::Availability availability, Damage damage)
-      : view_(dwords),
-        offset_(offset),
-        layout_(&layout),
-        target_(target),
-        availability_(availability),
-        damage_(damage) {}
 
   PacketKind kind() const { return layout_->kind; }
   std::string_view name() const { return layout_->name; }
@@ -78,8 +69,14 @@ class Packet {
   Dwords offset() const { return offset_; }
   /// The header and the body.
   std::span<const std::uint32_t> dwords() const { return view_.dwords; }
-  DwordView view() const { return view_; }
+  /// The number of dwords().
   std::size_t size() const { return view_.size(); }
+  /// What follows the fixed fields, such as the data of WRITE_DATA or the body of a NOP.
+  std::span<const std::uint32_t> tail() const {
+    return dwords().subspan(
+        layout_->tail != spec::Tail::None && layout_->tail_start < size() ? layout_->tail_start : size());
+  }
+  /// The first dword. A placeholder has none.
   Header header() const { return {view_.dwords[0]}; }
   /// Set for a type-3 packet only.
   std::optional<std::uint8_t> opcode() const {
@@ -87,40 +84,27 @@ class Packet {
     return header().opcode();
   }
 
-  /// Whether the packet is long enough to have the field, and its selectors pick this variant.
-  bool has(const spec::Field& field, std::size_t base = 0) const {
-    return base + field.low.dword < size() && base + field.high.dword < size() &&
-           holds(field.when[0], base) && holds(field.when[1], base);
-  }
-  /// The variant of a field that applies, or null.
-  const spec::Field* find(FieldId id) const {
-    for (std::uint8_t i = layout_->field_index[static_cast<std::size_t>(id)]; i != spec::kNoField;) {
-      const spec::Field& field = layout_->fields[i];
-      if (has(field)) return &field;
-      i = field.next_variant;
-    }
-    return nullptr;
-  }
-  /// A field's value as a number, an enum or an Address. Empty if it does not apply or is not known.
+  /// The packet as a struct of <pm4/packets.hpp>, in which each field that applies has a value. Empty if it
+  /// is another packet, or damaged.
+  template <class Typed>
+  std::optional<Typed> as() const;
+
+  /// A field's value as a number, an enum, an Address or a RegisterOffset. Empty if it does not apply or is
+  /// not known. As a number, a register counts from the start of its space, as the packet has it.
   template <class T = std::uint64_t>
   std::optional<T> field(FieldId id) const {
     const spec::Field* found = find(id);
     if (found == nullptr) return std::nullopt;
     const FieldValue result = read(*found);
-    return result.is_known ? std::optional<T>{static_cast<T>(result.value)} : std::nullopt;
+    if (!result.is_known) return std::nullopt;
+    if constexpr (std::is_same_v<T, RegisterOffset>) {
+      return found->register_base + static_cast<std::uint32_t>(result.value);
+    } else {
+      return static_cast<T>(result.value);
+    }
   }
   /// Whether a field applies, is known and is not zero.
   bool is_set(FieldId id) const { return field(id).value_or(0) != 0; }
-
-  /// Reads a field that the packet has(). `base` is the first dword of its record, for a record field.
-  FieldValue read(const spec::Field& field, std::size_t base = 0) const {
-    const std::size_t low = base + field.low.dword;
-    const std::size_t high = field.high.width == 0 ? low : base + field.high.dword;
-    if (!view_.is_known(low) || !view_.is_known(high)) return {field, 0, low, false};
-    const std::uint64_t upper = field.high.extract(view_.dwords[high]);
-    return {field, (field.low.extract(view_.dwords[low]) | upper << field.low.width) << field.scale, low,
-            true};
-  }
 
   /// Calls visit(FieldValue) for each field that applies, in order, those of repeated records included.
   template <class Visit>
@@ -146,7 +130,12 @@ class Packet {
     };
     const RegisterOffset base = layout_->register_base;
     const std::size_t start = layout_->tail_start;
-    if (layout_->tail == spec::Tail::RegisterPairs) {
+    if (layout_->tail == spec::Tail::RegisterRun || kind() == PacketKind::WriteData) {
+      const std::optional<Run> run = register_run();
+      for (std::size_t at = start; run && at < size(); ++at) {
+        write(run->first + static_cast<std::uint32_t>(at - start) * run->step, at);
+      }
+    } else if (layout_->tail == spec::Tail::RegisterPairs) {
       for (std::size_t at = start; at + 1 < size(); at += 2) {
         if (view_.is_known(at)) write(base + (view_.dwords[at] & 0xffff), at + 1);
       }
@@ -156,38 +145,52 @@ class Packet {
         write(base + (view_.dwords[at] & 0xffff), at + 1);
         if (at + 2 < size()) write(base + (view_.dwords[at] >> 16), at + 2);
       }
-    } else if (layout_->tail == spec::Tail::RegisterRun || kind() == PacketKind::WriteData) {
-      const std::optional<Run> run = register_run();
-      for (std::size_t at = start; run && at < size(); ++at) {
-        write(run->first + static_cast<std::uint32_t>(at - start) * run->step, at);
-      }
     }
   }
 
-  /// The bits of a dword that are set although no field that applies covers them.
+  /// The bits of a dword that are set although no field that applies covers them. Zero past the end.
   std::uint32_t reserved_bits(std::size_t dword) const;
 
  private:
+  friend class Decoder;
+
   struct Run {
     RegisterOffset first;
     std::uint32_t step;
   };
 
-  std::optional<Run> register_run() const;
+  Packet(DwordView dwords, Dwords offset, Target target, const spec::Layout& layout,
+         spec::Availability availability, Damage damage)
+      : PacketView(dwords, layout),
+        offset_(offset),
+        target_(target),
+        availability_(availability),
+        damage_(damage) {}
 
-  bool holds(const spec::Condition& condition, std::size_t base) const {
-    if (condition.selector.width == 0) return true;
-    const std::size_t at = base + condition.selector.dword;
-    return at < size() && view_.is_known(at) &&
-           (condition.values >> condition.selector.extract(view_.dwords[at]) & 1) != 0;
+  std::optional<Run> register_run() const {
+    if (kind() == PacketKind::WriteData) return written_run();
+    if (kind() == PacketKind::Type0) return Run{header().first_register(), 1};
+    // Every SET packet has the offset in the same bits.
+    if (size() < 2 || !view_.is_known(1)) return std::nullopt;
+    return Run{layout_->register_base + (view_.dwords[1] & 0xffff), 1};
   }
+  std::optional<Run> written_run() const;
 
-  DwordView view_;
   Dwords offset_;
-  const spec::Layout* layout_;
   Target target_;
   spec::Availability availability_;
   Damage damage_;
 };
+
+/// One line: the name, and what the packet does. The wording is for people, and may change.
+std::string to_text(const Packet& packet);
+
+inline FieldValue detail::PacketView::read(const spec::Field& field, std::size_t base) const {
+  const std::size_t low = base + field.low.dword;
+  const std::size_t high = field.high.width == 0 ? low : base + field.high.dword;
+  if (!view_.is_known(low) || !view_.is_known(high)) return {field, 0, low, false};
+  const std::uint64_t upper = field.high.extract(view_.dwords[high]);
+  return {field, (field.low.extract(view_.dwords[low]) | upper << field.low.width) << field.scale, low, true};
+}
 
 }  // namespace pm4

@@ -5,83 +5,71 @@
 #include <bit>
 #include <concepts>
 #include <cstdint>
-#include <limits>
 #include <optional>
 #include <type_traits>
 
+#include <pm4/detail/raw_value.hpp>
 #include <pm4/units.hpp>
 
 namespace pm4 {
-namespace build_detail {
-
-enum class Presence : std::uint64_t { Omitted, Given, Named };
-
-struct RawValue {
-  std::uint64_t bits = 0;
-  Presence presence = Presence::Omitted;
-
-  constexpr bool is_given() const { return presence != Presence::Omitted; }
-};
-
-constexpr std::uint64_t sign_extended(Address address) {
-  return static_cast<std::uint64_t>(static_cast<std::int64_t>(address.value() << 16) >> 16);
-}
-
-/// A number beyond a float's range keeps its 64 bits, and so is refused as too wide.
-constexpr std::uint64_t float_bits(double real) {
-  const double size = real < 0 ? -real : real;
-  const bool overflows =
-      size > double{std::numeric_limits<float>::max()} && size <= std::numeric_limits<double>::max();
-  return overflows ? std::bit_cast<std::uint64_t>(real)
-                   : std::bit_cast<std::uint32_t>(static_cast<float>(real));
-}
-
-}  // namespace build_detail
-
+// The builders have a namespace of their own so that their many short names cannot clash with internal ones.
 inline namespace builders {
 
 /// A member of a typed packet or register. It keeps all 64 bits of what it is given, so that a value that
 /// does not fit is refused and never cut short, and it knows whether it was given at all.
 template <class T>
-struct Value {
-  build_detail::RawValue raw;
-
+struct Value : detail::HasRawValue {
   constexpr Value() = default;
 
   template <std::integral Number>
     requires(sizeof(Number) <= 8 && (std::integral<T> || std::same_as<T, Address>))
-  constexpr Value(Number number) : raw{static_cast<std::uint64_t>(number), build_detail::Presence::Given} {}
+  constexpr Value(Number number)
+      : HasRawValue{{static_cast<std::uint64_t>(number), detail::Presence::Given}} {}
 
   /// The high bits are filled in as drivers write them.
   constexpr Value(Address address)
     requires std::same_as<T, Address>
-      : Value(build_detail::sign_extended(address)) {}
+      : Value(address.sign_extended()) {}
 
   constexpr Value(RegisterOffset offset)
     requires std::same_as<T, RegisterOffset>
-      : raw{offset.dword, build_detail::Presence::Given} {}
+      : HasRawValue{{offset.dword, detail::Presence::Given}} {}
 
   template <std::same_as<T> Enum>
     requires std::is_enum_v<Enum>
-  constexpr Value(Enum name) : raw{static_cast<std::uint64_t>(name), build_detail::Presence::Given} {}
+  constexpr Value(Enum name) : HasRawValue{{static_cast<std::uint64_t>(name), detail::Presence::Given}} {}
 
   template <std::floating_point Real>
     requires std::same_as<T, float>
   constexpr Value(Real real)
-      : raw{build_detail::float_bits(static_cast<double>(real)), build_detail::Presence::Given} {}
+      : HasRawValue{{detail::float_bits(static_cast<double>(real)), detail::Presence::Given}} {}
+
+  constexpr bool has_value() const { return raw.is_given(); }
+  /// Throws Error if there is none, as for a field that does not apply to a decoded packet.
+  constexpr T value() const {
+    if (!has_value()) detail::throw_no_value();
+    if constexpr (std::same_as<T, float>) {
+      return std::bit_cast<float>(static_cast<std::uint32_t>(raw.bits));
+    } else if constexpr (std::same_as<T, RegisterOffset>) {
+      return {static_cast<std::uint32_t>(raw.bits)};
+    } else {
+      return static_cast<T>(raw.bits);
+    }
+  }
+  constexpr T value_or(T otherwise) const { return has_value() ? value() : otherwise; }
 };
 
 /// A register field with named values. The tables do not name them all, so it takes a number too.
 template <class Enum>
-struct NamedValue {
-  build_detail::RawValue raw;
-
+struct NamedValue : detail::HasRawValue {
   constexpr NamedValue() = default;
-  constexpr NamedValue(Enum name) : raw{static_cast<std::uint64_t>(name), build_detail::Presence::Named} {}
+  constexpr NamedValue(Enum name)
+      : HasRawValue{{static_cast<std::uint64_t>(name), detail::Presence::Named}} {}
   template <std::integral Number>
-  constexpr NamedValue(Number number) : raw{Value<std::uint32_t>{number}.raw} {}
+  constexpr NamedValue(Number number) : HasRawValue{Value<std::uint32_t>{number}.raw} {}
 };
 
+/// A register and the bits to write to it.
 struct RegisterSetting {
   RegisterOffset offset;
   std::uint32_t value = 0;

@@ -1,6 +1,6 @@
 #pragma once
 
-// The chip table. It is generated from libpm4/spec/chips; docs/registers-and-chips.md gives that format.
+// What is known of each chip. The table is static, so pointers and views into it never dangle.
 
 #include <cstdint>
 #include <optional>

@@ -7,7 +7,8 @@
 
 namespace pm4 {
 
-/// A hardware generation with its own packet layouts or registers, oldest first.
+/// A hardware generation with its own packet layouts or registers, oldest first. A later release may put
+/// one between two others, so compare generations, but store their names and not their numbers.
 enum class Generation : std::uint8_t {
   Gfx6,
   Gfx7,

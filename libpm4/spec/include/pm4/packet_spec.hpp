@@ -1,12 +1,13 @@
 #pragma once
 
-// The packet tables. They are generated from libpm4/spec/packets; docs/spec.md gives that format.
+// What is known of each packet. The tables are static, so pointers and views into them never dangle.
 
-#include <array>
+#include <cstddef>
 #include <cstdint>
 #include <span>
 #include <string_view>
 
+#include <pm4/detail/packet_tables.hpp>
 #include <pm4/enum_spec.hpp>
 #include <pm4/gpu.hpp>
 #include <pm4/packet_ids.hpp>
@@ -30,24 +31,6 @@ enum class Category : std::uint8_t {
 
 namespace spec {
 
-/// Bits of one dword of a packet. The header is dword 0.
-struct BitRange {
-  std::uint8_t dword = 0;
-  std::uint8_t shift = 0;
-  std::uint8_t width = 0;
-
-  constexpr std::uint32_t mask() const {
-    return static_cast<std::uint32_t>(((std::uint64_t{1} << width) - 1) << shift);
-  }
-  constexpr std::uint32_t extract(std::uint32_t value) const { return (value & mask()) >> shift; }
-};
-
-/// Holds when the selector's value v has bit v set in `values`. A selector of width 0 always holds.
-struct Condition {
-  BitRange selector;  ///< At most 6 bits wide.
-  std::uint64_t values = 0;
-};
-
 enum class FieldType : std::uint8_t {
   Count,     ///< A number that reads best in decimal.
   Bits,      ///< A mask or data that reads best in hex.
@@ -60,54 +43,39 @@ enum class FieldType : std::uint8_t {
 /// What the GPU does with the memory that an address field names.
 enum class Access : std::uint8_t { None, Read, Write, ReadWrite, Execute };
 
-/// A field's value is (low | high << low.width) << scale, so an address comes out whole and in bytes.
-struct Field {
+constexpr std::string_view name_of(Access access) {
+  constexpr std::string_view kNames[] = {"none", "read", "write", "read-write", "execute"};
+  return kNames[static_cast<std::size_t>(access)];
+}
+
+/// One variant of a field. A layout lists a name more than once where other fields select its bits.
+struct Field : detail::FieldEncoding {
   std::string_view name;     ///< AMD's lower-case name, without _lo and _hi.
   std::string_view meaning;  ///< A short phrase; may be empty.
-  const Enum* values;
-  std::array<Condition, 2> when;  ///< The field applies if both hold.
+  const Enum* values;        ///< Null unless the type is Enum.
   RegisterOffset register_base;
   FieldId id;
-  BitRange low;
-  BitRange high;  ///< Width 0 for a field within one dword.
-  std::uint8_t scale;
   FieldType type;
   Access access;
-  bool is_part;               ///< Lies inside the nearest earlier field that is not a part, as gl2_wb does.
-  bool is_optional;           ///< A valid packet may end before it.
-  std::uint8_t next_variant;  ///< Index of the next field with the same id, or kNoField.
-};
-inline constexpr std::uint8_t kNoField = 0xff;
+  bool is_part;      ///< Lies inside the nearest earlier field that is not a part, as gl2_wb does.
+  bool is_optional;  ///< A valid packet may end before it.
 
-/// What repeats after the fixed fields.
-enum class Tail : std::uint8_t {
-  None,
-  Data,                 ///< Opaque dwords.
-  RegisterRun,          ///< Values for consecutive registers, from the reg_offset field.
-  RegisterPairs,        ///< Offset, value.
-  PackedRegisterPairs,  ///< Two 16-bit offsets, two values.
-  Records,              ///< Layout::record_fields, over and over.
+  /// Empty if the value has no name.
+  constexpr std::string_view name_of(std::uint64_t value) const {
+    return values != nullptr ? values->name_of(value) : std::string_view{};
+  }
 };
 
 /// One packet as it is on some generations and queues.
-struct Layout {
+struct Layout : detail::LayoutEncoding {
+  PacketKind kind;
+  Category category;
+  std::uint8_t opcode;
+  bool is_described;  ///< False if only the name is known; the whole body is then its tail.
   std::string_view name;
   std::string_view meaning;              ///< One sentence.
   std::span<const Field> fields;         ///< By first dword and then bit, with parts after their parent.
-  std::span<const Field> record_fields;  ///< Their dword numbers count from the start of a record.
-  const std::uint8_t* field_index;       ///< By FieldId: the first field with that id, or kNoField.
-  const Layout* alternative;             ///< Another packet with this opcode, told apart by its length.
-  std::uint64_t lengths;                 ///< Without a tail: bit n is set if n dwords is a valid length.
-  RegisterOffset register_base;          ///< What the offsets of a register tail count from.
-  std::uint16_t min_dwords;              ///< With a tail: the shortest and longest valid length.
-  std::uint16_t max_dwords;
-  PacketKind kind;
-  Category category;
-  Tail tail;
-  std::uint8_t tail_start;   ///< The dword at which the tail begins.
-  std::uint8_t tail_stride;  ///< Dwords in each repeat.
-  std::uint8_t opcode;
-  bool is_described;  ///< False if only the name is known; the body is then a Data tail.
+  std::span<const Field> record_fields;  ///< Of the group that repeats at the end, as in LOAD_SH_REG.
 
   /// Whether the packet can have this many dwords, header included.
   constexpr bool allows_length(std::size_t dwords) const {
@@ -126,15 +94,6 @@ enum class Availability : std::uint8_t {
   Unknown,          ///< No source names the opcode.
 };
 
-struct Opcode {
-  std::uint16_t layout;  ///< Index into layouts(); meaningless if the opcode is Unknown.
-  Availability availability;
-};
-
-/// What each type-3 opcode means on a target.
-std::span<const Opcode, 256> opcodes(Target target);
-/// Every layout of every packet.
-std::span<const Layout> layouts();
 /// A packet's layout on a target, in constant time; null unless it is Valid or Unverified there.
 const Layout* find_layout(Target target, PacketKind kind);
 

@@ -1,9 +1,13 @@
 #pragma once
 
+// What is known of each register. The tables are static, so pointers and views into them never dangle.
+
+#include <cstddef>
 #include <cstdint>
 #include <span>
 #include <string_view>
 
+#include <pm4/detail/register_index.hpp>
 #include <pm4/enum_spec.hpp>
 #include <pm4/gpu.hpp>
 #include <pm4/units.hpp>
@@ -20,6 +24,10 @@ struct RegisterField {
     return static_cast<std::uint32_t>(((std::uint64_t{1} << width) - 1) << shift);
   }
   constexpr std::uint32_t extract(std::uint32_t value) const { return (value & mask()) >> shift; }
+  /// The name of a value that extract() gave; empty if it has none.
+  constexpr std::string_view name_of(std::uint32_t value) const {
+    return values != nullptr ? values->name_of(value) : std::string_view{};
+  }
 };
 
 /// What a register's offset counts in.
@@ -38,7 +46,13 @@ struct Register {
 };
 
 /// The MMIO register at an offset, in constant time; null if the tables have none there.
-const Register* find_register(Generation generation, RegisterOffset offset);
+inline const Register* find_register(Generation generation, RegisterOffset offset) {
+  const detail::RegisterIndex& index = detail::kRegisterIndices[static_cast<std::size_t>(generation)];
+  const std::size_t page = offset.dword / detail::kRegisterPageSize;
+  if (page >= index.pages.size()) return nullptr;
+  const std::uint16_t slot = index.slots[index.pages[page] + offset.dword % detail::kRegisterPageSize];
+  return slot == detail::kNoRegister ? nullptr : &index.registers[slot];
+}
 /// The register of that exact name, of any kind, or null.
 const Register* find_register(Generation generation, std::string_view name);
 /// Every register of a generation, sorted by name.

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <compare>
+#include <cstddef>
 #include <cstdint>
+#include <typeindex>  // The lightest header that declares std::hash.
 
 namespace pm4 {
 
@@ -17,6 +19,7 @@ struct Quantity {
   friend constexpr Quantity operator+(Quantity a, Quantity b) { return Quantity{a.count + b.count}; }
   friend constexpr Quantity operator-(Quantity a, Quantity b) { return Quantity{a.count - b.count}; }
   constexpr Quantity& operator+=(Quantity other) { return *this = *this + other; }
+  constexpr Quantity& operator-=(Quantity other) { return *this = *this - other; }
 };
 
 using Dwords = Quantity<struct DwordUnit>;
@@ -35,10 +38,16 @@ class Address {
   constexpr Address() = default;
   constexpr explicit Address(std::uint64_t va) : va_(va & kMask) {}
   constexpr std::uint64_t value() const { return va_; }
+  /// As drivers and the kernel's interface spell it.
+  constexpr std::uint64_t sign_extended() const {
+    return static_cast<std::uint64_t>(static_cast<std::int64_t>(va_ << 16) >> 16);
+  }
 
   friend constexpr auto operator<=>(Address, Address) = default;
   friend constexpr Address operator+(Address a, Bytes offset) { return Address{a.va_ + offset.count}; }
   friend constexpr Address operator+(Address a, Dwords offset) { return a + to_bytes(offset); }
+  friend constexpr Address operator-(Address a, Bytes offset) { return Address{a.va_ - offset.count}; }
+  friend constexpr Address operator-(Address a, Dwords offset) { return a - to_bytes(offset); }
   friend constexpr Bytes operator-(Address a, Address b) { return Bytes{a.va_ - b.va_}; }
 
  private:
@@ -49,8 +58,22 @@ class Address {
 struct RegisterOffset {
   std::uint32_t dword = 0;
 
+  static constexpr RegisterOffset from_bytes(std::uint32_t offset) { return {offset / 4}; }
+
   friend constexpr auto operator<=>(RegisterOffset, RegisterOffset) = default;
   friend constexpr RegisterOffset operator+(RegisterOffset a, std::uint32_t n) { return {a.dword + n}; }
 };
 
 }  // namespace pm4
+
+template <>
+struct std::hash<pm4::Address> {
+  std::size_t operator()(pm4::Address address) const noexcept {
+    return static_cast<std::size_t>(address.value());
+  }
+};
+
+template <>
+struct std::hash<pm4::RegisterOffset> {
+  std::size_t operator()(pm4::RegisterOffset offset) const noexcept { return offset.dword; }
+};

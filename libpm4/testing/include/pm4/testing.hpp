@@ -23,6 +23,12 @@ namespace pm4 {
 
 /// How GoogleTest prints these in a failure.
 void PrintTo(const Packet& packet, std::ostream* out);
+void PrintTo(PacketKind kind, std::ostream* out);
+void PrintTo(Damage damage, std::ostream* out);
+void PrintTo(Address address, std::ostream* out);
+void PrintTo(RegisterOffset offset, std::ostream* out);
+void PrintTo(Dwords size, std::ostream* out);
+void PrintTo(Bytes size, std::ostream* out);
 inline namespace builders {
 void PrintTo(const CommandStream& stream, std::ostream* out);
 }
@@ -63,7 +69,7 @@ class PacketMatcher {
   using is_gtest_matcher = void;
 
   template <TypedPacket Typed>
-  PacketMatcher(const Typed& expected) : expected_(build_detail::draft_of(expected)) {}
+  PacketMatcher(const Typed& expected) : expected_(detail::draft_of(expected)) {}
 
   bool MatchAndExplain(const Packet& packet, std::ostream* why) const;
   void DescribeTo(std::ostream* out) const;
@@ -72,7 +78,7 @@ class PacketMatcher {
  private:
   friend struct Access;
 
-  build_detail::Draft expected_;
+  detail::Draft expected_;
 };
 
 /// Matches a Decoded or a CommandStream.
@@ -100,11 +106,11 @@ class StreamMatcher {
 
 }  // namespace testing
 
-namespace build_detail {
+namespace detail {
 
 testing::StreamMatcher sets_typed_register(std::uint16_t id, std::span<const RawValue> members);
 
-}  // namespace build_detail
+}  // namespace detail
 
 namespace testing {
 
@@ -126,13 +132,20 @@ StreamMatcher PacketsAre(const Matchers&... packets) {
 
 StreamMatcher ContainsPacket(PacketMatcher packet);
 
+/// These packets in this order, with any others before, between and after them.
+StreamMatcher ContainsInOrder(std::vector<PacketMatcher> packets);
+template <std::convertible_to<PacketMatcher>... Matchers>
+StreamMatcher ContainsInOrder(const Matchers&... packets) {
+  return ContainsInOrder(std::vector<PacketMatcher>{packets...});
+}
+
 /// The last write to the register has this value, if one is given. Matching throws Error if the stream's
 /// generation has no such register.
 StreamMatcher SetsRegister(std::string_view name, Value<std::uint32_t> value = {});
 /// The last write to the register has the members that are given.
 template <TypedRegister Register>
 StreamMatcher SetsRegister(const Register& expected) {
-  return build_detail::sets_typed_register(Register::kRegisterId, build_detail::members_of(expected));
+  return detail::sets_typed_register(Register::kRegisterId, detail::members_of(expected));
 }
 
 /// Every packet is whole and is one that the builders would write, none is data that a wrong count left over,

@@ -10,10 +10,10 @@
 #include <vector>
 
 #include <pm4/gpu.hpp>
-#include <pm4/packet_ids.hpp>
+#include <pm4/packet.hpp>
 #include <pm4/value.hpp>
 
-namespace pm4::build_detail {
+namespace pm4::detail {
 
 /// A register field holds the register's own offset, not one from the base of its space.
 struct Assignment {
@@ -36,19 +36,33 @@ struct Draft {
   std::vector<Assignments> records;
 };
 
-/// Specialised for each typed packet in <pm4/packets.hpp>.
-template <class Packet>
+/// Specialised for each typed packet in <pm4/packets.hpp>. Its visit() hands each member to a visitor.
+template <class Typed>
 struct Builder;
 
-template <class Packet>
-Draft draft_of(const Packet& packet) {
+/// The visitor that copies the members that were given.
+struct Drafter {
+  Draft& draft;
+  Assignments& fields;
+
+  void field(FieldId id, RawValue value) const { fields.add(id, value); }
+  void data(const std::vector<std::uint32_t>& tail) const { draft.data = tail; }
+  void registers(const std::vector<RegisterSetting>& tail) const { draft.registers = tail; }
+  template <class Record, class Visit>
+  void records(const std::vector<Record>& tail, Visit visit) const {
+    for (const Record& record : tail) visit(record, Drafter{draft, draft.records.emplace_back()});
+  }
+};
+
+template <class Typed>
+Draft draft_of(const Typed& packet) {
   Draft draft;
-  draft.kind = Packet::kKind;
-  Builder<Packet>::describe(packet, draft);
+  draft.kind = Typed::kKind;
+  Builder<Typed>::visit(packet, Drafter{draft, draft.fields});
   return draft;
 }
 
-/// A typed register is nothing but its members: the whole value, then each field.
+/// A typed register is nothing but its members: the whole value, each field, then any shader address.
 template <class Register>
 auto members_of(const Register& typed) {
   return std::bit_cast<std::array<RawValue, sizeof(Register) / sizeof(RawValue)>>(typed);
@@ -64,4 +78,4 @@ ResolvedRegister resolve_register(Generation generation, std::uint16_t id, std::
 /// "COMPUTE_PGM_RSRC2 with USER_SGPR=2".
 std::string describe_register(std::uint16_t id, std::span<const RawValue> members);
 
-}  // namespace pm4::build_detail
+}  // namespace pm4::detail

@@ -10,10 +10,17 @@
 #include <pm4/detail/rules.hpp>
 #include <pm4/packet_spec.hpp>
 
-namespace pm4::build_detail {
+namespace pm4::detail {
 
-PM4_INLINE constexpr std::uint32_t bit_of(Target target) {
-  return 1U << (static_cast<unsigned>(target.generation) * kQueueCount + static_cast<unsigned>(target.queue));
+/// In place of a mask of targets: all that have the packet. It needs no test at run time.
+inline constexpr std::uint32_t kEverywhere = ~0U;
+static_assert(kGenerationCount * kQueueCount < 32);
+
+template <std::uint32_t kTargets>
+PM4_INLINE constexpr bool is_among(Target target) {
+  const std::size_t bit =
+      static_cast<std::size_t>(target.generation) * kQueueCount + static_cast<std::size_t>(target.queue);
+  return kTargets == kEverywhere || (kTargets >> bit & 1) != 0;
 }
 
 /// A packet's opcode and lengths on some targets.
@@ -35,6 +42,8 @@ struct Place {
   spec::Condition when[2];
   std::uint32_t register_base;
   std::uint64_t defined[2];  ///< For an enum: a bit for each value.
+  /// Has only the values that several later places share, so that the usual ones need one test of the target.
+  bool is_shortcut;
 };
 
 template <Fault kFault, PacketKind kKind, FieldId kField>
@@ -52,7 +61,7 @@ struct PacketWriter {
 
   template <Form... kForms>
   PM4_INLINE constexpr void begin() {
-    if (!(((kForms.targets & bit_of(target)) != 0 && (form = kForms, true)) || ...)) {
+    if (!((is_among<kForms.targets>(target) && (form = kForms, true)) || ...)) {
       fail<Fault::TargetLacksPacket, FieldId{}>();
     }
     size = length_for(form.lengths, 0);
@@ -103,8 +112,11 @@ struct PacketWriter {
 
   template <FieldId kId, Place kPlace>
   PM4_INLINE constexpr bool try_put(RawValue given, Default fallback) {
-    if ((kPlace.targets & bit_of(target)) == 0 || !holds<kPlace.when[0]>() || !holds<kPlace.when[1]>()) {
+    if (!is_among<kPlace.targets>(target) || !holds<kPlace.when[0]>() || !holds<kPlace.when[1]>()) {
       return false;
+    }
+    if constexpr (kPlace.is_shortcut) {
+      if (!is_defined<kPlace>(given.is_given() ? given.bits : omitted<kId, kPlace>(fallback))) return false;
     }
     if constexpr (kPlace.is_optional) {
       if (!given.is_given()) return true;
@@ -197,4 +209,4 @@ struct PacketWriter {
   }
 };
 
-}  // namespace pm4::build_detail
+}  // namespace pm4::detail

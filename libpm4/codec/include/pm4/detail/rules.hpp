@@ -18,7 +18,7 @@
 #define PM4_INLINE inline
 #endif
 
-namespace pm4::build_detail {
+namespace pm4::detail {
 
 enum class Fault : std::uint8_t {
   TargetLacksPacket,
@@ -135,4 +135,4 @@ struct Default {
   std::uint64_t value = 0;
 };
 
-}  // namespace pm4::build_detail
+}  // namespace pm4::detail
