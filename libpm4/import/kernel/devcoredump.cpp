@@ -79,6 +79,15 @@ class DumpParser {
     return (!lines_.lacks_line_end() || scan.rest().size() >= width) && scan.hex(value);
   }
 
+  std::string_view take_ring_name(Scanner& scan) const {
+    const std::string_view name = scan.word();
+    if (name.size() > kMaxRingName) {
+      lines_.fail(name,
+                  excerpt(name) + " is too long for a ring's name. Use the file as the kernel wrote it.");
+    }
+    return name;
+  }
+
   bool read_row(Scanner scan) {
     if (!scan.rest().starts_with("0x") && !scan.rest().starts_with("0X")) return false;
     std::uint32_t value = 0;
@@ -130,7 +139,7 @@ class DumpParser {
     } else if (scan.take("process_name:")) {
       read_process(scan);
     } else if (scan.take("IP Type:") && scan.skip_past("Ring Name:")) {
-      const std::string_view ring = scan.word();
+      const std::string_view ring = take_ring_name(scan);
       if (lines_.lacks_line_end() && is_part_of_name(ring)) {
         dump_.notes.push_back(lines_.place() + ": left out the ring's name, which is cut short");
       } else {
@@ -194,7 +203,7 @@ class DumpParser {
 
   bool read_buffer_header(Scanner scan) {
     if (scan.take("ring name:")) {
-      dump_.rings.push_back({.state = {.name = std::string{scan.word()}}});
+      dump_.rings.push_back({.state = {.name = std::string{take_ring_name(scan)}}});
       is_in_ring_ = true;
     } else if (is_in_ring_ && scan.take("Rptr:")) {
       RingState& state = dump_.rings.back().state;

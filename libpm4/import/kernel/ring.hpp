@@ -12,6 +12,9 @@
 
 namespace pm4 {
 
+/// Each job gets a copy of its ring's name, so readers take no longer one. The kernel's have 15 characters.
+inline constexpr std::size_t kMaxRingName = 64;
+
 struct RingSnapshot {
   RingState state;
   /// The whole ring from index 0 if there are `state.size` of them, else a stretch of it.

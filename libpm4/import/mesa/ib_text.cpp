@@ -55,7 +55,9 @@ std::optional<IbText::Banner> IbText::banner_in(std::string_view line) {
   for (const std::string_view verb : {" begin ", " end "}) {
     const std::size_t at = inner.rfind(verb);
     if (at == std::string_view::npos) continue;
-    Banner banner{.name = trim(inner.substr(0, at)), .is_begin = verb == " begin "};
+    // Each fragment of a section gets a copy of its name.
+    constexpr std::size_t kLongestName = 64;
+    Banner banner{.name = trim(inner.substr(0, std::min(at, kLongestName))), .is_begin = verb == " begin "};
     Scanner scan{inner.substr(at + verb.size())};
     if (scan.take("(dw =")) {
       scan.decimal(banner.position);

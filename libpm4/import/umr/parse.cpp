@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "codec/text.hpp"
+#include "import/kernel/ring.hpp"
 #include "import/scanner.hpp"
 #include "import/umr/register_names.hpp"
 #include "trace/walker.hpp"
@@ -38,6 +39,12 @@ bool take_place(Scanner& scan, Place& place) {
 bool take_dword(Scanner& scan, std::uint32_t& value) {
   const std::string_view word = scan.name();
   return word.size() == 10 && Scanner{word}.hex(value) && parse_number(word);
+}
+
+/// Such as "gfx_0.0.0" or "polaris11.gfx.rptr". Empty if it is too long to hold a ring's name.
+std::string_view take_dotted_name(Scanner& scan) {
+  const std::string_view name = scan.take_while([](char c) { return is_name_character(c) || c == '.'; });
+  return name.size() <= kMaxRingName ? name : std::string_view{};
 }
 
 class Parser {
@@ -92,7 +99,7 @@ class Parser {
     Scanner scan{line};
     if (!scan.skip_past("umr") || !(scan.skip_past("-RS") || scan.skip_past("--ring-stream"))) return;
     scan.take_while([](char c) { return c == '"' || c == '\''; });
-    const std::string_view name = scan.take_while([](char c) { return is_name_character(c) || c == '.'; });
+    const std::string_view name = take_dotted_name(scan);
     if (engine_of_ring(name)) listing_.ring = name;
   }
 
@@ -188,7 +195,7 @@ class Parser {
   /// "polaris11.gfx.rptr == 512" or "polaris11.gfx.ring[ 481] == 0xffff1000".
   bool read_old_ring_line(std::string_view line) {
     Scanner scan{line};
-    const std::string_view path = scan.take_while([](char c) { return is_name_character(c) || c == '.'; });
+    const std::string_view path = take_dotted_name(scan);
     const std::size_t first_dot = path.find('.');
     const std::size_t last_dot = path.rfind('.');
     if (first_dot == last_dot) return true;

@@ -1,0 +1,180 @@
+"""Turns real files into small first inputs for the fuzz targets, and the readers' words into dictionaries."""
+
+import ctypes
+import os
+import re
+import struct
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+PIECE = 3000
+
+# The sources whose strings make a target's dictionary, and what a text must hold to be one of its seeds.
+TARGETS = {
+    "decoder": ((), None),
+    "walker": ((), None),
+    "capture": (("trace/vulkan/*", "import/hardware/saved_rings.*"), None),
+    "assembler": (("codec/assembly/*", "spec/packets/*.spec"), rb"(?m)^\.(pm4s|gpu) |^[A-Z_]+ [a-z_]+="),
+    "filter": (("analysis/query/*", "analysis/state/point.cpp", "spec/packets/draws.spec"), None),
+    "detect": (("import/format.cpp", "import/lines.cpp"), rb"."),
+    "hex": (("import/hex/*", "import/lines.cpp"), rb"(?i)c0[0-9a-f]{4}00|00 [0-9a-f]{2} 0[0-9] c0"),
+    "ring": (("import/kernel/ring.cpp",), None),
+    "devcoredump": (("import/kernel/devcoredump.cpp",), rb"Device Coredump|Ring timed out|ring name:"),
+    "logs": (("import/kernel/kernel_log.cpp", "import/kernel/fence_info.cpp"), rb"amdgpu[ :_]|--- ring"),
+    "mesa": (("import/mesa/*",), rb"IB begin|VM fault report|Device info|Mesa version"),
+    "umr": (("import/umr/*",), rb"Decoding IB|Opcode 0x|PKT3, COUNT|\.rptr =="),
+    "umr-recording": (("import/hardware/umr_recording.cpp",), rb"RINGDATA"),
+    "pal": (("import/pal.cpp",), rb"Command [lL]ength"),
+}
+
+
+def dictionary(target):
+    words = set()
+    for pattern in TARGETS[target][0]:
+        for source in (ROOT / "libpm4").glob(pattern):
+            text = source.read_text()
+            if source.suffix == ".spec":
+                words.update(re.findall(r"(?m)^packet (\w+)", text))
+                words.update(f" {name}=" for name in re.findall(r"(?m)^ +\d\S* +(\w+)", text))
+            else:
+                words.update(re.findall(r'"([^"\\\n]{2,32})"', re.sub(r"(?m)^#include.*", "", text)))
+    return "".join(f'"{word}"\n' for word in sorted(words) if word.isascii())
+
+
+def part(name, number, content):
+    return f"\n@@ {name} {number:#x}\n".encode() + content
+
+
+def pieces(text):
+    """A long text with its runs of like lines cut short, and its start joined to a few later stretches."""
+    lines, run, last = [], 0, None
+    for line in text.splitlines(keepends=True) if len(text) > 2 * PIECE else [text]:
+        shape = re.sub(rb"[0-9a-fA-F]+|\s+", b"", line)
+        run, last = (run + 1 if shape == last else 0), shape
+        lines += [line] if run < 24 else []
+    text = b"".join(lines)
+    if len(text) <= 2 * PIECE:
+        return [text]
+    head = text[:text.rfind(b"\n", 0, PIECE // 3) + 1]
+    starts = [text.find(b"\n", (len(text) - PIECE) * i // 4) + 1 for i in range(1, 5)]
+    return [text[:PIECE]] + [head + text[start:start + PIECE] for start in starts]
+
+
+def small_schema(schema):
+    """Reading the whole Vulkan schema would take most of each run. Indices stay as they are."""
+    rare = re.compile(rb"NVX?$|AMD$|INTEL$|HUAWEI$|QCOM$|Video|Acceleration|Micromap|Rays|Sparse|Feedback")
+    entries = []
+    for head, *parts in (entry.splitlines(keepends=True) for entry in re.split(rb"(?m)^(?=\w)", schema)[1:]):
+        keyword, name = head.split()[:2]
+        if rare.search(name):
+            head, parts = b"command x\n" if keyword == b"command" else b"bool x\n", []
+        elif keyword in (b"enum", b"flags"):
+            is_read = re.search(rb"Stage|Access|ImageLayout", name)
+            parts = [line for line in parts if not re.search(rb"_(NV|EXT|KHR) ", line)][:40 if is_read else 3]
+        entries += [head, *parts]
+    return b"".join(entries)
+
+
+def records_of(capture):
+    """The first few submissions of a capture, unpacked."""
+    header = struct.Struct("<4sHHIIQQ16x")
+    position, submissions, parts = 12, 0, []
+    while position + header.size <= len(capture) and submissions < 3:
+        marker, kind, is_packed, stored_size, size, _, key = header.unpack_from(capture, position)
+        if marker != b"\xa7rec" or size > 1 << 20:
+            break
+        position += header.size + stored_size
+        payload = capture[position - stored_size:position]
+        if is_packed:
+            buffer = ctypes.create_string_buffer(size)
+            ctypes.CDLL("libzstd.so.1").ZSTD_decompress(buffer, size, payload, len(payload))
+            payload = buffer.raw
+        parts.append((kind, key, small_schema(payload) if kind == 0x100 else payload))
+        submissions += kind == 4
+    return parts
+
+
+def stream_seeds(stream, gpu):
+    """Stretches of real packets, alone and as IBs that call, chain and branch to each other."""
+    dwords = struct.unpack_from(f"<{len(stream) // 4}I", stream)
+    stretches, position = [b""], 0
+    while position < min(len(dwords), 2000):
+        length = 2 + (dwords[position] >> 16 & 0x3FFF) if dwords[position] >> 30 == 3 else 1
+        length = 1 if dwords[position] == 0xFFFF1000 else length
+        stretches += [b""] if len(stretches[-1]) > 400 else []
+        stretches[-1] += stream[4 * position:4 * (position + length)] if length < 64 else b""
+        position += length
+    yield from (("decoder", stretch) for stretch in stretches)
+    call, chain = (struct.pack("<4I", 0xC0023F00, to << 16, 0, bits) for to, bits in ((2, 0), (3, 9 << 20)))
+    branch = struct.pack("<14I", 0xC00C3F00, 0x302, 1 << 16, 0, 1, 0, 1, 0, 2 << 16, 0, 0, 4 << 16, 0, 0)
+    first, second, third, last = ([b""] * 4 + stretches)[-4:]
+    ibs = part("gfx", 0, first + call + chain) + part("ib", 0, second) + part("ib", 0, third + branch)
+    yield "walker", gpu + ibs + part("compute", 0, last)
+    yield "walker", gpu + part("gfx", 0, b"".join(stretches[:8])) + part("versus", 0, gpu) + ibs
+
+
+def folder_seed(folder):
+    """Of a sparse file, only the stretches that are not zero."""
+    seed = b""
+    for path in sorted(filter(Path.is_file, folder.iterdir())):
+        if path.name not in ("amdgpu_regs", "amdgpu_vram", "amdgpu_iomem"):
+            content = path.read_bytes()
+            if content or path.name == "amdgpu_gfxoff":
+                seed += part(path.name, 0, content if b"\0" in content else pieces(content)[0])
+            continue
+        with open(path, "rb", buffering=0) as file:
+            while len(seed) < 1 << 16:
+                try:
+                    start = file.seek(file.tell(), os.SEEK_DATA)
+                except OSError:
+                    break
+                for found in re.finditer(rb"(?s)[^\0](.{0,63}[^\0])*", file.read(4096)):
+                    first = found.start() & ~3
+                    seed += part(path.name, start + first, found.string[first:(found.end() + 11) & ~3])
+            seed += part(path.name, max(file.seek(0, os.SEEK_END) - 4, 0), bytes(4))
+    return seed
+
+
+def file_seeds(path):
+    content = path.read_bytes()
+    if content.startswith(b"\x89PM4CAP"):
+        records = records_of(content)
+        yield "capture", b"".join(part(*record) for record in records)
+        yield "detect", content
+        gpu = re.search(r"pitcairn|bonaire|polaris10|vega10|navi\d\d|$", path.name)[0].encode()
+        for kind, _, payload in records:
+            if kind == 1 and payload[3:4] == b"\xc0":
+                yield from stream_seeds(payload, gpu)
+    elif path.suffix == ".md":
+        quoted = re.findall(rb"`([^`\n]{2,80})`", content) if path.name == "find-and-stats.md" else []
+        yield from (("filter", text) for text in quoted)
+        yield from (("assembler", text) for text in re.findall(rb"(?s)```\w*\n(.*?)```", content)
+                    if path.name == "assembly.md")
+    elif b"\0" in content[:4096]:
+        yield "detect", content[:3 * PIECE]
+        if content.startswith(struct.pack("<2I", 20, 1)):
+            yield "pal", content
+        elif len(content) % 1024 == 12:
+            yield "ring", content
+        elif content[3:4] == b"\xc0":
+            yield from stream_seeds(content, re.search(r"gfx\d+|$", path.name)[0].encode())
+    else:
+        for target, (_, mark) in TARGETS.items():
+            if mark and re.search(mark, content):
+                whole = target == "umr-recording"
+                yield from ((target, piece) for piece in ([content] if whole else pieces(content)))
+
+
+def seeds_in(source):
+    """Yields (target, input) for a file, or for all that a folder holds."""
+    if source.is_dir():
+        if (source / "trace.log").exists():
+            yield "mesa", folder_seed(source)
+        if (source / "amdgpu_fence_info").exists() and (source / "amdgpu_regs").exists():
+            yield "ring", folder_seed(source)
+            return
+        for path in sorted(source.iterdir()):
+            if not path.is_symlink():
+                yield from seeds_in(path)
+    elif source.is_file() and 0 < source.stat().st_size < 4 << 20 and source.suffix not in (".tsv", ".json"):
+        yield from file_seeds(source)
