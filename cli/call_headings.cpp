@@ -1,21 +1,32 @@
 #include "cli/call_headings.hpp"
 
+#include <algorithm>
+
 #include "analysis/mapping/call_text.hpp"
 
 namespace pm4::cli {
 
-const MappedCall* CallCursor::next_before(std::uint64_t packet) {
-  if (next_ == mapping_.calls().size()) return nullptr;
-  // In a gang, the other engine's IB may come before the place of the calls that wrote it.
-  const CallIndex writer = mapping_.run_at(packet).call;
-  const bool is_due = mapping_.call(next_)->first_packet <= packet || (writer != kNoCall && next_ <= writer);
-  return is_due ? next() : nullptr;
+void CallCursor::seek(std::uint64_t packet) {
+  const std::span<const PacketRun> runs = mapping_.runs();
+  while (next_run_ < runs.size() && runs[next_run_].end <= packet) ++next_run_;
+  const bool is_mapped = next_run_ < runs.size();
+  run_ = is_mapped ? &runs[next_run_] : &mapping_.run_at(packet);
+  next_change_ = is_mapped ? run_->end : UINT64_MAX;
 }
 
-void CallHeadings::before(const Step& step) {
-  if (!mapping_ || step.kind != Step::Kind::Packet) return;
+const MappedCall* CallCursor::next_before(std::uint64_t packet) {
+  if (next_ == mapping_.calls().size()) return nullptr;
+  const std::uint64_t place = mapping_.call(next_)->first_packet;
+  // In a gang, the other engine's IB may come before the place of the calls that wrote it.
+  if (place <= packet || (run_->call != kNoCall && next_ <= run_->call)) return next();
+  next_change_ = std::min(next_change_, place);
+  return nullptr;
+}
+
+void CallHeadings::print_headings(const Step& step) {
+  if (!mapping_) return;
   while (const MappedCall* call = cursor_.next_before(step.id.index)) print_call(*call, step.ib->depth);
-  const PacketRun& run = mapping_.run_at(step.id.index);
+  const PacketRun& run = cursor_.run();
   const bool is_same = run.owner == current_.owner && run.call == current_.call &&
                        run.cause == current_.cause && run.is_internal == current_.is_internal;
   if (!is_same && run.owner != Owner::Padding) print_change(run, step.ib->depth);

@@ -7,6 +7,7 @@
 #include <csignal>
 #include <cstdlib>
 #include <memory>
+#include <mutex>
 
 #include "trace/file.hpp"
 
@@ -38,6 +39,7 @@ class ProgressMeter {
   }
 
   void show(double share) {
+    const std::scoped_lock lock{mutex_};
     const Clock::time_point now = Clock::now();
     if (now < next_update_) return;
     next_update_ = now + std::chrono::milliseconds{200};
@@ -48,6 +50,7 @@ class ProgressMeter {
  private:
   using Clock = std::chrono::steady_clock;
 
+  std::mutex mutex_;  ///< Submissions are read ahead on a second thread.
   Clock::time_point next_update_ = Clock::now() + std::chrono::seconds{1};
   bool is_shown_ = false;
 };
@@ -59,7 +62,7 @@ void Console::declare(Options& options, const std::vector<std::string_view>& mor
   formats.insert(formats.end(), more_formats.begin(), more_formats.end());
   options.choice("--format", formats, format_, "How to print; jsonl is one JSON object a line");
   options.choice("--color", {"auto", "always", "never"}, colour_,
-                 "auto is on a terminal, unless NO_COLOR is set");
+                 "When to use colour (default: auto, on a terminal unless NO_COLOR is set)");
 }
 
 bool Console::uses_colour() const {

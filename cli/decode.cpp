@@ -38,9 +38,11 @@ void write_submission(JsonWriter& json, const Trace& trace, std::size_t index) {
     if (step->kind == Step::Kind::EnterIb) write_ib_record(json, index, *step->ib);
     if (step->kind != Step::Kind::Packet) continue;
     const std::uint64_t packet = step->id.index;
-    while (const MappedCall* call = calls.next_before(packet))
-      write_command_record(json, mapping, *call, index);
-    write_owner_members(begin_packet_record(json, *step), mapping, mapping.run_at(packet));
+    if (calls.advance_to(packet)) {
+      while (const MappedCall* call = calls.next_before(packet))
+        write_command_record(json, mapping, *call, index);
+    }
+    write_owner_members(begin_packet_record(json, *step), mapping, calls.run());
     json.key("barriers").array(sync.served_by(packet)).end_record();
   }
   while (const MappedCall* call = calls.next()) write_command_record(json, mapping, *call, index);
@@ -60,7 +62,7 @@ class Decode final : public Command {
  public:
   void declare(Options& options) override {
     input_.declare(options);
-    options.flag("--brief", is_brief_, "A line a packet or register write");
+    options.flag("--brief", is_brief_, "Print one line for each packet or register write");
     submissions_.declare(options);
     console_.declare(options, {"asm"});
     options.examples(

@@ -1,21 +1,10 @@
 #include "cli/listing.hpp"
 
-#include <algorithm>
-
 #include "analysis/describe.hpp"
 #include "codec/text.hpp"
-#include "codec/trace_point.hpp"
 
 namespace pm4::cli {
 namespace {
-
-/// A NOP's body may carry a marker or data, so full text folds it only if it is filler itself.
-bool is_foldable(const Packet& packet, Detail detail) {
-  if (packet.category() != Category::Padding || packet.damage() != Damage::None) return false;
-  const auto is_filler = [](std::uint32_t dword) { return dword == 0 || dword == Header::kOneDwordNop; };
-  if (detail == Detail::Brief) return !trace_point_of(packet);
-  return std::ranges::all_of(packet.dwords().subspan(1), is_filler);
-}
 
 /// The virtual device gives every syncobj the same handle, so there only their number means anything.
 void list_syncobjs(Output& out, std::string_view verb, const std::vector<SyncPoint>& points,

@@ -59,7 +59,7 @@ void write_ib_record(JsonWriter& json, std::size_t submission, const Ib& ib) {
   json.end_record();
 }
 
-JsonWriter& begin_packet_record(JsonWriter& json, const Step& step) {
+[[gnu::flatten]] JsonWriter& begin_packet_record(JsonWriter& json, const Step& step) {
   json.begin_record("packet").member("submission", step.id.submission).member("ib", step.ib->ordinal);
   json.member("index", step.id.index).member("offset", step.offset()).member("va", step.va());
   write_packet_members(json, step.packet);

@@ -3,18 +3,11 @@
 // The JSON records of a trace. docs/decode.md lists their keys.
 
 #include <cstddef>
-#include <optional>
-#include <string_view>
 
 #include "codec/json.hpp"
 #include "trace/walker.hpp"
 
 namespace pm4::cli {
-
-/// For text that is null in JSON where there is none.
-inline std::optional<std::string_view> unless_empty(std::string_view text) {
-  return text.empty() ? std::nullopt : std::optional{text};
-}
 
 void write_device_record(JsonWriter& json, const Trace& trace, std::size_t device);
 void write_submission_record(JsonWriter& json, const Trace& trace, std::size_t submission);

@@ -13,6 +13,7 @@
 #include <pm4/error.hpp>
 
 #include "codec/explain_terms.hpp"
+#include "codec/register_space.hpp"
 #include "codec/suggest.hpp"
 #include "codec/text.hpp"
 
@@ -181,31 +182,30 @@ std::string missing_opcode(std::uint8_t opcode, ExplainScope scope) {
 
 // Registers
 
-ExplainedSpace space_of(const spec::Register& definition, Generation generation) {
+ExplainedSpace explain_space(const spec::Register& definition, Generation generation) {
   if (definition.kind == spec::RegisterKind::Descriptor) return {"descriptor"};
   if (definition.kind == spec::RegisterKind::Wave) return {"wave"};
-  struct Window {
-    std::string_view name;
-    PacketKind packet;
-    std::uint32_t first;
-    std::uint32_t end;
+  const RegisterSpace space = space_of(definition.offset);
+  const auto set_by = [&](PacketKind kind) -> ExplainedSpace {
+    const spec::Layout* packet = spec::find_layout({generation, Queue::Gfx}, kind);
+    return {name_of(space),
+            packet != nullptr ? packet : spec::find_layout({generation, Queue::Compute}, kind)};
   };
-  static constexpr Window kWindows[] = {{"config", PacketKind::SetConfigReg, 0x2000, 0x2c00},
-                                        {"sh", PacketKind::SetShReg, 0x2c00, 0x3000},
-                                        {"context", PacketKind::SetContextReg, 0xa000, 0xa400},
-                                        {"uconfig", PacketKind::SetUconfigReg, 0xc000, 0x10000}};
-  for (const Window& window : kWindows) {
-    if (definition.offset.dword < window.first || definition.offset.dword >= window.end) continue;
-    const spec::Layout* packet = spec::find_layout({generation, Queue::Gfx}, window.packet);
-    if (packet == nullptr) packet = spec::find_layout({generation, Queue::Compute}, window.packet);
-    return {window.name, packet};
+  switch (space) {
+    case RegisterSpace::Config: return set_by(PacketKind::SetConfigReg);
+    case RegisterSpace::GraphicsShader:
+    case RegisterSpace::ComputeShader: return set_by(PacketKind::SetShReg);
+    case RegisterSpace::Context: return set_by(PacketKind::SetContextReg);
+    case RegisterSpace::Uconfig: return set_by(PacketKind::SetUconfigReg);
+    case RegisterSpace::Other: break;
   }
-  return {"mmio"};
+  return {name_of(space)};
 }
 
 RegisterTopic register_topic(std::string_view name, Generation generation) {
   const auto look_up = [name](Generation on) { return spec::find_register(on, name); };
-  return {look_up(generation), coverage_of(generation, look_up), space_of(*look_up(generation), generation)};
+  return {look_up(generation), coverage_of(generation, look_up),
+          explain_space(*look_up(generation), generation)};
 }
 
 /// `offset` tells apart the generations between which a register moved.

@@ -10,10 +10,6 @@
 namespace pm4 {
 namespace {
 
-std::optional<std::string_view> or_null(std::string_view text) {
-  return text.empty() ? std::nullopt : std::optional{text};
-}
-
 void write_coverage(JsonWriter& json, const GenerationCoverage& coverage) {
   json.member("generation", name_of(coverage.shown));
   json.key("same_on").array(terms::names_of(coverage.same));
@@ -23,7 +19,7 @@ void write_coverage(JsonWriter& json, const GenerationCoverage& coverage) {
 void write_values(JsonWriter& json, const std::vector<terms::NamedValue>& values) {
   json.key("values").begin_array();
   for (const auto& [value, name] : values) {
-    json.begin_object().member("value", value).member("name", or_null(name)).end_object();
+    json.begin_object().member("value", value).member("name", unless_empty(name)).end_object();
   }
   json.end_array();
 }
@@ -43,10 +39,10 @@ void write_fields(JsonWriter& json, std::span<const spec::Field> fields) {
       json.end_object();
     }
     json.member("scale", std::uint64_t{1} << field.scale).member("optional", field.is_optional);
-    json.member("meaning", or_null(field.meaning));
+    json.member("meaning", unless_empty(field.meaning));
     if (field.is_part) json.member("part_of", parent);
     if (!field.is_part) parent = field.name;
-    if (field.access != spec::Access::None) json.member("access", terms::access_name(field.access));
+    if (field.access != spec::Access::None) json.member("access", spec::name_of(field.access));
     if (field.type == spec::FieldType::Register) json.member("register_base", field.register_base.dword);
     if (field.values != nullptr) write_values(json, terms::named_values(field.values, field.low.width));
     json.key("when").begin_array();
@@ -63,7 +59,7 @@ void write_fields(JsonWriter& json, std::span<const spec::Field> fields) {
 void write_topic(JsonWriter& json, const PacketTopic& topic) {
   const spec::Layout& layout = *topic.layout;
   json.begin_record("packet_layout").member("name", layout.name).member("opcode", layout.opcode);
-  json.member("category", name_of(layout.category)).member("meaning", or_null(layout.meaning));
+  json.member("category", name_of(layout.category)).member("meaning", unless_empty(layout.meaning));
   write_coverage(json, topic.coverage);
   json.member("queue", name_of(topic.queue)).member("differs_on_other_queue", topic.differs_on_other_queue);
   json.key("queues").begin_object();
@@ -90,10 +86,10 @@ void write_topic(JsonWriter& json, const HeaderTopic& topic) {
   if (header.type() != 1) json.member("dwords", header.length());
   if (header.type() == 0) json.member("first_register", header.first_register().dword);
   if (header.type() == 3) {
-    json.member("opcode", header.opcode()).member("predicate", header.predicated());
+    json.member("opcode", header.opcode()).member("predicated", header.predicated());
     json.member("compute", header.compute()).member("reset_filter_cam", header.reset_filter_cam());
   }
-  json.member("problem", or_null(topic.problem));
+  json.member("problem", unless_empty(topic.problem));
 }
 
 void write_topic(JsonWriter& json, const RegisterTopic& topic) {
@@ -101,7 +97,7 @@ void write_topic(JsonWriter& json, const RegisterTopic& topic) {
   const std::uint32_t offset = definition.offset.dword;
   json.begin_record("register_layout").member("name", definition.name);
   write_coverage(json, topic.coverage);
-  json.member("space", topic.space.name).member("offset", offset);
+  json.member("space", topic.space.name).member("register_offset", offset);
   if (definition.kind == spec::RegisterKind::Mmio) json.member("byte_offset", offset * 4);
   if (const spec::Layout* packet = topic.space.set_packet) {
     json.member("set_packet", packet->name).member("reg_offset", offset - packet->register_base.dword);
@@ -120,7 +116,7 @@ void write_topic(JsonWriter& json, const RegisterTopic& topic) {
     if (topic.value) {
       const std::uint32_t value = field.extract(*topic.value);
       json.member("value", value);
-      if (field.values != nullptr) json.member("value_name", or_null(field.values->name_of(value)));
+      if (field.values != nullptr) json.member("value_name", unless_empty(field.values->name_of(value)));
     }
     json.end_object();
   }
@@ -128,7 +124,7 @@ void write_topic(JsonWriter& json, const RegisterTopic& topic) {
 }
 
 void write_topic(JsonWriter& json, const NameTopic& topic) {
-  json.begin_record("name").member("name", topic.name).member("meaning", or_null(topic.meaning));
+  json.begin_record("name").member("name", topic.name).member("meaning", unless_empty(topic.meaning));
   write_coverage(json, topic.coverage);
   json.key("uses").begin_array();
   for (const NameTopic::Use& use : topic.uses) {

@@ -256,8 +256,7 @@ void write_topic(Output& out, const RegisterTopic& topic) {
     Row row{{terms::bits_text(field.shift, field.width), std::string{field.name}}};
     if (topic.value) {
       const std::uint32_t value = field.extract(*topic.value);
-      const std::string_view name =
-          field.values != nullptr ? field.values->name_of(value) : std::string_view{};
+      const std::string_view name = field.name_of(value);
       row.cells.push_back(std::to_string(value) + (value > 9 ? " (" + hex(value) + ")" : ""));
       if (!name.empty()) row.notes.emplace_back(name);
     } else {

@@ -6,39 +6,43 @@
 #include <pm4/decode.hpp>
 #include <pm4/register_spec.hpp>
 
+#include "codec/cached_packet.hpp"
 #include "codec/summary.hpp"
 #include "codec/text.hpp"
+#include "codec/trace_point.hpp"
 #include "codec/value_text.hpp"
 
 namespace pm4 {
 namespace {
 
-constexpr std::size_t kAddressDigits = 12;
-constexpr std::size_t kOffsetDigits = 6;
-constexpr std::size_t kDwordDigits = 8;
-constexpr std::size_t kGap = 2;
+constexpr unsigned kAddressDigits = 12;
+constexpr unsigned kOffsetDigits = 6;
+constexpr unsigned kDwordDigits = 8;
+constexpr unsigned kGap = 2;
 /// Fields go on to a new line once they pass this many columns.
 constexpr std::size_t kFieldColumns = 72;
 
-std::size_t decimal_digits(std::uint64_t n) {
-  std::size_t digits = 1;
-  for (; n >= 10; n /= 10) ++digits;
-  return digits;
-}
-
-void write_margin(Output& out, const Place& place) {
+[[gnu::flatten]] void write_margin(Output& out, const Place& place) {
   write_nesting(out, place.depth);
   out << Style::Dim;
   if (place.va) out.hex_digits(place.va->value(), kAddressDigits) << ' ';
-  out.spaces(kOffsetDigits - std::min(kOffsetDigits, decimal_digits(place.offset.count)));
-  out << place.offset.count << Style::Plain << "  ";
+  out.decimal(place.offset.count, kOffsetDigits) << Style::Plain << "  ";
 }
 
-/// As wide as write_margin(), and `extra` more.
-void write_blank_margin(Output& out, const Place& place, std::size_t extra = 0) {
-  write_nesting(out, place.depth);
-  const std::size_t offset_width = std::max(kOffsetDigits, decimal_digits(place.offset.count));
-  out.spaces((place.va ? kAddressDigits + 1 : 0) + offset_width + kGap + extra);
+/// What stands in for the margin on the later lines of a packet.
+struct Indent {
+  explicit Indent(const Place& place)
+      : depth(place.depth),
+        width((place.va ? kAddressDigits + 1 : 0) +
+              std::max(kOffsetDigits, decimal_digits(place.offset.count)) + kGap) {}
+
+  std::size_t depth;
+  unsigned width;
+};
+
+Output& operator<<(Output& out, Indent indent) {
+  write_nesting(out, indent.depth);
+  return out.spaces(indent.width);
 }
 
 void write_dword(Output& out, DwordView view, std::size_t index) {
@@ -46,6 +50,28 @@ void write_dword(Output& out, DwordView view, std::size_t index) {
     out.hex_digits(view.dwords[index], kDwordDigits);
   } else {
     out << "????????";
+  }
+}
+
+void write_dword_lines(Output& out, DwordView dwords, Indent indent) {
+  constexpr std::size_t kPerLine = 8;
+  const auto is_same = [&](std::size_t a, std::size_t b) {
+    return dwords.is_known(a) == dwords.is_known(b) && dwords.dwords[a] == dwords.dwords[b];
+  };
+  for (std::size_t first = 0, end = 0; first < dwords.size(); first = end) {
+    out << indent;
+    end = first + 1;
+    while (end < dwords.size() && is_same(first, end)) ++end;
+    if (end - first >= kPerLine) {
+      write_dword(out, dwords, first);
+      out << Style::Dim << "    " << end - first << " times" << Style::Plain << '\n';
+      continue;
+    }
+    end = std::min(first + kPerLine, dwords.size());
+    for (std::size_t i = first; i < end; ++i) {
+      write_dword(out, dwords, i);
+      out << (i + 1 < end ? ' ' : '\n');
+    }
   }
 }
 
@@ -76,8 +102,8 @@ void write_faults(Output& out, const Packet& packet, const Place& place) {
 /// Writes a packet's body, a line a dword. Fields and register writes come in the order of their dwords.
 class BodyWriter {
  public:
-  BodyWriter(Output& out, const Packet& packet, const Place& place)
-      : out_(out), packet_(packet), place_(place) {}
+  BodyWriter(Output& out, const Packet& packet, Indent indent)
+      : out_(out), packet_(packet), indent_(indent) {}
 
   /// Expects the header's line to be open, and ends the last line.
   void write() {
@@ -95,15 +121,14 @@ class BodyWriter {
     }
     end_line();
     const std::size_t rest = dword_ + 1;
-    write_raw_dwords(out_, packet_.view().slice(rest, packet_.size() - rest), place_ + Dwords{rest});
+    write_dword_lines(out_, packet_.view().slice(rest, packet_.size() - rest), indent_);
   }
 
  private:
   void move_to(std::size_t dword) {
     while (dword_ < dword) {
       end_line();
-      write_blank_margin(out_, place_);
-      out_ << Style::Dim;
+      out_ << indent_ << Style::Dim;
       write_dword(out_, packet_.view(), ++dword_);
       text_start_ = out_.position();
       may_have_reserved_bits_ = true;
@@ -115,8 +140,7 @@ class BodyWriter {
     if (used == 0) {
       out_.spaces(2 * kGap);
     } else if (used + width > kFieldColumns) {
-      out_ << '\n';
-      write_blank_margin(out_, place_, kDwordDigits);
+      (out_ << '\n' << indent_).spaces(kDwordDigits);
       text_start_ = out_.position();
       out_.spaces(3 * kGap);
     } else {
@@ -165,7 +189,7 @@ class BodyWriter {
 
   Output& out_;
   const Packet& packet_;
-  const Place& place_;
+  Indent indent_;
   std::size_t dword_ = 0;
   std::uint64_t text_start_ = 0;
   bool may_have_reserved_bits_ = false;
@@ -173,41 +197,50 @@ class BodyWriter {
 
 void write_full(Output& out, const Packet& packet, const Place& place) {
   write_margin(out, place);
-  out << Style::Dim;
-  write_dword(out, packet.view(), 0);
-  out << "  " << style_of(packet.category()) << packet.name() << Style::Plain;
-  write_header_bits(out, packet, Detail::Full);
-  write_faults(out, packet, place);
-  if (has_summary(packet)) write_summary(out << "  ", packet);
-  if (packet.damage() == Damage::Gap) {
-    out << '\n';
-    return;
-  }
-  BodyWriter{out, packet, place}.write();
+  const Indent indent{place};
+  write_cached(out, packet, static_cast<std::uint32_t>(indent.depth) << 8 | indent.width, [&] {
+    out << Style::Dim;
+    write_dword(out, packet.view(), 0);
+    out << "  " << style_of(packet.category()) << packet.name() << Style::Plain;
+    write_header_bits(out, packet, Detail::Full);
+    write_faults(out, packet, place);
+    if (has_summary(packet)) write_summary(out << "  ", packet);
+    if (packet.damage() == Damage::Gap) {
+      out << '\n';
+    } else {
+      BodyWriter{out, packet, indent}.write();
+    }
+  });
+}
+
+void begin_brief_line(Output& out, const Packet& packet, const Place& place) {
+  write_margin(out, place);
+  out.styled(style_of(packet.category()), packet.name());
+  write_header_bits(out, packet, Detail::Brief);
+}
+
+[[gnu::flatten]] void write_brief_assignment(Output& out, const Packet& packet, const Place& place,
+                                             const RegisterWrite& write) {
+  begin_brief_line(out, packet, place);
+  write_assignment(out << "  ", packet.target().generation, write);
+  out << '\n';
 }
 
 void write_brief(Output& out, const Packet& packet, const Place& place) {
-  const auto begin_line = [&] {
-    write_margin(out, place);
-    out.styled(style_of(packet.category()), packet.name());
-    write_header_bits(out, packet, Detail::Brief);
-  };
   bool has_line = false;
   if (packet.category() != Category::Register || packet.damage() != Damage::None || is_misplaced(packet)) {
-    begin_line();
+    begin_brief_line(out, packet, place);
     write_faults(out, packet, place);
     if (packet.damage() == Damage::None) write_gist(out, packet);
     out << '\n';
     has_line = true;
   }
   packet.for_each_register_write([&](const RegisterWrite& write) {
-    begin_line();
-    write_assignment(out << "  ", packet.target().generation, write);
-    out << '\n';
+    write_brief_assignment(out, packet, place, write);
     has_line = true;
   });
   if (has_line) return;
-  begin_line();
+  begin_brief_line(out, packet, place);
   write_gist(out, packet);
   out << '\n';
 }
@@ -217,7 +250,11 @@ void write_brief(Output& out, const Packet& packet, const Place& place) {
 const spec::Register* write_assignment(Output& out, Generation generation, const RegisterWrite& write) {
   const spec::Register* known = spec::find_register(generation, write.offset);
   out << Style::Register;
-  write_register_name(out, generation, write.offset);
+  if (known != nullptr) {
+    out << known->name;
+  } else {
+    write_register_name(out, generation, write.offset);
+  }
   out << Style::Plain << " = ";
   if (write.is_known) {
     write_register_value(out, known, write.value);
@@ -232,13 +269,12 @@ void write_nesting(Output& out, std::size_t depth) {
 }
 
 void write_gist(Output& out, const Packet& packet) {
-  if (has_summary(packet)) {
-    write_summary(out << "  ", packet);
-    return;
-  }
-  packet.for_each_field([&](const FieldValue& value) {
-    if (value.is_known && value.value == 0 && packet.layout().fields.size() > 2) return;
-    write_value(out << "  " << value.field.name << '=', value, packet.target().generation);
+  write_cached(out, packet, 0, [&] {
+    if (has_summary(packet)) return write_summary(out << "  ", packet);
+    packet.for_each_field([&](const FieldValue& value) {
+      if (value.is_known && value.value == 0 && packet.layout().fields.size() > 2) return;
+      write_value(out << "  " << value.field.name << '=', value, packet.target().generation);
+    });
   });
 }
 
@@ -253,9 +289,14 @@ void write_packet(Output& out, const Packet& packet, const Place& place, Detail 
 void write_recovery(Output& out, const Packet& packet, const Place& place) {
   if (packet.damage() == Damage::None || packet.damage() == Damage::Gap) return;
   if (packet.damage() != Damage::BadHeader && packet.size() == packet.header().length()) return;
-  write_blank_margin(out, place);
-  out << Style::Warning << "!! decoding resumes at the next plausible packet, at dword "
+  out << Indent{place} << Style::Warning << "!! decoding resumes at the next plausible packet, at dword "
       << place.offset.count + packet.size() << Style::Plain << '\n';
+}
+
+bool has_foldable_body(const Packet& nop, Detail detail) {
+  if (detail == Detail::Brief) return !trace_point_of(nop);
+  const auto is_filler = [](std::uint32_t dword) { return dword == 0 || dword == Header::kOneDwordNop; };
+  return std::ranges::all_of(nop.dwords().subspan(1), is_filler);
 }
 
 void write_padding(Output& out, const Place& place, Dwords size, std::uint64_t packets, Detail detail) {
@@ -267,25 +308,7 @@ void write_padding(Output& out, const Place& place, Dwords size, std::uint64_t p
 }
 
 void write_raw_dwords(Output& out, DwordView dwords, const Place& place) {
-  constexpr std::size_t kPerLine = 8;
-  const auto is_same = [&](std::size_t a, std::size_t b) {
-    return dwords.is_known(a) == dwords.is_known(b) && dwords.dwords[a] == dwords.dwords[b];
-  };
-  for (std::size_t first = 0, end = 0; first < dwords.size(); first = end) {
-    write_blank_margin(out, place);
-    end = first + 1;
-    while (end < dwords.size() && is_same(first, end)) ++end;
-    if (end - first >= kPerLine) {
-      write_dword(out, dwords, first);
-      out << Style::Dim << "    " << end - first << " times" << Style::Plain << '\n';
-      continue;
-    }
-    end = std::min(first + kPerLine, dwords.size());
-    for (std::size_t i = first; i < end; ++i) {
-      write_dword(out, dwords, i);
-      out << (i + 1 < end ? ' ' : '\n');
-    }
-  }
+  write_dword_lines(out, dwords, Indent{place});
 }
 
 std::string to_text(std::span<const std::uint32_t> stream, Target target) {

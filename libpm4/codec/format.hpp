@@ -21,16 +21,19 @@ struct Place {
   Dwords offset;
   std::optional<Address> va;
   std::size_t depth = 0;
-
-  Place operator+(Dwords distance) const {
-    return {offset + distance, va ? std::optional{*va + distance} : std::nullopt, depth};
-  }
 };
 
 /// Writes the lines of one packet.
 void write_packet(Output& out, const Packet& packet, const Place& place, Detail detail);
 /// Says where decoding picked up again, if `packet` is damage that the decoder had to find a way out of.
 void write_recovery(Output& out, const Packet& packet, const Place& place);
+/// Whether a NOP's body is of no interest. It may carry a marker or data.
+bool has_foldable_body(const Packet& nop, Detail detail);
+/// Whether a listing leaves the packet to write_padding().
+inline bool is_foldable(const Packet& packet, Detail detail) {
+  return packet.category() == Category::Padding && packet.damage() == Damage::None &&
+         (packet.size() == 1 || has_foldable_body(packet, detail));
+}
 /// Writes one line for a run of padding.
 void write_padding(Output& out, const Place& place, Dwords size, std::uint64_t packets, Detail detail);
 /// Writes dwords that have no fields, several a line, with repeats folded.

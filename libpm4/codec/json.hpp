@@ -9,6 +9,11 @@
 
 namespace pm4 {
 
+/// For text that is null in JSON where there is none.
+inline std::optional<std::string_view> unless_empty(std::string_view text) {
+  return text.empty() ? std::nullopt : std::optional{text};
+}
+
 /// Streams JSON lines, and places the commas.
 ///
 ///     json.begin_record("finding").member("rule", name).member("va", address).end_record();
@@ -76,6 +81,16 @@ class JsonWriter {
     begin_array();
     for (const auto& element : range) value(element);
     return end_array();
+  }
+
+  /// Output::cached(), for one or more whole members or values.
+  template <class Write>
+  JsonWriter& cached(std::string_view source, std::uint64_t context, Write&& write) {
+    separate();
+    needs_comma_ = false;
+    out_.cached(source, context, write);
+    needs_comma_ = true;
+    return *this;
   }
 
  private:

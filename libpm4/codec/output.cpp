@@ -5,7 +5,41 @@
 #include <bit>
 #include <charconv>
 
+#include "codec/text_cache.hpp"
+
 namespace pm4 {
+namespace {
+
+constexpr std::uint64_t kEachByte = 0x0101010101010101;
+constexpr std::uint64_t kNineDigits = 100'000'000;
+
+/// Stores the eight bytes of a number, the highest first.
+void store_big_endian(char* to, std::uint64_t bytes) {
+  if constexpr (std::endian::native == std::endian::little) bytes = __builtin_bswap64(bytes);
+  std::memcpy(to, &bytes, sizeof bytes);
+}
+
+/// Eight hex digits, one in each byte.
+std::uint64_t hex_bytes(std::uint32_t value) {
+  std::uint64_t digits = value;
+  digits = (digits | digits << 16) & 0x0000ffff0000ffff;
+  digits = (digits | digits << 8) & 0x00ff00ff00ff00ff;
+  digits = (digits | digits << 4) & 15 * kEachByte;
+  const std::uint64_t letters = (digits + 6 * kEachByte) >> 4 & kEachByte;
+  return digits + '0' * kEachByte + letters * ('a' - '9' - 1);
+}
+
+/// The eight decimal digits of a number below kNineDigits, as 0 to 9, one in each byte.
+std::uint64_t decimal_bytes(std::uint32_t value) {
+  // Each step divides all its parts at once, by multiplying with the reciprocal.
+  const std::uint64_t fours = std::uint64_t{value / 10000} << 32 | value % 10000;
+  const std::uint64_t hundreds = fours * 10486 >> 20 & 0x0000007f0000007f;
+  const std::uint64_t pairs = hundreds << 16 | (fours - 100 * hundreds);
+  const std::uint64_t tens = pairs * 103 >> 10 & 0x000f000f000f000f;
+  return tens << 8 | (pairs - 10 * tens);
+}
+
+}  // namespace
 
 Style style_of(Category category) {
   switch (category) {
@@ -16,6 +50,17 @@ Style style_of(Category category) {
     case Category::Control: return Style::Control;
     default: return Style::Name;
   }
+}
+
+unsigned decimal_digits(std::uint64_t value) {
+  static constexpr auto kPowers = [] {
+    std::array<std::uint64_t, 20> powers{1};
+    for (std::size_t i = 1; i < powers.size(); ++i) powers[i] = powers[i - 1] * 10;
+    return powers;
+  }();
+  // 1233 / 4096 is log10(2), so this is right or one short.
+  const unsigned guess = static_cast<unsigned>(std::bit_width(value | 1)) * 1233 / 4096;
+  return guess + ((value | 1) >= kPowers[guess] ? 1 : 0);
 }
 
 std::size_t utf8_length(std::string_view text) {
@@ -40,6 +85,25 @@ Output::Output(Sink sink, bool use_colour, std::size_t capacity)
       end_(cursor_ + capacity + kLongestNumber),
       use_colour_(use_colour) {}
 
+Output::~Output() = default;
+
+bool Output::repeat(const TextKey& key) {
+  const TextCache::Entry* entry = cache_ ? cache_->find(key) : nullptr;
+  if (entry == nullptr) return false;
+  escapes_ += entry->escapes;
+  *this << entry->text();
+  return true;
+}
+
+void Output::remember(const TextKey& key, const Mark& start) {
+  // A cache costs more than it saves a short text.
+  constexpr std::uint64_t kShortText = 1 << 16;
+  if (flushed_ < kShortText || flushed_ != start.flushed) return;
+  if (!cache_) cache_ = std::make_unique<TextCache>();
+  cache_->add(key, {start.cursor, static_cast<std::size_t>(cursor_ - start.cursor)},
+              escapes_ - start.escapes);
+}
+
 void Output::flush() {
   const std::string_view text{buffer_.get(), cursor_};
   cursor_ = buffer_.get();
@@ -52,11 +116,6 @@ Output& Output::overflow(std::string_view text) {
   if (text.size() <= static_cast<std::size_t>(end_ - cursor_)) return *this << text;
   flushed_ += text.size();
   sink_(text);
-  return *this;
-}
-
-Output& Output::decimal(std::uint64_t value) {
-  cursor_ = std::to_chars(reserve(kLongestNumber), end_, value).ptr;
   return *this;
 }
 
@@ -73,9 +132,27 @@ Output& Output::operator<<(double value) {
 Output& Output::hex_digits(std::uint64_t value, unsigned digits) {
   const unsigned needed = (static_cast<unsigned>(std::bit_width(value)) + 3) / 4;
   const unsigned count = std::clamp(digits, std::max(needed, 1U), 16U);
-  char* const first = reserve(count);
-  cursor_ += count;
-  for (char* digit = cursor_; digit != first; value >>= 4) *--digit = "0123456789abcdef"[value & 15];
+  char* const first = reserve(16);
+  value <<= 64 - 4 * count;
+  store_big_endian(first, hex_bytes(static_cast<std::uint32_t>(value >> 32)));
+  if (count > 8) store_big_endian(first + 8, hex_bytes(static_cast<std::uint32_t>(value)));
+  cursor_ = first + count;
+  return *this;
+}
+
+Output& Output::decimal(std::uint64_t value, unsigned width) {
+  if (value >= kNineDigits) {
+    cursor_ = std::to_chars(reserve(kLongestNumber), end_, value).ptr;
+    return *this;
+  }
+  const std::uint64_t digits = decimal_bytes(static_cast<std::uint32_t>(value));
+  const unsigned needed = (static_cast<unsigned>(std::bit_width(digits | 1)) + 7) / 8;
+  const std::uint64_t used = ~std::uint64_t{0} >> (64 - 8 * needed);
+  const std::uint64_t text = digits | ('0' * kEachByte & used) | (' ' * kEachByte & ~used);
+  const unsigned count = std::clamp(width, needed, 8U);
+  char* const first = reserve(8);
+  store_big_endian(first, text << (64 - 8 * count));
+  cursor_ = first + count;
   return *this;
 }
 

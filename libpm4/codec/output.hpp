@@ -43,6 +43,15 @@ struct UserText {
   std::string_view text;
 };
 
+/// All that a piece of text depends on.
+struct TextKey {
+  const void* writer;
+  std::uint64_t context;
+  std::string_view source;
+};
+
+class TextCache;
+
 /// Buffered text. It does no I/O itself: full buffers go to the sink.
 class Output {
  public:
@@ -50,6 +59,9 @@ class Output {
 
   /// The owner calls flush() at the end, since a sink may throw.
   explicit Output(Sink sink, bool use_colour = false, std::size_t capacity = std::size_t{1} << 16);
+  Output(const Output&) = delete;
+  Output& operator=(const Output&) = delete;
+  ~Output();
 
   Output& operator<<(std::string_view text) {
     if (text.size() > static_cast<std::size_t>(end_ - cursor_)) return overflow(text);
@@ -83,11 +95,26 @@ class Output {
 
   /// Hex without `0x`, padded with zeros to `digits` (at most 16).
   Output& hex_digits(std::uint64_t value, unsigned digits);
+  /// Decimal, after as many spaces as make it `width` wide (at most 8).
+  Output& decimal(std::uint64_t value, unsigned width = 0);
   Output& spaces(std::size_t count);
   /// Writes `value` in a style and returns to plain text.
   template <class T>
   Output& styled(Style style, const T& value) {
     return *this << style << value << Style::Plain;
+  }
+
+  /// Calls write(), which writes here, or copies what it wrote for the same source and context before. Its
+  /// text must depend on nothing else. A program sends much the same packets and calls frame after frame.
+  template <class Write>
+  void cached(std::string_view source, std::uint64_t context, Write&& write) {
+    // NOLINTNEXTLINE(misc-const-correctness): each lambda has its own, and a constant could be merged.
+    static char writer = 0;
+    const TextKey key{&writer, context, source};
+    if (repeat(key)) return;
+    const Mark start{flushed_, escapes_, cursor_};
+    write();
+    remember(key, start);
   }
 
   /// Bytes written so far, not counting colour escapes. The difference of two is a width.
@@ -101,16 +128,24 @@ class Output {
  private:
   static constexpr std::size_t kLongestNumber = 32;
 
+  struct Mark {
+    std::uint64_t flushed;
+    std::uint64_t escapes;
+    const char* cursor;
+  };
+
+  bool repeat(const TextKey& key);
+  void remember(const TextKey& key, const Mark& start);
   char* reserve(std::size_t size) {
     if (size > static_cast<std::size_t>(end_ - cursor_)) flush();
     return cursor_;
   }
   Output& overflow(std::string_view text);
-  Output& decimal(std::uint64_t value);
   Output& escape(Style style);
 
   Sink sink_;
   std::unique_ptr<char[]> buffer_;
+  std::unique_ptr<TextCache> cache_;
   char* cursor_;
   char* end_;
   std::uint64_t flushed_ = 0;
@@ -128,6 +163,7 @@ std::string render(Write&& write) {
   return text;
 }
 
+unsigned decimal_digits(std::uint64_t value);
 /// The length of the valid UTF-8 sequence at the start of non-empty text, or 0.
 std::size_t utf8_length(std::string_view text);
 

@@ -2,6 +2,7 @@
 
 #include <pm4/register_spec.hpp>
 
+#include "codec/cached_packet.hpp"
 #include "codec/summary.hpp"
 #include "codec/value_text.hpp"
 
@@ -71,19 +72,21 @@ void write_dwords(JsonWriter& json, DwordView dwords) {
 }
 
 void write_packet_members(JsonWriter& json, const Packet& packet) {
-  json.member("opcode", packet.opcode()).member("name", packet.name()).member("dwords", packet.size());
-  json.member("category", name_of(packet.category()));
-  if (packet.opcode() && packet.header().predicated()) json.member("predicated", true);
-  write_fields(json, packet);
-  write_registers(json, packet);
-  if (has_summary(packet)) json.member("summary", render([&](Output& out) { write_summary(out, packet); }));
-  if (packet.damage() != Damage::None) {
-    json.member("damage", name_of(packet.damage()));
-    json.member("message", render([&](Output& out) { write_damage(out, packet); }));
-  } else if (is_misplaced(packet)) {
-    json.member("message", render([&](Output& out) { write_misplacement(out, packet); }));
-  }
-  write_dwords(json.key("raw"), packet.view());
+  write_cached(json, packet, 0, [&] {
+    json.member("opcode", packet.opcode()).member("name", packet.name()).member("dwords", packet.size());
+    json.member("category", name_of(packet.category()));
+    if (packet.opcode() && packet.header().predicated()) json.member("predicated", true);
+    write_fields(json, packet);
+    write_registers(json, packet);
+    if (has_summary(packet)) json.member("summary", render([&](Output& out) { write_summary(out, packet); }));
+    if (packet.damage() != Damage::None) {
+      json.member("damage", name_of(packet.damage()));
+      json.member("message", render([&](Output& out) { write_damage(out, packet); }));
+    } else if (is_misplaced(packet)) {
+      json.member("message", render([&](Output& out) { write_misplacement(out, packet); }));
+    }
+    write_dwords(json.key("raw"), packet.view());
+  });
 }
 
 }  // namespace pm4

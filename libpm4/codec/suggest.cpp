@@ -24,10 +24,10 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
   return row.back();
 }
 
-}  // namespace
-
+/// The few candidates that `name` may be a misspelling or a part of, best first. Case is ignored.
 std::vector<std::string_view> nearest_names(std::string_view name,
-                                            std::span<const std::string_view> candidates, std::size_t most) {
+                                            std::span<const std::string_view> candidates) {
+  constexpr std::size_t kMostNames = 3;
   constexpr std::size_t kLongestName = 100;
   const std::string wanted = to_upper(name.substr(0, kLongestName));
   const std::size_t tolerance = std::max<std::size_t>(2, wanted.size() / 3);
@@ -42,9 +42,11 @@ std::vector<std::string_view> nearest_names(std::string_view name,
   ranked.erase(std::unique(ranked.begin(), ranked.end()), ranked.end());
 
   std::vector<std::string_view> names;
-  for (std::size_t i = 0; i < std::min(most, ranked.size()); ++i) names.push_back(ranked[i].second);
+  for (std::size_t i = 0; i < std::min(kMostNames, ranked.size()); ++i) names.push_back(ranked[i].second);
   return names;
 }
+
+}  // namespace
 
 std::string did_you_mean(std::string_view name, std::span<const std::string_view> candidates) {
   const std::vector<std::string_view> names = nearest_names(name, candidates);

@@ -1,17 +1,11 @@
 #pragma once
 
-#include <cstddef>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace pm4 {
-
-/// Up to `most` candidates that `name` may be a misspelling or a part of, best first. Case is ignored.
-std::vector<std::string_view> nearest_names(std::string_view name,
-                                            std::span<const std::string_view> candidates,
-                                            std::size_t most = 3);
 
 /// "; did you mean A or B?" to end a message with, or nothing if no candidate is near.
 std::string did_you_mean(std::string_view name, std::span<const std::string_view> candidates);

@@ -175,14 +175,14 @@ void write_dispatch(Output& out, const Packet& packet) {
 }
 
 /// The fields that may give one end of a copy. At most one applies to a packet.
-struct Place {
+struct CopyEnd {
   FieldId memory;
   FieldId reg;
   FieldId gds;
 };
 
 /// False, with nothing written, if no field of the place applies.
-bool write_place(Output& out, const Packet& packet, Place place) {
+bool write_place(Output& out, const Packet& packet, CopyEnd place) {
   if (const auto memory = packet.field<Address>(place.memory)) {
     out << *memory;
   } else if (const auto offset = packet.field(place.gds)) {
@@ -198,7 +198,7 @@ bool write_place(Output& out, const Packet& packet, Place place) {
   return true;
 }
 
-void write_place_or_selector(Output& out, const Packet& packet, Place place, FieldId selector) {
+void write_place_or_selector(Output& out, const Packet& packet, CopyEnd place, FieldId selector) {
   if (write_place(out, packet, place)) return;
   const FieldValue value = packet.read(*packet.find(selector));
   out << value.field.values->name_of(value.value);
@@ -234,8 +234,8 @@ void write_copy(Output& out, const Packet& packet) {
 }
 
 void write_dma(Output& out, const Packet& packet) {
-  constexpr Place kSource{FieldId::SrcAddr, FieldId::SrcRegAddr, FieldId::SrcGdsAddr};
-  constexpr Place kDestination{FieldId::DstAddr, FieldId::DstRegAddr, FieldId::DstGdsAddr};
+  constexpr CopyEnd kSource{FieldId::SrcAddr, FieldId::SrcRegAddr, FieldId::SrcGdsAddr};
+  constexpr CopyEnd kDestination{FieldId::DstAddr, FieldId::DstRegAddr, FieldId::DstGdsAddr};
   const Count bytes{number(packet, FieldId::ByteCount), "byte", "bytes"};
   const std::optional<SyncEffect> effect = sync_effect(packet);
   if (bytes.count == 0 && effect) return write_effect(out, *effect, packet.target());

@@ -97,6 +97,18 @@ bool write_wait(Clauses& clauses, const SyncEffect& effect, Target target) {
   return true;
 }
 
+void write_signal(Output& out, const Signal& signal) {
+  switch (signal.kind) {
+    case Signal::Kind::Value32: out << "writes " << Hex{signal.value}; break;
+    case Signal::Kind::Value64: out << "writes " << Hex{signal.value} << " (64 bits)"; break;
+    case Signal::Kind::Add32: out << "adds " << Hex{signal.value}; break;
+    case Signal::Kind::GpuClock: out << "writes the GPU clock"; break;
+    case Signal::Kind::SystemClock: out << "writes the system clock"; break;
+    case Signal::Kind::Gds: out << "copies from GDS"; break;
+  }
+  out << " to " << signal.address;
+}
+
 }  // namespace
 
 std::string_view words_for(WorkKind work) {
@@ -168,31 +180,16 @@ void write_register(Output& out, Generation generation, RegisterOffset offset) {
   }
 }
 
-void write_comparison(Output& out, const Poll& poll) {
-  constexpr std::array kOperators{""sv, "< "sv, "<= "sv, "== "sv, "!= "sv, ">= "sv, "> "sv};
-  if (poll.mask != (poll.is_64_bit ? UINT64_MAX : UINT32_MAX)) out << "& " << Hex{poll.mask} << ' ';
-  out << kOperators[static_cast<std::size_t>(poll.function)] << Hex{poll.reference};
-}
-
 void write_poll(Output& out, const Poll& poll, Generation generation) {
   if (poll.address) {
     out << '[' << *poll.address << ']';
   } else {
     write_register(out, generation, poll.reg);
   }
-  write_comparison(out << ' ', poll);
-}
-
-void write_signal(Output& out, const Signal& signal) {
-  switch (signal.kind) {
-    case Signal::Kind::Value32: out << "writes " << Hex{signal.value}; break;
-    case Signal::Kind::Value64: out << "writes " << Hex{signal.value} << " (64 bits)"; break;
-    case Signal::Kind::Add32: out << "adds " << Hex{signal.value}; break;
-    case Signal::Kind::GpuClock: out << "writes the GPU clock"; break;
-    case Signal::Kind::SystemClock: out << "writes the system clock"; break;
-    case Signal::Kind::Gds: out << "copies from GDS"; break;
-  }
-  out << " to " << signal.address;
+  out << ' ';
+  constexpr std::array kOperators{""sv, "< "sv, "<= "sv, "== "sv, "!= "sv, ">= "sv, "> "sv};
+  if (poll.mask != (poll.is_64_bit ? UINT64_MAX : UINT32_MAX)) out << "& " << Hex{poll.mask} << ' ';
+  out << kOperators[static_cast<std::size_t>(poll.function)] << Hex{poll.reference};
 }
 
 void write_effect(Output& out, const SyncEffect& effect, Target target) {

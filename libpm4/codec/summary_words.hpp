@@ -21,12 +21,8 @@ void write_work(Output& out, WorkSet work, Queue queue);
 void write_caches(Output& out, CacheSet caches);
 /// The register's name, or its offset where the tables have none.
 void write_register(Output& out, Generation generation, RegisterOffset offset);
-/// "== 0x1", or "& 0xff >= 0x10" unless the mask has all the bits.
-void write_comparison(Output& out, const Poll& poll);
-/// "[0x1000] == 0x1".
+/// "[0x1000] == 0x1", or "[0x1000] & 0xff >= 0x10" unless the mask has all the bits.
 void write_poll(Output& out, const Poll& poll, Generation generation);
-/// "writes 0x1 to 0x1000".
-void write_signal(Output& out, const Signal& signal);
 /// All of an effect, in one line.
 void write_effect(Output& out, const SyncEffect& effect, Target target);
 

@@ -9,14 +9,6 @@
 namespace pm4 {
 namespace {
 
-void write_bits(Output& out, std::uint64_t value) {
-  if (value < 10) {
-    out << value;
-  } else {
-    out << Hex{value};
-  }
-}
-
 void write_bad_header(Output& out, const Packet& packet) {
   const auto is_zero = [](std::uint32_t dword) { return dword == 0; };
   if (std::ranges::all_of(packet.dwords(), is_zero)) {
@@ -28,6 +20,14 @@ void write_bad_header(Output& out, const Packet& packet) {
 }
 
 }  // namespace
+
+void write_bits(Output& out, std::uint64_t value) {
+  if (value < 10) {
+    out << value;
+  } else {
+    out << Hex{value};
+  }
+}
 
 void write_value(Output& out, const FieldValue& value, Generation generation) {
   if (!value.is_known) {
@@ -57,7 +57,7 @@ void write_value(Output& out, const spec::RegisterField& field, std::uint32_t re
   // Wide fields are mostly masks and parts of addresses, and narrow ones counts and sizes.
   constexpr unsigned kWidestCount = 15;
   const std::uint32_t value = field.extract(register_value);
-  const std::string_view name = field.values != nullptr ? field.values->name_of(value) : std::string_view{};
+  const std::string_view name = field.name_of(value);
   if (!name.empty()) {
     out << name;
   } else if (field.width > kWidestCount) {

@@ -11,6 +11,8 @@
 
 namespace pm4 {
 
+/// A mask or data: in hex, but for a single digit.
+void write_bits(Output& out, std::uint64_t value);
 /// A field's value as its type suggests: an enum's name, a register's name, hex or decimal.
 void write_value(Output& out, const FieldValue& value, Generation generation);
 /// One bit field of a register's value.

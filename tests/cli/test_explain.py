@@ -53,7 +53,8 @@ def test_the_text_names_the_generation_the_variants_and_the_values():
 
 def test_a_register_has_its_offsets_and_the_packet_that_writes_it():
     register = explain("COMPUTE_PGM_RSRC1", "--gpu", "gfx9")
-    assert (register["offset"], register["byte_offset"], register["space"]) == (0x2E12, 0xB848, "sh")
+    assert (register["register_offset"], register["byte_offset"]) == (0x2E12, 0xB848)
+    assert register["space"] == "compute"
     assert (register["set_packet"], register["reg_offset"]) == ("SET_SH_REG", 0x212)
     assert fields_of(register)["SGPRS"] == {"name": "SGPRS", "shift": 6, "width": 4}
     assert "gfx10" in register["differs_on"]
@@ -100,7 +101,8 @@ def test_floats_go_both_ways():
 
 def test_descriptor_words_are_found_by_name_only():
     word = explain("SQ_IMG_RSRC_WORD3", "--gpu", "gfx11")
-    assert (word["space"], word["offset"], fields_of(word)["TYPE"]["shift"]) == ("descriptor", 3, 28)
+    assert (word["space"], word["register_offset"]) == ("descriptor", 3)
+    assert fields_of(word)["TYPE"]["shift"] == 28
     assert [record["kind"] for record in records("explain", "0x00000003", "--gpu", "gfx11")] == ["header"]
 
 
@@ -108,7 +110,7 @@ def test_descriptor_words_are_found_by_name_only():
 def test_a_header_is_followed_by_its_packet(dword):
     header, packet = records("explain", dword)
     assert (header["type"], header["opcode"], header["dwords"], header["problem"]) == (3, 0x49, 8, None)
-    assert header["predicate"] and header["compute"] and not header["reset_filter_cam"]
+    assert header["predicated"] and header["compute"] and not header["reset_filter_cam"]
     assert packet["name"] == "RELEASE_MEM"
 
 

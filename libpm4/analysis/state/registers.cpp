@@ -4,12 +4,6 @@
 
 namespace pm4 {
 
-std::string_view name_of(RegisterSpace space) {
-  static constexpr std::array<std::string_view, 6> kNames = {"other",   "config",  "sh",
-                                                             "compute", "context", "uconfig"};
-  return kNames[static_cast<std::size_t>(space)];
-}
-
 std::string_view name_of(TrackedValue::Source source) {
   static constexpr std::array<std::string_view, 11> kNames = {
       "set",          "modified",           "conditional", "loaded",       "clear-state", "command-processor",

@@ -9,22 +9,10 @@
 #include <vector>
 
 #include "analysis/state/register_map.hpp"
+#include "codec/register_space.hpp"
 #include "trace/trace.hpp"
 
 namespace pm4 {
-
-enum class RegisterSpace : std::uint8_t { Other, Config, GraphicsShader, ComputeShader, Context, Uconfig };
-
-constexpr RegisterSpace space_of(RegisterOffset offset) {
-  const std::uint32_t at = offset.dword;
-  if (at >= 0xa000 && at < 0xc000) return RegisterSpace::Context;
-  if (at >= 0x2c00 && at < 0x2e00) return RegisterSpace::GraphicsShader;
-  if (at >= 0x2e00 && at < 0x3000) return RegisterSpace::ComputeShader;
-  if (at >= 0xc000 && at < 0x10000) return RegisterSpace::Uconfig;
-  return at >= 0x2000 && at < 0x2c00 ? RegisterSpace::Config : RegisterSpace::Other;
-}
-/// "context", "sh", "compute", "uconfig", "config" or "other".
-std::string_view name_of(RegisterSpace space);
 
 /// Whether a register is part of the state of a draw or of a dispatch. Global registers are part of both.
 constexpr bool bears_on(RegisterSpace space, Category work) {

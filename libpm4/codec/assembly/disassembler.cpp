@@ -12,6 +12,7 @@
 #include "codec/assembly/assembler.hpp"
 #include "codec/assembly/spelling.hpp"
 #include "codec/assembly/values.hpp"
+#include "codec/cached_packet.hpp"
 #include "codec/value_text.hpp"
 
 namespace pm4 {
@@ -64,14 +65,6 @@ class StatementWriter {
     return out_ << ' ';
   }
 
-  void write_bits(std::uint64_t value) {
-    if (value < 10) {
-      out_ << value;
-    } else {
-      out_ << Hex{value};
-    }
-  }
-
   void write_named(const spec::Enum* values, std::uint64_t value) {
     const std::string_view name = values != nullptr ? values->name_of(value) : std::string_view{};
     // Some tables give one name to two values, and the assembler takes the first.
@@ -90,10 +83,10 @@ class StatementWriter {
       const bool is_offset = value >> 32 == 0;
       const spec::Register* known =
           is_offset ? spec::find_register(generation_, {static_cast<std::uint32_t>(value)}) : nullptr;
-      if (known == nullptr) return write_bits(value - field.register_base.dword);
+      if (known == nullptr) return write_bits(out_, value - field.register_base.dword);
       out.styled(Style::Register, known->name);
     } else if (field.type == spec::FieldType::Bits || field.type == spec::FieldType::Address) {
-      write_bits(value);
+      write_bits(out_, value);
     } else {
       write_named(field.values, value);
     }
@@ -134,7 +127,7 @@ class StatementWriter {
     const spec::Register* known = spec::find_register(generation_, write.offset);
     if (known == nullptr) {
       out_ << ' ' << Hex{write.offset.dword} << '=';
-      return write_bits(write.value);
+      return write_bits(out_, write.value);
     }
     (out_ << ' ').styled(Style::Register, known->name) << '=';
     const auto real = std::bit_cast<float>(write.value);
@@ -146,7 +139,7 @@ class StatementWriter {
     } else if (write.value != 0 && reads_best_as_fields(*known, write.value)) {
       write_register_fields(*known, write.value);
     } else {
-      write_bits(write.value);
+      write_bits(out_, write.value);
     }
   }
 
@@ -228,7 +221,11 @@ void write_statements(Output& out, DwordView dwords, Target target) {
            dwords.dwords[at + repeat] == dwords.dwords[at]) {
       ++repeat;
     }
-    writer.write(packet, repeat);
+    if (repeat > 1) {
+      writer.write(packet, repeat);
+    } else {
+      write_cached(out, packet, 0, [&] { writer.write(packet, 1); });
+    }
     at += packet.size() * repeat;
   }
 }

@@ -160,6 +160,10 @@ class TextWriter {
   bool is_brief_;
 };
 
+/// Each process has commands of its own, so this also stands for the schema that the arguments are read by.
+/// No Output outlives a trace that it prints.
+std::uint64_t identity_of(const Command& command) { return reinterpret_cast<std::uintptr_t>(&command); }
+
 using Names = std::map<std::uint64_t, std::string_view>;
 
 std::string hex_digits_of(std::string_view bytes) {
@@ -212,7 +216,8 @@ void write_json(JsonWriter& json, const Value& value, Names& names) {
 void write_value(Output& out, const Value& value, Detail detail) { TextWriter{out, detail}.value(value); }
 
 void write_arguments(Output& out, const Call& call, Detail detail) {
-  TextWriter{out, detail}.members(call.args(), false);
+  out.cached(call.stored_arguments(), identity_of(call.command()) << 1 | (detail == Detail::Full ? 1 : 0),
+             [&] { TextWriter{out, detail}.members(call.args(), false); });
 }
 
 void write_json(JsonWriter& json, const Value& value) {
@@ -221,17 +226,19 @@ void write_json(JsonWriter& json, const Value& value) {
 }
 
 void write_json_members(JsonWriter& json, const Call& call) {
-  Names names;
-  json.member("name", call.name()).key("args").begin_object();
-  call.args().for_each_member(
-      [&](std::string_view name, const Value& member) { write_json(json.key(name), member, names); });
-  json.end_object();
-  if (names.empty()) return;
-  json.key("object_names").begin_object();
-  for (const auto& [handle, name] : names) {
-    json.member(render([number = handle](Output& out) { out << Hex{number}; }), name);
-  }
-  json.end_object();
+  json.cached(call.stored_arguments(), identity_of(call.command()), [&] {
+    Names names;
+    json.member("name", call.name()).key("args").begin_object();
+    call.args().for_each_member(
+        [&](std::string_view name, const Value& member) { write_json(json.key(name), member, names); });
+    json.end_object();
+    if (names.empty()) return;
+    json.key("object_names").begin_object();
+    for (const auto& [handle, name] : names) {
+      json.member(render([number = handle](Output& out) { out << Hex{number}; }), name);
+    }
+    json.end_object();
+  });
 }
 
 }  // namespace pm4::vulkan

@@ -108,6 +108,8 @@ class Call {
   Value args() const {
     return process_ == nullptr ? Value{} : Value::arguments(*process_, *command_, arguments_);
   }
+  /// With command(), these bytes decide every argument.
+  std::string_view stored_arguments() const { return arguments_; }
   /// The text of a debug label, if the call opens or inserts one.
   std::string_view label() const;
 

@@ -1,0 +1,35 @@
+"""A long listing copies the text of packets that it has printed before. That must never show."""
+
+import itertools
+import random
+
+import pytest
+
+from support.program import run, write_dwords
+
+SET_CONTEXT_REG, SET_SH_REG, DRAW_INDEX_AUTO = 0xc0016900, 0xc0017600, 0xc0012d00
+
+
+def some_packets(count):
+    """They differ in one dword or another, and come again."""
+    choose = random.Random(1).choice
+    choices = [SET_CONTEXT_REG, SET_SH_REG, DRAW_INDEX_AUTO], [3, 10, 0x200], range(4)
+    return [choose(dwords) for _ in range(count) for dwords in choices]
+
+
+@pytest.mark.parametrize("options", ["", "--brief", "--color always", "--format asm"])
+def test_the_end_of_a_long_stream_reads_as_it_does_after_padding(tmp_path, options):
+    """After padding, the text so far is too short to be worth remembering. The offset also gains a digit."""
+    tail = [0xc0004600, 0x407] + some_packets(40)
+    padding = [0xfffe1000, *[0] * 0x3fff] * 61 + [0xffff1000] * 502
+
+    def ending(start):
+        path = write_dwords(tmp_path / "a.bin", start + tail)
+        lines = run("decode", path, "--gpu", "navi21", *options.split()).stdout.splitlines()
+        return list(itertools.dropwhile(lambda line: "EVENT_WRITE" not in line, lines))
+
+    busy = some_packets(3000)
+    assert len(padding) < 10**6 < len(padding) + len(tail)
+    expected = ending(padding)
+    assert len(expected) >= 41
+    assert ending(padding[:-502 - 0x4000] + [0xffff1000] * (502 + 0x4000 - len(busy)) + busy) == expected
