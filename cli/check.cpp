@@ -27,7 +27,10 @@ class Writers {
 
   const MappedCall* of(const lint::Place& place) {
     if (!trace_->vulkan || place.packet.empty()) return nullptr;
-    if (submission_ != place.id.submission) mapping_ = CallMapping{*trace_, place.id.submission};
+    if (submission_ != place.id.submission) {
+      mapping_ =
+          CallMapping{*trace_, place.id.submission, trace_->contents(place.id.submission), Causes::LeftOut};
+    }
     submission_ = place.id.submission;
     return mapping_.writer_of(place.id.index);
   }
@@ -67,7 +70,7 @@ void write_text(Output& out, const Trace& trace, const Report& report) {
     write_finding(out, trace, finding, writers.of(finding.place));
   for (const lint::RuleInfo& rule : lint::rules()) {
     const std::uint64_t unlisted = report.unlisted[static_cast<std::size_t>(rule.id)];
-    if (unlisted > 0) out << unlisted << " more of " << rule.name << " not shown; --all shows them\n";
+    if (unlisted > 0) out << unlisted << " more of " << rule.name << " not shown; --repeats shows them\n";
   }
   const Style style = report.total(Severity::Error) > 0 ? Style::Error : Style::Good;
   out.styled(style, counted(report.total(Severity::Error), "error"));
@@ -105,7 +108,7 @@ void write_json(Output& out, const Trace& trace, const Report& report) {
     json.member("evidence", name_of(finding.evidence()));
     json.member("doubt", finding.doubt.empty() ? std::nullopt : std::optional{finding.doubt}).end_record();
   }
-  json.begin_record("summary").member("errors", report.total(Severity::Error));
+  json.begin_record("check_summary").member("errors", report.total(Severity::Error));
   json.member("warnings", report.total(Severity::Warning)).member("notes", report.total(Severity::Note));
   json.key("unlisted").begin_object();
   for (const lint::RuleInfo& rule : lint::rules()) {
@@ -148,7 +151,7 @@ class Check final : public Command {
                    "Leave out lesser findings");
     options.choice("--scope", {"fragment", "ib", "submission"}, scope_,
                    "What bare dwords are: any stretch, a whole IB, or one that inherits no state");
-    options.flag("--all", settings_.lists_all, "List each occurrence, however many there are");
+    options.flag("--repeats", settings_.lists_repeats, "List each occurrence, however many there are");
     options.flag("--list-rules", lists_rules_, "Print the rules instead");
     submissions_.declare(options);
     console_.declare(options);

@@ -171,14 +171,17 @@ void write_json(JsonWriter& json, const Diff& diff) {
     }
     json.end_array().member("count", difference.count).end_record();
   }
-  json.begin_record("summary")
+  json.begin_record("diff_summary")
       .member("differences", diff.differences.size())
       .member("complete", !diff.is_cut_short);
   json.member("matched_work", diff.matched_work).member("aligned_by_calls", diff.is_aligned_by_calls);
   json.member("ignored_pointers", diff.ignored_pointers).member("unknown_values", diff.unknown_values);
   for (std::size_t side = 0; side < 2; ++side) {
     const Diff::Side& totals = diff.sides[side];
-    json.key(kSideKeys[side]).begin_object().member("packets", totals.packets).member("work", totals.work);
+    json.key(kSideKeys[side])
+        .begin_object()
+        .member("packets", totals.packets)
+        .member("draws_and_dispatches", totals.work);
     json.member("skipped_ibs", totals.skipped_ibs).end_object();
   }
   json.end_record();
@@ -191,13 +194,15 @@ class DiffCommand final : public Command {
     options.argument("B", paths_[1], "Another, in any format");
     input_.declare(options);
     options.flag("--ignore-addresses", options_.ignores_addresses,
-                 "In packets and registers, and pointers in user data");
-    options.flag("--ignore-padding", options_.ignores_padding, "NOPs and chains");
+                 "Ignore addresses in packets and registers, and pointers in user data");
+    options.flag("--ignore-padding", options_.ignores_padding, "Ignore NOPs and chains");
     options
-        .list("--ignore", "NAME", options_.ignored, "Packets and registers of this name; * matches any text")
+        .list("--ignore", "NAME", options_.ignored,
+              "Ignore packets and registers of this name; * matches any text")
         .suggests([] { return known_names(); });
     options.flag("--repeats", lists_repeats_, "List a difference each time that it arises");
-    options.number("--limit", "N", limit_, "Stop after this many differences (10000; 0 for no limit)");
+    options.number("--limit", "N", limit_,
+                   "Stop after this many differences (default: 10000; 0 for no limit)");
     submissions_.declare(options);
     options.text("--submissions-b", "RANGE", range_of_b_, "Other submissions for B than for A");
     console_.declare(options);

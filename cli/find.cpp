@@ -13,6 +13,7 @@
 #include "codec/explain.hpp"
 #include "codec/format.hpp"
 #include "codec/value_text.hpp"
+#include "trace/submission_reader.hpp"
 
 namespace pm4::cli {
 namespace {
@@ -38,13 +39,11 @@ std::string_view verb_of(spec::Access access) {
 /// Prints the matches of one submission.
 class Results {
  public:
-  Results(Output& out, const Trace& trace, std::size_t submission,
-          const std::shared_ptr<const Contents>& contents)
+  Results(Output& out, const Trace& trace, const LoadedSubmission& submission, Causes causes)
       : out_(out),
         trace_(trace),
         submission_(submission),
-        contents_(contents),
-        mapping_(trace, submission, contents) {}
+        mapping_(trace, submission.index, submission.contents, causes) {}
 
   void write_lines(const Step& step, const Match& match, const std::optional<WorkId>& work) {
     const Packet& packet = step.packet;
@@ -52,7 +51,7 @@ class Results {
     if (packet.category() == Category::Register || !match.registers.empty()) {
       packet.for_each_register_write([&](const RegisterWrite& write) {
         const auto& chosen = match.registers;
-        if (!chosen.empty() && std::ranges::find(chosen, write.offset) == chosen.end()) return;
+        if (!chosen.empty() && !std::ranges::binary_search(chosen, write.offset)) return;
         write_assignment(begin_line(step) << "  ", packet.target().generation, write);
         end_line(step, match, work);
         has_line = true;
@@ -76,7 +75,8 @@ class Results {
 
   void write_record(const Step& step, const Match& match, const std::optional<WorkId>& work) {
     if (!sync_)
-      sync_ = mapping_ ? SyncAnalyser{trace_}.analyse(submission_, contents_, mapping_) : SubmissionSync{};
+      sync_ = mapping_ ? SyncAnalyser{trace_}.analyse(submission_.index, submission_.contents, mapping_)
+                       : SubmissionSync{};
     JsonWriter json{out_};
     write_owner_members(begin_packet_record(json, step), mapping_, mapping_.run_at(step.id.index));
     json.key("barriers").array(sync_->served_by(step.id.index));
@@ -84,10 +84,8 @@ class Results {
     if (!match.addresses.empty()) {
       json.key("touches").begin_array();
       for (const AddressUse& use : match.addresses) {
-        json.begin_object().member("through", use.name).member("va", use.va).member("size", use.size);
-        json.member("access", name_of(use.access))
-            .member("evidence", pm4::name_of(use.evidence()))
-            .end_object();
+        json.begin_object().member("through", use.name).member("va", use.va).member("bytes", use.size);
+        json.member("access", name_of(use.access)).member("evidence", name_of(use.evidence())).end_object();
       }
       json.end_array();
     }
@@ -124,8 +122,7 @@ class Results {
 
   Output& out_;
   const Trace& trace_;
-  std::size_t submission_;
-  const std::shared_ptr<const Contents>& contents_;
+  const LoadedSubmission& submission_;
   CallMapping mapping_;
   std::optional<SubmissionSync> sync_;
 };
@@ -138,7 +135,7 @@ class Find final : public Command {
         .suggests([] { return known_names(); });
     options.flag("--count", only_counts_, "Print only the number of packets that match");
     options.flag("--full", is_full_, "Print every field of each packet");
-    options.number("--limit", "N", limit_, "Stop after this many packets");
+    options.number("--limit", "N", limit_, "Stop after this many packets (default: 0, for no limit)");
     submissions_.declare(options);
     console_.declare(options);
     options.examples(
@@ -158,9 +155,9 @@ class Find final : public Command {
     Filter filter = compile(text, trace);
     console_.write([&](Output& out) {
       // Draws are numbered through the whole trace, so the submissions before the range are counted too.
-      for (std::size_t i = only_counts_ ? range.first : 0; i < trace.submissions().size() && i <= range.last;
-           ++i) {
-        if (!search(out, trace, i, range.contains(i) ? &filter : nullptr)) break;
+      for (SubmissionReader reader{trace, {only_counts_ ? range.first : 0, range.last}};
+           const LoadedSubmission* next = reader.next();) {
+        if (!search(out, trace, *next, range.contains(next->index) ? &filter : nullptr)) break;
       }
       if (only_counts_ && console_.is_json()) {
         JsonWriter{out}.begin_record("count").member("packets", found_).end_record();
@@ -174,26 +171,35 @@ class Find final : public Command {
 
  private:
   /// False once the limit is reached.
-  bool search(Output& out, const Trace& trace, std::size_t submission, Filter* filter) {
-    const std::shared_ptr<const Contents> contents = trace.contents(submission);
-    if (filter != nullptr) filter->begin_submission(submission, contents);
+  bool search(Output& out, const Trace& trace, const LoadedSubmission& submission, Filter* filter) {
+    if (filter != nullptr) filter->begin_submission(submission.index, submission.contents);
     std::optional<Results> results;
-    for (Walker walker{trace, submission, contents}; const Step* step = walker.next_packet();) {
-      const std::optional<WorkId> work = is_work(*step) ? std::optional{counter_.next(*step)} : std::nullopt;
-      if (filter == nullptr || !filter->matches(*step)) continue;
-      if (found_ == limit_) return false;
-      ++found_;
-      if (only_counts_) continue;
-      if (!results) results.emplace(out, trace, submission, contents);
-      if (console_.is_json()) {
-        results->write_record(*step, filter->match(), work);
-      } else if (is_full_) {
-        results->write_in_full(*step, work);
-      } else {
-        results->write_lines(*step, filter->match(), work);
+    for (Walker walker{trace, submission.index, submission.contents};
+         const Step* step = walker.next_packet();) {
+      if (filter == nullptr || !filter->matches(*step)) {
+        if (is_work(*step)) counter_.next(*step);
+        walker.skip_fillers();
+        continue;
       }
+      if (!only_counts_) {
+        if (!results)
+          results.emplace(out, trace, submission, console_.is_json() ? Causes::Linked : Causes::LeftOut);
+        write_match(*results, *step, filter->match());
+      }
+      if (++found_ == limit_) return false;
     }
-    return found_ != limit_;
+    return true;
+  }
+
+  void write_match(Results& results, const Step& step, const Match& match) {
+    const std::optional<WorkId> work = is_work(step) ? std::optional{counter_.next(step)} : std::nullopt;
+    if (console_.is_json()) {
+      results.write_record(step, match, work);
+    } else if (is_full_) {
+      results.write_in_full(step, work);
+    } else {
+      results.write_lines(step, match, work);
+    }
   }
 
   Input input_;

@@ -60,6 +60,11 @@ LastWriters find_writers(const Trace& trace, const Snapshot& snapshot) {
   return writers;
 }
 
+const PacketLink* writer_of(const TrackedValue& value, const LastWriters& writers) {
+  const auto found = value.has_writer ? writers.find(value.writer) : writers.end();
+  return found != writers.end() ? &found->second : nullptr;
+}
+
 void write_heading(Output& out, const Snapshot& snapshot) {
   const PacketLink& place = snapshot.place;
   out << Style::Heading << (snapshot.work ? to_string(*snapshot.work) + "  " : "After ") << place.name
@@ -109,12 +114,8 @@ void write_row(Output& out, Generation generation, const RegisterRow& row, const
   (out << Style::Plain << ' ').pad_to(start + kValueColumn);
   write_value(out, row.spec, row.value);
   (out << ' ').pad_to(start + kWriterColumn) << Style::Dim;
-  if (row.value.has_writer) {
-    out << to_string(row.value.writer);
-    if (const auto writer = writers.find(row.value.writer); writer != writers.end()) {
-      out << ' ' << writer->second.name;
-    }
-  }
+  if (row.value.has_writer) out << to_string(row.value.writer);
+  if (const PacketLink* writer = writer_of(row.value, writers)) out << ' ' << writer->name;
   out << Style::Plain;
   if (const std::string_view why = describe(row.value.source); !why.empty()) {
     (out << (row.value.has_writer ? "; " : "")).styled(Style::Warning, why);
@@ -137,11 +138,7 @@ void write_json(JsonWriter& json, const Snapshot& snapshot, const LastWriters& w
     json.member("name",
                 render([&](Output& out) { write_register_name(out, snapshot.generation, row.offset); }));
     json.member("register_offset", row.offset.dword).member("space", name_of(space_of(row.offset)));
-    write_value_members(json, row.value);
-    if (const auto writer = writers.find(row.value.writer); row.value.has_writer && writer != writers.end()) {
-      write_place_members(json.key("writer_packet").begin_object(), writer->second);
-      json.end_object();
-    }
+    write_value_members(json, row.value, writer_of(row.value, writers));
     write_fields(json.key("fields"), row.spec, row.value);
     json.member("changed", row.before.has_value());
     if (row.before) {
@@ -156,7 +153,9 @@ class State final : public Command {
  public:
   void declare(Options& options) override {
     input_.declare(options);
-    options.text("--at", "POINT", at_, kPointForms);
+    static const std::string kWhere =
+        std::string{"Where to look (default: the last draw or dispatch): "} + kPointForms;
+    options.text("--at", "POINT", at_, kWhere.c_str());
     options.flag("--each", is_each_, "What changed at each draw and dispatch");
     options.flag("--changed", only_changed_, "Only what changed since the previous draw or dispatch");
     options.list("--registers", "NAME", patterns_, "Only these, set or not; * matches any text").suggests([] {

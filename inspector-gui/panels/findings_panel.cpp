@@ -173,7 +173,7 @@ void write_check(Page& page, const Document& document) {
     const std::uint64_t unlisted = report.unlisted[static_cast<std::size_t>(rule.id)];
     if (unlisted > 0)
       page.paragraph({dim_cell(
-          QString{"%1 more of %2; pm4 check --all lists them"}.arg(unlisted).arg(to_qt(rule.name)))});
+          QString{"%1 more of %2; pm4 check --repeats lists them"}.arg(unlisted).arg(to_qt(rule.name)))});
   }
 }
 

@@ -10,6 +10,8 @@
 #include <pm4/packet_enums.hpp>
 #include <pm4/register_spec.hpp>
 
+#include "analysis/plain_run.hpp"
+
 namespace pm4 {
 
 using spec::Access;
@@ -189,19 +191,43 @@ std::optional<Source> address_role(Generation generation, RegisterOffset offset)
   return entry == Table::kNone ? std::nullopt : std::optional{table.entries[entry].source};
 }
 
-AddressTracker::AddressTracker(Generation generation)
-    : table_(&table_for(generation)), values_(table_->entries.size()) {}
+void AddressTracker::begin_submission(Generation generation) {
+  table_ = &table_for(generation);
+  values_.assign(table_->entries.size(), {});
+  changed_.clear();
+  indirect_base_ = {};
+}
+
+[[gnu::always_inline]] inline void AddressTracker::set(RegisterOffset offset,
+                                                       std::optional<std::uint32_t> bits,
+                                                       std::uint64_t packet) {
+  if (offset.dword >= table_->roles.size()) return;
+  const auto change = [this](std::uint16_t index) -> Value& {
+    if (!std::exchange(values_[index].has_changed, true)) changed_.push_back(index);
+    return values_[index];
+  };
+  const Table::Roles roles = table_->roles[offset.dword];
+  if (roles.high_of != Table::kNone) change(roles.high_of).high = bits;
+  if (roles.low_of != Table::kNone) {
+    Value& value = change(roles.low_of);
+    value.low = bits;
+    value.packet = packet;
+  }
+}
 
 std::span<const AddressUse> AddressTracker::visit(const Step& step) {
-  uses_.clear();
   const Packet& packet = step.packet;
+  if (const std::optional<PlainRun> run = plain_run_of(packet)) {
+    for (std::uint32_t i = 0; i < run->values.size(); ++i) set(run->first + i, run->values[i], step.id.index);
+    return {};
+  }
   const Category category = packet.category();
   if (category == Category::Padding || packet.damage() != Damage::None) return {};
-  packet.for_each_register_write([&](const RegisterWrite& write) { set(write, step.id.index); });
-  if (category != Category::Register || packet.layout().tail == spec::Tail::None ||
-      packet.layout().tail == spec::Tail::Records) {
-    add_fields(step);
-  }
+  uses_.clear();
+  packet.for_each_register_write([&](const RegisterWrite& write) {
+    set(write.offset, write.is_known ? std::optional{write.value} : std::nullopt, step.id.index);
+  });
+  add_fields(step);
   if (category == Category::Draw || category == Category::Dispatch) add_registers(category);
   return uses_;
 }
@@ -212,17 +238,28 @@ std::span<const AddressUse> AddressTracker::finish() {
   return uses_;
 }
 
-void AddressTracker::add_fields(const Step& step) {
+std::span<const spec::Field* const> AddressTracker::address_fields_of(const spec::Layout& layout) {
+  AddressFields& known = fields_[static_cast<std::size_t>(layout.kind)];
+  if (std::exchange(known.layout, &layout) == &layout) return known.fields;
+  known.fields.clear();
+  for (const spec::Field& field : layout.fields) {
+    if (field.type == spec::FieldType::Address) known.fields.push_back(&field);
+  }
+  return known.fields;
+}
+
+[[gnu::flatten]] void AddressTracker::add_fields(const Step& step) {
   const Packet& packet = step.packet;
-  for (const spec::Field& field : packet.layout().fields) {
-    if (field.type != spec::FieldType::Address || !packet.has(field)) continue;
-    const FieldValue value = packet.read(field);
+  for (const spec::Field* field : address_fields_of(packet.layout())) {
+    if (!packet.has(*field)) continue;
+    const FieldValue value = packet.read(*field);
     if (!value.is_known) continue;
-    uses_.push_back({.va = Address{value.value},
-                     .size = field.access == Access::None ? std::nullopt : size_of_access(packet, field.id),
-                     .access = field.access,
-                     .name = field.name,
-                     .packet = step.id.index});
+    AddressUse& use = uses_.emplace_back();
+    use.va = Address{value.value};
+    if (field->access != Access::None) use.size = size_of_access(packet, field->id);
+    use.access = field->access;
+    use.name = field->name;
+    use.packet = step.id.index;
   }
 
   std::optional<Address>& base = indirect_base_[packet.header().compute() ? 1 : 0];
@@ -240,22 +277,6 @@ void AddressTracker::add_fields(const Step& step) {
   }
 }
 
-void AddressTracker::set(const RegisterWrite& write, std::uint64_t packet) {
-  if (write.offset.dword >= table_->roles.size()) return;
-  const std::optional<std::uint32_t> bits = write.is_known ? std::optional{write.value} : std::nullopt;
-  const auto change = [this](std::uint16_t index) -> Value& {
-    if (!std::exchange(values_[index].has_changed, true)) changed_.push_back(index);
-    return values_[index];
-  };
-  const Table::Roles roles = table_->roles[write.offset.dword];
-  if (roles.high_of != Table::kNone) change(roles.high_of).high = bits;
-  if (roles.low_of != Table::kNone) {
-    Value& value = change(roles.low_of);
-    value.low = bits;
-    value.packet = packet;
-  }
-}
-
 void AddressTracker::add_registers(std::optional<Category> work) {
   std::erase_if(changed_, [&](std::uint16_t index) {
     const Table::Entry& entry = table_->entries[index];
@@ -270,12 +291,14 @@ void AddressTracker::add_registers(std::optional<Category> work) {
     // Drivers clear the registers of what they do not use.
     if (is_user_data ? !could_be_pointer(*value.low, high) : *value.low == 0 && high == 0) return true;
     const bool is_whole = has_high || (!is_user_data && !entry.has_high);
-    uses_.push_back({.va = Address{(std::uint64_t{high} << 32 | *value.low) << entry.shift},
-                     .access = entry.access,
-                     .source = entry.source,
-                     .known_bits = static_cast<std::uint8_t>(is_whole ? 48 : 32 + entry.shift),
-                     .name = entry.low->name,
-                     .packet = value.packet});
+    AddressUse& use = uses_.emplace_back();
+    use.va = Address{(std::uint64_t{high} << 32 | *value.low) << entry.shift};
+    use.access = entry.access;
+    use.source = entry.source;
+    use.known_bits = static_cast<std::uint8_t>(is_whole ? 48 : 32 + entry.shift);
+    use.name = entry.low->name;
+    use.packet = value.packet;
+    use.holder = entry.low->offset;
     return true;
   });
 }

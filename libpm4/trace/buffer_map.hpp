@@ -34,9 +34,7 @@ struct Mapping {
 
   /// One past the last byte. It may need 49 bits.
   std::uint64_t end() const { return va.value() + size.count; }
-  bool is_readable() const { return (access & 0x2) != 0; }
   bool is_writable() const { return (access & 0x4) != 0; }
-  bool is_executable() const { return (access & 0x8) != 0; }
   /// Reads give zeros and writes are dropped, with no fault.
   bool is_sparse() const { return (access & 0x10) != 0; }
 };

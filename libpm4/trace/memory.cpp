@@ -1,6 +1,7 @@
 #include "trace/memory.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <numeric>
 #include <span>
 #include <utility>
@@ -18,13 +19,16 @@ Block join(const std::vector<Block>& blocks, std::span<std::size_t> run, std::ui
   if (run.size() == 1) return first;
 
   std::vector<std::uint32_t> dwords((end - first.va.value()) / 4);
-  std::vector<std::uint8_t> unknown(dwords.size(), 1);
-  std::ranges::sort(run);
+  const auto has_gaps = [&](std::size_t index) { return blocks[index].dwords.view.unknown != nullptr; };
+  std::vector<std::uint8_t> unknown(std::ranges::any_of(run, has_gaps) ? dwords.size() : 0, 1);
+  // The first given is written last.
+  std::ranges::sort(run, std::greater{});
   for (const std::size_t index : run) {
     const DwordView view = blocks[index].dwords.view;
     const std::size_t base = to_dwords(blocks[index].va - first.va).count;
-    for (std::size_t i = 0; i < view.size(); ++i) {
-      if (unknown[base + i] == 0 || !view.is_known(i)) continue;
+    if (unknown.empty()) std::ranges::copy(view.dwords, dwords.data() + base);
+    for (std::size_t i = 0; i < view.size() && !unknown.empty(); ++i) {
+      if (!view.is_known(i)) continue;
       dwords[base + i] = view.dwords[i];
       unknown[base + i] = 0;
     }
@@ -50,6 +54,7 @@ BlockMemory::BlockMemory(std::vector<Block> blocks) {
   std::iota(order.begin(), order.end(), 0);
   std::ranges::sort(order, {}, [&](std::size_t index) { return start_of(blocks[index]); });
 
+  blocks_.reserve(blocks.size());
   for (auto first = order.begin(); first != order.end();) {
     std::uint64_t end = blocks[*first].end();
     auto last = first + 1;

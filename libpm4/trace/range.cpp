@@ -9,9 +9,11 @@
 namespace pm4 {
 
 Range parse_range(std::string_view text) {
-  const std::size_t dash = text.find('-');
+  // The filter language writes a range with two dots.
+  const std::string_view mark = text.find("..") != std::string_view::npos ? ".." : "-";
+  const std::size_t dash = text.find(mark);
   const std::string_view from = trim(text.substr(0, dash));
-  const std::string_view to = dash == std::string_view::npos ? from : trim(text.substr(dash + 1));
+  const std::string_view to = dash == std::string_view::npos ? from : trim(text.substr(dash + mark.size()));
   const auto first = from.empty() ? Range{}.first : parse_number(from);
   const auto last = to.empty() ? Range{}.last : parse_number(to);
   if (!first || !last || *first > *last || (from.empty() && to.empty())) {

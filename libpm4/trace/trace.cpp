@@ -1,6 +1,8 @@
 #include "trace/trace.hpp"
 
 #include <array>
+#include <map>
+#include <mutex>
 #include <utility>
 
 namespace pm4 {
@@ -21,6 +23,12 @@ Root Root::of(Kind kind, SharedDwords dwords) {
   return {.kind = kind, .size = Dwords{dwords.view.size()}, .dwords = std::move(dwords)};
 }
 
+Dwords size_of(const Contents& contents) {
+  Dwords size = contents.memory ? contents.memory->size() : Dwords{};
+  for (const Root& root : contents.roots) size += Dwords{root.dwords ? root.dwords->view.size() : 0};
+  return size;
+}
+
 void Trace::add(Submission submission, Contents contents) {
   add(std::move(submission), [held = std::make_shared<const Contents>(std::move(contents))] { return held; });
 }
@@ -28,6 +36,23 @@ void Trace::add(Submission submission, Contents contents) {
 void Trace::add(Submission submission, Loader loader) {
   submissions_.push_back(std::move(submission));
   loaders_.push_back(std::move(loader));
+}
+
+struct Trace::RepeatedWork {
+  std::mutex mutex;
+  std::map<std::size_t, Dwords> by_submission;
+  Dwords total;
+};
+
+std::shared_ptr<Trace::RepeatedWork> Trace::no_repeated_work() { return std::make_shared<RepeatedWork>(); }
+
+bool Trace::book_repeated_work(std::size_t submission, Dwords work, Dwords limit) const {
+  const std::lock_guard lock{repeated_work_->mutex};
+  Dwords& booked = repeated_work_->by_submission[submission];
+  if (work <= booked) return true;
+  if (repeated_work_->total + (work - booked) > limit) return false;
+  repeated_work_->total += work - std::exchange(booked, work);
+  return true;
 }
 
 Trace trace_of_stream(SharedDwords dwords, std::optional<Target> target) {

@@ -85,6 +85,7 @@ struct Submission {
   std::optional<Vmid> vmid;
   std::optional<std::uint32_t> thread;
   std::optional<std::uint64_t> frame;
+  std::optional<std::uint64_t> number_in_run;  ///< Set if a flight recorder dropped earlier ones.
   std::vector<SyncPoint> waits;
   std::vector<SyncPoint> signals;
   std::vector<Dependency> dependencies;
@@ -126,6 +127,9 @@ struct Contents {
   std::shared_ptr<const vulkan::Submit> vulkan;  ///< Null without Vulkan data.
 };
 
+/// All the dwords that it holds.
+Dwords size_of(const Contents& contents);
+
 /// A packet of a trace. `index` counts the packets of the submission in the order of the walk.
 struct PacketId {
   std::size_t submission = 0;
@@ -156,10 +160,17 @@ class Trace {
   Submission& submission(std::size_t index) { return submissions_[index]; }
   std::shared_ptr<const Contents> contents(std::size_t submission) const { return loaders_[submission](); }
   const Device& device_of(std::size_t submission) const { return devices[submissions_[submission].device]; }
+  /// Notes how much the walk of a submission repeats, once however often it is walked. False if the sum over
+  /// the trace would pass `limit`. May be called on any thread.
+  bool book_repeated_work(std::size_t submission, Dwords work, Dwords limit) const;
 
  private:
+  struct RepeatedWork;
+  static std::shared_ptr<RepeatedWork> no_repeated_work();
+
   std::vector<Submission> submissions_;
   std::vector<Loader> loaders_;
+  std::shared_ptr<RepeatedWork> repeated_work_ = no_repeated_work();
 };
 
 /// A trace of one bare stream on one device. Its GPU and queue are unknown unless `target` is given.

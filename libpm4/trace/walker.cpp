@@ -34,58 +34,82 @@ Walker::Walker(const Trace& trace, std::size_t submission, std::shared_ptr<const
 Walker::Walker(Generation generation, Engine engine, std::shared_ptr<const Contents> contents)
     : contents_(std::move(contents)), generation_(generation), engine_(engine) {}
 
-const Step* Walker::next_boundary() {
-  if (call_) return enter(*std::exchange(call_, std::nullopt), true);
+/// Whether the next step is a packet of the current IB. If so, it readies a stretch of them.
+bool Walker::carry_on() {
+  constexpr Dwords kStretch{1 << 17};
+  if (call_) return false;
+  // A call that has ended is the one boundary that is no step.
+  if (frame_.has_left && frame_.jumps.empty() && !callers_.empty()) {
+    frame_ = std::move(callers_.back());
+    callers_.pop_back();
+  }
+  if (frame_.position >= frame_.decoder.size()) return false;
+  if (packets_ >= next_report_) report_progress();
+  stop_ = std::min(frame_.decoder.size(), frame_.position + kStretch);
+  step_.kind = Step::Kind::Packet;
+  return true;
+}
 
-  if (!frames_.empty()) {
-    Frame& frame = frames_.back();
-    if (!frame.has_left) {
-      frame.has_left = true;
-      step_.kind = Step::Kind::LeaveIb;
-      step_.ib = &frame.ib;
-      return &step_;
-    }
-    if (frame.jumps.empty()) {
-      frames_.pop_back();
-      return next();
-    }
-    const Jump jump = frame.jumps.back();
-    frame.jumps.pop_back();
-    frame.path.resize(jump.path_size);
-    return enter(jump.ib, false);
+void Walker::find_fillers() {
+  const DwordView ib = frame_.ib.dwords;
+  if (step_.is_conditional || ib.unknown != nullptr) return;
+  const auto is_other = [](std::uint32_t dword) { return dword != Header::kOneDwordNop; };
+  const std::uint32_t* const start = ib.dwords.data();
+  const std::uint32_t* const end = std::find_if(start + frame_.position.count, start + ib.size(), is_other);
+  frame_.fillers_end = Dwords{static_cast<std::uint64_t>(end - start)};
+}
+
+const Step* Walker::next_boundary() {
+  stop_ = Dwords{0};
+  if (call_) {
+    callers_.push_back(std::move(frame_));
+    return begin_level(*std::exchange(call_, std::nullopt));
+  }
+  if (!frame_.has_left) {
+    frame_.has_left = true;
+    step_.kind = Step::Kind::LeaveIb;
+    step_.ib = &frame_.ib;
+    return &step_;
+  }
+  if (!frame_.jumps.empty()) {
+    const Jump jump = frame_.jumps.back();
+    frame_.jumps.pop_back();
+    frame_.path.resize(jump.path_size);
+    enter(jump.ib);
+    remember_ib();
+    return &step_;
   }
 
   if (next_root_ == contents_->roots.size()) return nullptr;
   const Root& root = contents_->roots[next_root_++];
-  return enter({.root = &root,
-                .engine = root.engine.value_or(engine_),
-                .vmid = root.vmid,
-                .va = root.va,
-                .size = root.size,
-                .parent = visits_},
-               true);
+  return begin_level({.root = &root,
+                      .engine = root.engine.value_or(engine_),
+                      .vmid = root.vmid,
+                      .va = root.va,
+                      .size = root.size,
+                      .parent = visits_});
 }
 
-const Step* Walker::enter(Ib ib, bool is_new_level) {
-  const Target target{generation_, queue_of(ib.engine)};
-  if (is_new_level) frames_.push_back({.decoder = Decoder{DwordView{}, target}});
-  ib.depth = frames_.size() - 1;
+const Step* Walker::begin_level(const Ib& ib) {
+  frame_.jumps.clear();
+  frame_.path.clear();
+  frame_.seen.clear();
+  enter(ib);
+  return &step_;
+}
+
+void Walker::enter(Ib ib) {
+  ib.depth = callers_.size();
   ib.ordinal = visits_++;
   ib.status = resolve(ib);
-
-  Frame& frame = frames_.back();
-  frame.ib = ib;
-  frame.decoder = Decoder{ib.status == Ib::Status::Foreign ? DwordView{} : ib.dwords, target};
-  frame.position = frame.conditional_end = Dwords{0};
-  frame.has_chained = frame.has_left = false;
-  if (ib.va && ib.dwords.size() > 0) {
-    frame.path.emplace_back(ib.vmid, *ib.va, ib.size);
-    frame.seen[frame.path.back()] = frame.path.size() - 1;
-  }
+  frame_.ib = ib;
+  frame_.decoder = Decoder{ib.status == Ib::Status::Foreign ? DwordView{} : ib.dwords,
+                           Target{generation_, queue_of(ib.engine)}};
+  frame_.position = frame_.conditional_end = frame_.fillers_end = Dwords{0};
+  frame_.has_chained = frame_.has_left = false;
   step_.kind = Step::Kind::EnterIb;
-  step_.ib = &frame.ib;
+  step_.ib = &frame_.ib;
   account_for(ib);
-  return &step_;
 }
 
 /// Finds the dwords of an IB that is to be entered at the innermost level.
@@ -94,12 +118,15 @@ Ib::Status Walker::resolve(Ib& ib) const {
     ib.dwords = ib.root->dwords->view;
   } else if (ib.va) {
     const Key key{ib.vmid, *ib.va, ib.size};
-    for (const Frame& frame : frames_) {
+    const auto leads_here = [&key](const Frame& frame) {
       const auto seen = frame.seen.find(key);
-      if (seen == frame.seen.end()) continue;
-      if (seen->second < frame.path.size() && frame.path[seen->second] == key) return Ib::Status::Cycle;
-      if (&frame == &frames_.back()) return Ib::Status::Seen;
+      return seen != frame.seen.end() && seen->second < frame.path.size() && frame.path[seen->second] == key;
+    };
+    for (const Frame& caller : callers_) {
+      const Ib& from = caller.ib;
+      if (std::tie(from.vmid, from.va, from.size) == key || leads_here(caller)) return Ib::Status::Cycle;
     }
+    if (frame_.seen.contains(key)) return leads_here(frame_) ? Ib::Status::Cycle : Ib::Status::Seen;
     if (ib.depth > kMaxCallDepth) return Ib::Status::TooDeep;
     if (contents_->memory && ib.size.count > 0) ib.dwords = contents_->memory->read(ib.vmid, *ib.va, ib.size);
   }
@@ -108,13 +135,20 @@ Ib::Status Walker::resolve(Ib& ib) const {
   return ib.dwords.size() == 0 ? Ib::Status::Missing : Ib::Status::Partial;
 }
 
+/// Makes the current IB part of its level's chains.
+void Walker::remember_ib() {
+  const Ib& ib = frame_.ib;
+  if (!ib.va || ib.dwords.size() == 0) return;
+  frame_.path.emplace_back(ib.vmid, *ib.va, ib.size);
+  frame_.seen[frame_.path.back()] = frame_.path.size() - 1;
+}
+
 void Walker::follow_control() {
-  Frame& frame = frames_.back();
   const Packet& packet = step_.packet;
-  if (frame.has_chained || packet.damage() != Damage::None) return;
+  if (frame_.has_chained || packet.damage() != Damage::None) return;
 
   if (const auto count = packet.field<Dwords>(FieldId::ExecCount)) {
-    frame.conditional_end = std::max(frame.conditional_end, frame.position + *count);
+    frame_.conditional_end = std::max(frame_.conditional_end, frame_.position + *count);
   } else if (packet.find(FieldId::IbBase1) != nullptr) {
     constexpr std::uint64_t kIfThenElse = 2;
     // Jumps are a stack, so the side to show first goes on last.
@@ -124,13 +158,14 @@ void Walker::follow_control() {
     jump_to(target_of(Ib::Link::IfTrue, FieldId::IbBase1, FieldId::IbSize1));
   } else if (!packet.is_set(FieldId::Chain)) {
     call_ = target_of(Ib::Link::Call, FieldId::IbBase, FieldId::IbSize);
-  } else if (frame.ib.kind() != Root::Kind::Ib && frame.position < frame.decoder.size()) {
+  } else if (frame_.ib.kind() != Root::Kind::Ib && frame_.position < frame_.decoder.size()) {
     // A bare stream may be several IBs joined, so what follows its chain is not dead.
     call_ = target_of(Ib::Link::Chain, FieldId::IbBase, FieldId::IbSize);
   } else {
     jump_to(target_of(Ib::Link::Chain, FieldId::IbBase, FieldId::IbSize));
-    frame.has_chained = packet.offset() >= frame.conditional_end && !packet.header().predicated();
+    frame_.has_chained = packet.offset() >= frame_.conditional_end && !packet.header().predicated();
   }
+  if (call_) stop_ = Dwords{0};
 }
 
 std::optional<Ib> Walker::target_of(Ib::Link link, FieldId base, FieldId size) const {
@@ -138,7 +173,7 @@ std::optional<Ib> Walker::target_of(Ib::Link link, FieldId base, FieldId size) c
   const auto va = packet.field<Address>(base);
   const auto dwords = packet.field<Dwords>(size);
   if (!va || !dwords) return std::nullopt;
-  const Ib& from = frames_.back().ib;
+  const Ib& from = frame_.ib;
   // Only the kernel chooses a VMID. Inside an IB the field is 0, which means the caller's.
   const auto vmid = packet.field<Vmid>(FieldId::Vmid).value_or(0);
   const bool is_branch = link == Ib::Link::IfTrue || link == Ib::Link::IfFalse;
@@ -153,35 +188,46 @@ std::optional<Ib> Walker::target_of(Ib::Link link, FieldId base, FieldId size) c
 }
 
 void Walker::jump_to(const std::optional<Ib>& target) {
-  Frame& frame = frames_.back();
-  if (target) frame.jumps.push_back({*target, frame.path.size()});
+  if (!target) return;
+  if (frame_.seen.empty()) remember_ib();
+  frame_.jumps.push_back({*target, frame_.path.size()});
 }
 
 /// A few IBs that call each other can make a walk of any length. At the first sign of that, a copy of the
 /// walker runs ahead, so that the refusal comes before any slow work is spent on the packets.
 void Walker::account_for(const Ib& ib) {
   constexpr Dwords kVisitCost{128};
-  constexpr Dwords kSuspiciousWork{1 << 18};
   if (ib.link == Ib::Link::Root && ib.root->dwords) return;
   if (ib.dwords.size() > 0) work_ += kVisitCost + Dwords{ib.dwords.size()};
   if (ib.depth > 1) work_ += kVisitCost;
-  const Dwords allowance{contents_->memory ? 2 * contents_->memory->size().count : 0};
-  if (work_ > allowance + kMaxRepeatedWork) {
-    throw Error{"submission " + std::to_string(step_.id.submission) +
+  const Dwords allowance =
+      kFreeRepeatedWork + Dwords{contents_->memory ? 2 * contents_->memory->size().count : 0};
+  if (work_ <= allowance) return;
+
+  const Dwords excess = work_ - allowance;
+  const std::size_t submission = step_.id.submission;
+  const bool is_too_much = excess > kMaxRepeatedWork;
+  if (is_too_much ||
+      (trace_ != nullptr && !trace_->book_repeated_work(submission, excess, kMaxRepeatedWork))) {
+    throw Error{"submission " + std::to_string(submission) +
                 ": its IBs call each other so many times over that the walk would repeat more than " +
-                std::to_string(kMaxRepeatedWork.count) + " dwords, which is the limit"};
+                std::to_string(kMaxRepeatedWork.count) + " dwords, which is the limit" +
+                (is_too_much ? "" : " for all submissions together; name fewer with --submissions")};
   }
-  if (is_vetted_ || work_ <= allowance + kSuspiciousWork) return;
-  is_vetted_ = true;
-  Walker scout = *this;
-  while (scout.next() != nullptr) continue;
+  if (!std::exchange(is_vetted_, true)) {
+    Walker scout = *this;
+    while (scout.next() != nullptr) scout.skip_fillers();
+  }
 }
 
-void Walker::report_progress() const {
+void Walker::report_progress() {
+  constexpr std::uint64_t kInterval = 1 << 16;
+  next_report_ = packets_ + kInterval;
   if (trace_ == nullptr || !trace_->on_progress) return;
+  const Frame& root = callers_.empty() ? frame_ : callers_.front();
   double within = 0;
-  if (!frames_.empty() && frames_[0].ib.kind() == Root::Kind::Stream) {
-    within = static_cast<double>(frames_[0].position.count) / static_cast<double>(frames_[0].ib.size.count);
+  if (root.position.count > 0 && root.ib.kind() == Root::Kind::Stream) {
+    within = static_cast<double>(root.position.count) / static_cast<double>(root.ib.size.count);
   }
   const auto submission = static_cast<double>(step_.id.submission);
   trace_->on_progress((submission + within) / static_cast<double>(trace_->submissions().size()));

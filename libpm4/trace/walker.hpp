@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <new>
 #include <optional>
 #include <tuple>
 #include <vector>
@@ -16,7 +17,9 @@ namespace pm4 {
 
 inline constexpr std::size_t kMaxCallDepth = 8;
 inline constexpr Dwords kMaxIbSize{0xfffff};
-/// A walk may cover this much more than twice what its memory holds.
+/// The walk of a submission may cover this much more than twice what its memory holds.
+inline constexpr Dwords kFreeRepeatedWork{std::uint64_t{1} << 20};
+/// What the submissions of a trace may cover beyond that, all together.
 inline constexpr Dwords kMaxRepeatedWork{std::uint64_t{1} << 27};
 
 /// One visit to an IB, or to a root that is a ring or a bare stream.
@@ -88,21 +91,30 @@ class Walker {
 
   /// The next step, which is valid until the next call, or null at the end. Throws Error if the IBs call
   /// each other so often that the walk would pass kMaxRepeatedWork.
-  const Step* next() {
-    if (frames_.empty() || frames_.back().position >= frames_.back().decoder.size() || call_) {
-      return next_boundary();
+  [[gnu::always_inline, gnu::flatten]] const Step* next() {
+    if (frame_.position >= stop_) [[unlikely]] {
+      if (!carry_on()) return next_boundary();
     }
-    Frame& frame = frames_.back();
-    step_.kind = Step::Kind::Packet;
-    step_.ib = &frame.ib;
-    step_.packet = frame.decoder.at(frame.position);
+    const Dwords position = frame_.position;
+    step_.ib = &frame_.ib;
     step_.id.index = packets_++;
-    step_.is_conditional = frame.ib.is_conditional || frame.position < frame.conditional_end ||
-                           (step_.packet.header().predicated() && step_.packet.opcode().has_value());
-    step_.is_unreachable = frame.has_chained;
-    frame.position += Dwords{step_.packet.size()};
-    if (step_.packet.category() == Category::Control) follow_control();
-    if (packets_ % kProgressInterval == 0) report_progress();
+    if (position < frame_.fillers_end) {
+      step_.packet.view_.dwords = frame_.ib.dwords.dwords.subspan(position.count, 1);
+      step_.packet.offset_ = position;
+      frame_.position = position + Dwords{1};
+      return &step_;
+    }
+    // Made in place: a copy would read the packet's bytes back before they are stored, which stalls.
+    const Packet& packet = *new (&step_.packet) Packet(frame_.decoder.at(position));
+    frame_.position = position + Dwords{packet.size()};
+    step_.is_conditional = frame_.ib.is_conditional || position < frame_.conditional_end ||
+                           (packet.header().predicated() && packet.opcode().has_value());
+    step_.is_unreachable = frame_.has_chained;
+    if (packet.category() == Category::Control) [[unlikely]] {
+      follow_control();
+    } else if (packet.header().bits == Header::kOneDwordNop) [[unlikely]] {
+      find_fillers();
+    }
     return &step_;
   }
 
@@ -113,10 +125,20 @@ class Walker {
     return step;
   }
 
+  /// Most packets of a real stream are one-dword NOPs that pad an IB. If the last step was one, and is sure
+  /// to run, this passes over those that follow it, bar the last, and returns their number. They keep their
+  /// ids.
+  std::uint64_t skip_fillers() {
+    if (frame_.position >= frame_.fillers_end) return 0;
+    const std::uint64_t skipped = (frame_.fillers_end - frame_.position).count - 1;
+    frame_.position += Dwords{skipped};
+    packets_ += skipped;
+    return skipped;
+  }
+
   const Contents& contents() const { return *contents_; }
 
  private:
-  static constexpr std::uint64_t kProgressInterval = 1 << 16;
   using Key = std::tuple<Vmid, Address, Dwords>;
 
   struct Jump {
@@ -127,45 +149,46 @@ class Walker {
   /// One level of calls: the current IB, and the chains that it is part of.
   struct Frame {
     Ib ib;
-    Decoder decoder;
+    Decoder decoder{DwordView{}, Target{}};
     Dwords position;
     Dwords conditional_end;
+    Dwords fillers_end;  ///< Up to here, each packet is a copy of the one before.
     bool has_chained = false;
     bool has_left = false;
-    std::vector<Jump> jumps;          ///< Still to take; the next is last.
+    std::vector<Jump> jumps;  ///< Still to take; the next is last.
+    // These two stay empty until the level's first jump.
     std::vector<Key> path;            ///< The IBs that chained to the current one, and then that one.
     std::map<Key, std::size_t> seen;  ///< Each IB of this level, with the place it had in `path`.
   };
 
+  bool carry_on();
+  void find_fillers();
   const Step* next_boundary();
-  const Step* enter(Ib ib, bool is_new_level);
+  const Step* begin_level(const Ib& ib);
+  void enter(Ib ib);
   Ib::Status resolve(Ib& ib) const;
+  void remember_ib();
   void follow_control();
   std::optional<Ib> target_of(Ib::Link link, FieldId base, FieldId size) const;
   void jump_to(const std::optional<Ib>& target);
   void account_for(const Ib& ib);
-  void report_progress() const;
+  void report_progress();
 
   const Trace* trace_ = nullptr;
   std::shared_ptr<const Contents> contents_;
   Generation generation_;
   Engine engine_;
-  std::vector<Frame> frames_;
-  std::optional<Ib> call_;  ///< To enter next, one level down.
+  Frame frame_{.has_left = true};
+  std::vector<Frame> callers_;  ///< Outermost first.
+  Dwords stop_;                 ///< Up to here in the current IB, the next step is just the next packet.
+  std::optional<Ib> call_;      ///< To enter next, one level down.
   Step step_;
   std::size_t next_root_ = 0;
   std::size_t visits_ = 0;
   std::uint64_t packets_ = 0;
+  std::uint64_t next_report_ = 0;  ///< Of progress, in packets.
   Dwords work_;
   bool is_vetted_ = false;
 };
-
-/// Calls visit(const Step&) for each packet of each submission.
-template <class Visit>
-void for_each_packet(const Trace& trace, Visit&& visit) {
-  for (std::size_t submission = 0; submission < trace.submissions().size(); ++submission) {
-    for (Walker walker{trace, submission}; const Step* step = walker.next_packet();) visit(*step);
-  }
-}
 
 }  // namespace pm4

@@ -78,7 +78,7 @@ TEST(CaptureFile, KeepsTheBufferMapInStepWithSubmissions) {
   ASSERT_NE(entry, nullptr);
   EXPECT_EQ(entry->freed_before, 1);
   EXPECT_EQ(entry->offset, Bytes{2 * kPage});
-  EXPECT_TRUE(entry->is_readable() && entry->is_executable() && !entry->is_writable());
+  EXPECT_EQ(entry->access & 0xe, 0xa);  // Readable and executable, but not writable.
   EXPECT_EQ(entry->buffer.size, Bytes{5 * kPage});
   EXPECT_EQ(entry->buffer.domains, BufferInfo::kVram);
 }

@@ -84,12 +84,12 @@ def test_a_rule_lists_twenty_findings_unless_all_are_asked_for(tmp_path):
     findings, summary = check(*arguments)
     assert [f["rule"] for f in findings] == ["misaligned-address"] * 20 + ["event-index"]
     assert (summary["errors"], summary["unlisted"]) == (51, {"misaligned-address": 30})
-    assert len(check(*arguments, "--all")[0]) == 51
+    assert len(check(*arguments, "--repeats")[0]) == 51
 
 
 def test_the_verdict_outlives_a_closed_pipe(tmp_path):
     path = write_dwords(tmp_path / "a.bin", BAD_EVENT * 10000)
-    script = 'set -o pipefail; "$0" check "$1" --gpu gfx9 --all | head -1'
+    script = 'set -o pipefail; "$0" check "$1" --gpu gfx9 --repeats | head -1'
     assert subprocess.run(["bash", "-c", script, PM4, path], capture_output=True).returncode == 1
 
 

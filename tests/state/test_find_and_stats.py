@@ -49,6 +49,7 @@ def indices(*args):
     ("event_type != CS_PARTIAL_FLUSH", []),
     ("index_count > 3", [5, 7]),
     ("DISPATCH_DIRECT.dim_x=64..128", [12]),
+    ("DISPATCH_DIRECT.dim_x=64-128", [12]),
     ("gl2_inv", [9]),
     ("DB_EQAA", [0, 4, 11]),
     ("reg:db_eqaa and not LOAD_*", [0, 4]),
@@ -68,6 +69,7 @@ def indices(*args):
     ("flush", [9]),
     ("wait and not flush", [8]),
     ("redundant", [4]),
+    ("DB_EQAA redundant or draw redundant", [4]),
     ("draw index_count=3 or dispatch", [3, 12]),
     ("draw && (index_count=3 || dispatch)", [3]),
     ("!(register or draw) dwords<3", [8, 13]),
@@ -85,6 +87,15 @@ def test_only_the_matching_writes_are_shown(stream):
 def test_count_and_limit(stream):
     assert run("find", stream, "draw", "--count", *p.TARGET).stdout == "3\n"
     assert indices(stream, "draw", "or", "dispatch", "--limit", 2, *p.TARGET) == [3, 5]
+    assert indices(stream, "draw", "--limit", 0, *p.TARGET) == [3, 5, 7]
+
+
+def test_each_filler_of_a_run_is_a_packet(tmp_path):
+    path = p.stream(tmp_path / "ib.bin", p.draw(3), [0xFFFF1000] * 5, p.draw(3))
+    assert indices(path, "draw", *p.TARGET) == [0, 6]
+    assert indices(path, "not draw", *p.TARGET) == [1, 2, 3, 4, 5]
+    total = records("stats", path, *p.TARGET)[0]
+    assert (total["packets"], total["padding_dwords"]) == (7, 5)
 
 
 @pytest.mark.parametrize("text, column, message", [

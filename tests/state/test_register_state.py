@@ -34,7 +34,7 @@ def test_value_writer_and_change_since_the_previous_draw(state):
                   p.draw(), p.put(p.DB_DEPTH_CONTROL, 0), at="draw:1")
     depth = found["DB_DEPTH_CONTROL"]
     assert graded(depth) == (6, "exact", "set")
-    assert (depth["writer"]["index"], depth["writer_packet"]["offset"]) == (2, 7)
+    assert (depth["writer"]["index"], depth["writer"]["offset"]) == (2, 7)
     assert depth["changed"] and depth["before"]["value"] == 2
     assert depth["fields"]["Z_WRITE_ENABLE"] == 1 and depth["fields"]["ZFUNC"] == "FRAG_NEVER"
     assert not found["DB_EQAA"]["changed"]
@@ -251,7 +251,7 @@ def test_the_last_values_are_those_that_mesa_decodes(name):
             writes = (write.split("=") for write in row["writes"].split() if row["name"].startswith("SET_"))
             expected.update({register: (int(value, 16), int(row["offset"])) for register, value in writes})
     found = registers(streams / f"{name}.bin", "--gpu", name.split("-")[1], "--at", "end")
-    compared = {register: (found[register]["value"], found[register]["writer_packet"]["offset"])
+    compared = {register: (found[register]["value"], found[register]["writer"]["offset"])
                 for register in expected.keys() & found.keys() if found[register]["source"] == "set"}
     assert len(compared) > 100 and compared.items() <= expected.items()
 

@@ -15,7 +15,7 @@ ELSEWHERE = 0xFFFF800000900000
 
 def compare(*args):
     found = records("diff", *args, status=None)
-    assert found[-1]["kind"] == "summary"
+    assert found[-1]["kind"] == "diff_summary"
     return found[:-1]
 
 

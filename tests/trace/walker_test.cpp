@@ -1,5 +1,6 @@
 #include "trace/walker.hpp"
 
+#include <algorithm>
 #include <map>
 #include <string>
 #include <vector>
@@ -9,6 +10,7 @@
 #include <pm4/error.hpp>
 
 #include "codec/output.hpp"
+#include "trace/submission_reader.hpp"
 
 namespace pm4 {
 namespace {
@@ -120,6 +122,59 @@ TEST(Walker, RefusesIbsThatCallEachOtherManyTimesOverBeforeYieldingMuch) {
   std::uint64_t steps = 0;
   EXPECT_THROW(while (walker.next() != nullptr)++ steps, Error);
   EXPECT_LT(steps, 1'000'000);
+}
+
+TEST(Walker, SkipsTheInnerFillersOfARunThatIsSureToRun) {
+  const auto visited = [](const Words& ib) {
+    std::vector<std::uint64_t> indices;
+    for (Walker walker = walker_over({{0x1000, ib}}); const Step* step = walker.next_packet();
+         walker.skip_fillers()) {
+      indices.push_back(step->id.index);
+    }
+    return indices;
+  };
+  const Words fillers(4, Header::kOneDwordNop);
+  const Words skip_two = {0xc0032200, 0x8000, 0, 0, 2};
+  EXPECT_THAT(visited(fillers + kEvent + fillers), ElementsAre(0, 3, 4, 5, 8));
+  EXPECT_THAT(visited(skip_two + fillers + Words{Header::kOneDwordNop}), ElementsAre(0, 1, 2, 3, 5));
+}
+
+TEST(Walker, TheSubmissionsOfATraceShareTheLimitOnRepeatedWork) {
+  // Each repeats 3/8 of the limit.
+  Words caller;
+  for (int i = 0; i < 96; ++i) caller = caller + call(0x100000, 1 << 19);
+  Words callee(1 << 19);
+  for (std::size_t at = 0; at < callee.size(); at += 1 << 14) callee[at] = 0xfffe1000;
+  const Contents contents = walker_over({{0x1000, caller}, {0x100000, callee}}).contents();
+  Trace trace;
+  trace.devices.emplace_back();
+  for (int i = 0; i < 3; ++i) trace.add({}, contents);
+  const auto walk = [&trace](std::size_t submission) { outline({trace, submission}); };
+  for (const std::size_t submission : {0, 0, 1, 0}) EXPECT_NO_THROW(walk(submission));
+  EXPECT_THROW(walk(2), Error);
+  EXPECT_NO_THROW(walk(1));
+}
+
+TEST(SubmissionReader, LoadsOnlyItsRangeAndFailsInTurn) {
+  Trace trace;
+  std::vector<int> loads(1000);
+  for (std::size_t index = 0; index < loads.size(); ++index) {
+    trace.add({}, [&loads, index] {
+      if (++loads[index], index == 900) throw Error{"damaged"};
+      return std::make_shared<const Contents>();
+    });
+  }
+  std::size_t expected = 10;
+  for (SubmissionReader reader{trace, {10, 699}}; const LoadedSubmission* next = reader.next();) {
+    EXPECT_EQ(next->index, expected++);
+  }
+  EXPECT_EQ(std::count(loads.begin() + 10, loads.begin() + 700, 1), 690);
+  EXPECT_EQ(std::ranges::count(loads, 0), 310);
+
+  SubmissionReader rest{trace, {700}, [](const LoadedSubmission& loaded) { return loaded.index * 2; }};
+  for (; expected < 900; ++expected)
+    EXPECT_EQ(std::any_cast<std::size_t>(rest.next()->prepared), expected * 2);
+  EXPECT_THROW(rest.next(), Error);
 }
 
 TEST(Walker, ACopyCarriesOnFromTheSamePlace) {

@@ -16,6 +16,7 @@
 #include "analysis/check/state_rules.hpp"
 #include "analysis/check/wait_rules.hpp"
 #include "codec/value_text.hpp"
+#include "trace/submission_reader.hpp"
 
 namespace pm4 {
 namespace lint {
@@ -26,19 +27,19 @@ class Checker {
  public:
   Checker(const Trace& trace, const Settings& settings) : context_(trace, settings) {}
 
-  void check_submission(std::size_t index) {
+  void check_submission(const LoadedSubmission& submission) {
     Report& report = context_.report();
-    context_.begin_submission(index);
-    Walker walker{context_.trace(), index};
-    addresses_.emplace(context_.device().gpu.generation);
+    context_.begin_submission(submission.index);
+    Walker walker{context_.trace(), submission.index, submission.contents};
+    addresses_.begin_submission(context_.device().gpu.generation);
     has_buffers_ = memory_.begin_submission();
     const bool follows_state = state_.begin_submission(walker.contents());
     packets_ = 0;
     while (const Step* step = walker.next()) {
       if (follows_state) state_.visit(*step);
       if (step->kind == Step::Kind::Packet) {
-        ++packets_;
         if (!step->is_unreachable && !unsaved_depth_) visit(*step);
+        packets_ += 1 + walker.skip_fillers();
       } else if (step->kind == Step::Kind::EnterIb) {
         enter(*step->ib);
       } else {
@@ -61,12 +62,6 @@ class Checker {
   }
 
  private:
-  /// The sound packet just before, in the same IB.
-  struct Previous {
-    Place place;
-    Dwords offset;
-  };
-
   /// Marks a point at which packets ran that cannot be read.
   void lose_track() {
     waits_.lose_track();
@@ -105,7 +100,7 @@ class Checker {
       return;
     }
     follows_damage_ = false;
-    previous_ = {place_of(step), packet.offset()};
+    previous_ = packet.offset();
     const Category category = packet.category();
     if (category == Category::Padding || !packet.layout().is_described) return;
     fields_.visit(step);
@@ -118,7 +113,7 @@ class Checker {
         return;
       }
     }
-    const std::span<const AddressUse> uses = addresses_->visit(step);
+    const std::span<const AddressUse> uses = addresses_.visit(step);
     if (!uses.empty()) memory_.visit(step, uses);
     if (category == Category::Sync || category == Category::Memory) {
       waits_.visit(step, uses);
@@ -141,11 +136,11 @@ class Checker {
     return "the IB starts with no packet; it was saved before it ran, and a shader may generate it";
   }
 
-  void visit_unsound(const Step& step) {
+  [[gnu::noinline]] void visit_unsound(const Step& step) {
     const Packet& packet = step.packet;
     const Ib& ib = *step.ib;
     lose_track();
-    const std::optional<Previous> previous = std::exchange(previous_, std::nullopt);
+    const std::optional<Dwords> previous = std::exchange(previous_, std::nullopt);
     const bool is_stray = packet.damage() == Damage::BadHeader || packet.kind() == PacketKind::Type0;
     const bool is_legacy =
         packet.kind() == PacketKind::Type0 ||
@@ -156,8 +151,7 @@ class Checker {
       if (Finding* finding = context_.add(Rule::IbNotSaved, step, ib.va->value())) {
         finding->message = excuse;
       }
-    } else if (is_stray && previous &&
-               check_swallowed_header(context_, step, previous->place, previous->offset)) {
+    } else if (is_stray && previous && check_swallowed_header(context_, step, *previous)) {
       // The finding is at the packet before.
     } else if (is_legacy) {
       if (!follows_damage_) report_legacy(step);
@@ -186,9 +180,10 @@ class Checker {
   MemoryRules memory_{context_};
   WaitRules waits_{context_};
   StateRules state_{context_};
-  std::optional<AddressTracker> addresses_;
+  AddressTracker addresses_;
   std::optional<std::size_t> unsaved_depth_;  ///< Of the IB whose packets are passed over.
-  std::optional<Previous> previous_;
+  std::optional<Dwords>
+      previous_;  ///< Where the packet just before starts, if it is sound and in the same IB.
   std::uint64_t packets_ = 0;
   bool has_buffers_ = false;
   bool follows_damage_ = false;
@@ -198,10 +193,8 @@ class Checker {
 
 Report check_trace(const Trace& trace, const Settings& settings) {
   Checker checker{trace, settings};
-  const Range range = settings.submissions;
-  for (std::size_t index = range.first; index < trace.submissions().size() && range.contains(index);
-       ++index) {
-    checker.check_submission(index);
+  for (SubmissionReader reader{trace, settings.submissions}; const LoadedSubmission* next = reader.next();) {
+    checker.check_submission(*next);
   }
   return std::move(checker).finish();
 }

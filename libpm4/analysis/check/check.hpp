@@ -21,7 +21,7 @@ inline constexpr std::size_t kMostFindingsOfRule = 20;
 struct Settings : CheckOptions {
   Range submissions;
   /// Whether every occurrence is a finding of its own, with no limit on their number.
-  bool lists_all = false;
+  bool lists_repeats = false;
 };
 
 struct Place {

@@ -17,7 +17,7 @@ Finding* Context::add(Rule rule, const Place& place, std::uint64_t subject, std:
   if (!is_enabled(rule) || severity < settings_->min_severity) return nullptr;
   ++report_.totals[static_cast<std::size_t>(severity)];
 
-  if (!settings_->lists_all) {
+  if (!settings_->lists_repeats) {
     const Key key{rule, subject, place.packet, doubt};
     if (const auto same = listed_.find(key); same != listed_.end()) {
       ++report_.findings[same->second].count;
@@ -33,6 +33,11 @@ Finding* Context::add(Rule rule, const Place& place, std::uint64_t subject, std:
   }
   report_.findings.push_back({{info.name, severity, place.offset, {}, std::string{info.fix}}, place, doubt});
   return &report_.findings.back();
+}
+
+[[gnu::noinline]] Finding* Context::add(Rule rule, const Step& step, std::uint64_t subject,
+                                        std::string_view doubt) {
+  return add(rule, place_of(step), subject, doubt);
 }
 
 Root::Kind Context::kind_of(const Ib& ib) const {

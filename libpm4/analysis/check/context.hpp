@@ -23,9 +23,7 @@ class Context {
   /// Counts an occurrence. Returns the finding, for the caller to word, unless it is not to be listed.
   /// Occurrences with the same rule, packet name, `subject` and doubt are one finding.
   Finding* add(Rule rule, const Place& place, std::uint64_t subject = 0, std::string_view doubt = {});
-  Finding* add(Rule rule, const Step& step, std::uint64_t subject = 0, std::string_view doubt = {}) {
-    return add(rule, place_of(step), subject, doubt);
-  }
+  Finding* add(Rule rule, const Step& step, std::uint64_t subject = 0, std::string_view doubt = {});
   bool is_enabled(Rule rule) const { return !disabled_[static_cast<std::size_t>(rule)]; }
   Report& report() { return report_; }
 

@@ -74,8 +74,7 @@ bool explains_stray(const Decoder& decoder, Dwords start, const Packet& stray) {
 
 }  // namespace
 
-bool check_swallowed_header(Context& context, const Step& stray, const Place& previous,
-                            Dwords previous_offset) {
+bool check_swallowed_header(Context& context, const Step& stray, Dwords previous_offset) {
   constexpr std::size_t kMostExcess = 4;
   const Decoder decoder{stray.ib->dwords, stray.packet.target()};
   const Packet packet = decoder.at(previous_offset);
@@ -84,6 +83,7 @@ bool check_swallowed_header(Context& context, const Step& stray, const Place& pr
     const Dwords start = stray.packet.offset() - Dwords{excess};
     if (Header{packet.dwords()[packet.size() - excess]}.type() != 3) continue;
     if (!explains_stray(decoder, start, stray.packet)) continue;
+    const Step previous{Step::Kind::Packet, stray.ib, packet, {stray.id.submission, stray.id.index - 1}};
     if (Finding* finding = context.add(Rule::WrongLength, previous, packet.size() << 32 | excess)) {
       finding->message = fmt::format("{} takes the header of the {} at dword {} for data", packet.name(),
                                      decoder.at(start).name(), (stray.offset() - Dwords{excess}).count);

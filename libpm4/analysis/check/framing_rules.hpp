@@ -8,9 +8,8 @@ namespace pm4::lint {
 /// it was damaged.
 void check_framing(Context& context, const Step& step, bool follows_damage);
 
-/// Takes dwords that start no type-3 packet, and the sound packet before them. If that one took the start of
-/// the next packet for data, reports its count and returns true.
-bool check_swallowed_header(Context& context, const Step& stray, const Place& previous,
-                            Dwords previous_offset);
+/// Takes dwords that start no type-3 packet, and where the sound packet before them is. If that one took the
+/// start of the next packet for data, reports its count and returns true.
+bool check_swallowed_header(Context& context, const Step& stray, Dwords previous_offset);
 
 }  // namespace pm4::lint

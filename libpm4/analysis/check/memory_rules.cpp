@@ -1,6 +1,7 @@
 #include "analysis/check/memory_rules.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -48,18 +49,29 @@ bool is_accessed(const Packet& packet, const AddressUse& use) {
 }
 
 bool MemoryRules::begin_submission() {
-  buffers_ = context_->device().buffers.get();
-  if (buffers_ != nullptr && buffers_->entries().empty()) buffers_ = nullptr;
-  last_ = nullptr;
+  const BufferMap* buffers = context_->device().buffers.get();
+  if (buffers != nullptr && buffers->entries().empty()) buffers = nullptr;
+  if (std::exchange(buffers_, buffers) != buffers) recent_ = {};
   return buffers_ != nullptr;
 }
 
 /// The mapping that holds an address now, or null.
 const BufferMap::Entry* MemoryRules::find(Address va) {
-  if (last_ != nullptr && va >= last_->va && va.value() < last_->end()) return last_;
+  const std::uint64_t page = va.value() >> 12;
+  const BufferMap::Entry*& recent = recent_[(page ^ page >> 8 ^ page >> 16) % recent_.size()];
+  // Submissions come in order, so one that was mapped still is unless it was freed.
+  if (recent != nullptr && va - recent->va < recent->size && !recent->is_freed_at(context_->index()))
+    return recent;
   const BufferMap::Entry* entry = buffers_->find(va, context_->index());
   if (entry == nullptr || entry->is_freed_at(context_->index())) return nullptr;
-  return last_ = entry;
+  return recent = entry;
+}
+
+/// Whether one mapping holds all of an access, and allows it.
+bool MemoryRules::is_plainly_mapped(const AddressUse& use) {
+  const BufferMap::Entry* entry = find(use.va);
+  return entry != nullptr && use.va.value() + use.size.value_or(Bytes{1}).count <= entry->end() &&
+         (!use.writes() || entry->is_writable());
 }
 
 bool MemoryRules::is_writable(Address va) {
@@ -78,6 +90,7 @@ void MemoryRules::visit(const Step& step, std::span<const AddressUse> uses) {
     const bool is_null = use.va == Address{};
     // A ring's addresses are the kernel's, which can start at 0.
     if ((buffers_ == nullptr && !is_null) || step.ib->kind() == Root::Kind::Ring) continue;
+    if (use.evidence() != Evidence::Exact || (buffers_ != nullptr && is_plainly_mapped(use))) continue;
     if (!is_accessed(step.packet, use)) continue;
     if (buffers_ != nullptr && is_wait_for_no_backend(step.packet, use)) {
       if (Finding* finding = context_->add(Rule::DriverQuirk, step)) {
@@ -102,7 +115,6 @@ bool MemoryRules::is_wait_for_no_backend(const Packet& packet, const AddressUse&
 }
 
 void MemoryRules::check_mapping(const Place& place, const AddressUse& use, std::string_view doubt) {
-  const bool writes = use.access == Access::Write || use.access == Access::ReadWrite;
   const std::uint64_t end = use.va.value() + use.size.value_or(Bytes{1}).count;
   std::uint64_t at = use.va.value();
   for (int i = 0; i < kMostMappingsOfAccess && at < end; ++i) {
@@ -111,7 +123,7 @@ void MemoryRules::check_mapping(const Place& place, const AddressUse& use, std::
       report_absent(place, use, Address{at}, doubt);
       return;
     }
-    if (writes && !entry->is_writable() && !entry->is_sparse()) {
+    if (use.writes() && !entry->is_writable() && !entry->is_sparse()) {
       if (Finding* finding = context_->add(Rule::WriteToReadOnly, place, use.va.value(), doubt)) {
         finding->message = fmt::format("{}, but the {} bytes at {:#x} are mapped read-only",
                                        describe_use(use), entry->size.count, entry->va.value());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -29,6 +30,7 @@ class MemoryRules {
 
  private:
   const BufferMap::Entry* find(Address va);
+  bool is_plainly_mapped(const AddressUse& use);
   bool is_wait_for_no_backend(const Packet& packet, const AddressUse& use);
   void check_mapping(const Place& place, const AddressUse& use, std::string_view doubt);
   void report_absent(const Place& place, const AddressUse& use, Address absent, std::string_view doubt);
@@ -36,7 +38,7 @@ class MemoryRules {
 
   Context* context_;
   const BufferMap* buffers_ = nullptr;
-  const BufferMap::Entry* last_ = nullptr;  ///< Mapped during this submission.
+  std::array<const BufferMap::Entry*, 256> recent_{};  ///< By a hash of the page that each was found for.
   /// The upper 32 bits of the mappings of each map, made on first use.
   std::map<const BufferMap*, std::vector<std::uint64_t>> upper_halves_;
 };

@@ -5,6 +5,7 @@
 #include <pm4/register_spec.hpp>
 
 #include "analysis/addresses.hpp"
+#include "analysis/plain_run.hpp"
 #include "analysis/state/registers.hpp"
 #include "codec/build/encoder.hpp"
 
@@ -153,9 +154,7 @@ void check_ranges(Context& context, const Step& step) {
   }
 }
 
-}  // namespace
-
-void check_registers(Context& context, const Step& step) {
+[[gnu::noinline]] void check_each_register(Context& context, const Step& step) {
   const Packet& packet = step.packet;
   const spec::Layout& layout = packet.layout();
   switch (layout.tail) {
@@ -172,6 +171,24 @@ void check_registers(Context& context, const Step& step) {
       break;
     default: check_ranges(context, step);
   }
+}
+
+/// Whether check_run() has nothing to say of a run, for the usual reason.
+bool is_plainly_fine(const Packet& packet, const PlainRun& run) {
+  const Target target = packet.target();
+  const RegisterOffset base = packet.layout().register_base;
+  const RegisterOffset last = run.first + static_cast<std::uint32_t>(run.values.size() - 1);
+  return last.dword - base.dword < size_of_space(base) &&
+         spec::find_register(target.generation, run.first) != nullptr &&
+         spec::find_register(target.generation, last) != nullptr &&
+         (!build_detail::is_mec(target) || space_of(run.first) == RegisterSpace::ComputeShader);
+}
+
+}  // namespace
+
+void check_registers(Context& context, const Step& step) {
+  const std::optional<PlainRun> run = plain_run_of(step.packet);
+  if (!run || !is_plainly_fine(step.packet, *run)) check_each_register(context, step);
 }
 
 void ProgramRules::visit(const Step& step) {

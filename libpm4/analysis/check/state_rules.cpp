@@ -59,18 +59,15 @@ bool StateRules::begin_submission(const Contents& contents) {
 /// Whether the tracker needs to see a packet. Only the first write to each needed register counts here, and
 /// following all the others would take longer than the rest of the check.
 bool StateRules::matters(const Packet& packet) {
-  if (packet.damage() != Damage::None || packet.view().unknown != nullptr) return true;
-  if (packet.category() == Category::Padding) return false;
-  const spec::Layout& layout = packet.layout();
-  if (layout.tail != spec::Tail::RegisterRun || packet.kind() == PacketKind::Type0) return true;
-  const RegisterOffset first =
-      layout.register_base + packet.field<std::uint32_t>(FieldId::RegOffset).value_or(0);
-  const std::size_t count = packet.size() - layout.tail_start;
-  return std::erase_if(awaited_, [&](RegisterOffset each) { return each.dword - first.dword < count; }) > 0;
+  if (const std::optional<PlainRun> run = plain_run_of(packet)) {
+    const auto is_covered = [&run](RegisterOffset each) { return run->covers(each); };
+    return std::ranges::any_of(awaited_, is_covered) && std::erase_if(awaited_, is_covered) > 0;
+  }
+  return packet.category() != Category::Padding || packet.damage() != Damage::None ||
+         packet.view().unknown != nullptr;
 }
 
-void StateRules::visit(const Step& step) {
-  if (step.kind == Step::Kind::Packet && (step.is_unreachable || !matters(step.packet))) return;
+void StateRules::follow(const Step& step) {
   if (step.kind == Step::Kind::EnterIb && step.ib->link == Ib::Link::Root) {
     awaited_.clear();
     for (const Need& need : needs_) awaited_.insert(awaited_.end(), need.any_of.begin(), need.any_of.end());

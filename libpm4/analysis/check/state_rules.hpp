@@ -16,7 +16,9 @@ class StateRules {
 
   /// Returns whether the submission can be judged. If so, visit() takes its every step.
   bool begin_submission(const Contents& contents);
-  void visit(const Step& step);
+  void visit(const Step& step) {
+    if (step.kind != Step::Kind::Packet || (!step.is_unreachable && matters(step.packet))) follow(step);
+  }
 
  private:
   /// Registers of which at least one must be set.
@@ -33,6 +35,7 @@ class StateRules {
   };
 
   bool matters(const Packet& packet);
+  void follow(const Step& step);
   void check_work(const Step& step);
 
   Context* context_;

@@ -79,8 +79,7 @@ void WaitRules::visit(const Step& step, std::span<const AddressUse> uses) {
   if (!context_->is_enabled(Rule::WaitNotSatisfied)) return;
   if (const auto value = carried_signal(packet)) signal_ = value;
   for (const AddressUse& use : uses) {
-    const bool writes = use.access == spec::Access::Write || use.access == spec::Access::ReadWrite;
-    if (writes && is_accessed(packet, use)) record(step, use);
+    if (use.writes() && is_accessed(packet, use)) record(step, use);
   }
 }
 

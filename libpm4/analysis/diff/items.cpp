@@ -159,17 +159,19 @@ bool only_sets_registers(const Packet& packet) {
 }
 
 ItemReader::ItemReader(const Trace& trace, Range submissions, const Rules& rules)
-    : trace_(trace), submissions_(submissions), rules_(rules), next_submission_(0) {
-  for (; next_submission_ < std::min<std::uint64_t>(submissions.first, trace.submissions().size());
-       ++next_submission_) {
-    for (Walker walker{trace, next_submission_}; const Step* step = walker.next_packet();) {
+    : trace_(trace), submissions_(trace, submissions), rules_(rules) {
+  if (submissions.first == 0) return;
+  for (SubmissionReader earlier{trace, {0, submissions.first - 1}};
+       const LoadedSubmission* next = earlier.next();) {
+    for (Walker walker{trace, next->index, next->contents}; const Step* step = walker.next_packet();
+         walker.skip_fillers()) {
       if (is_work(*step)) counter_.next(*step);
     }
   }
 }
 
 const CallMapping& ItemReader::mapping() {
-  return mapping_ ? *mapping_ : mapping_.emplace(trace_, submission(), contents_);
+  return mapping_ ? *mapping_ : mapping_.emplace(trace_, submission(), loaded_.contents, Causes::LeftOut);
 }
 
 const Step* ItemReader::next_step() {
@@ -185,10 +187,10 @@ const Step* ItemReader::next_step() {
       }
       return step;
     }
-    if (next_submission_ >= trace_.submissions().size() || next_submission_ > submissions_.last)
-      return nullptr;
-    contents_ = trace_.contents(next_submission_);
-    walker_.emplace(trace_, next_submission_++, contents_);
+    const LoadedSubmission* next = submissions_.next();
+    if (next == nullptr) return nullptr;
+    loaded_ = *next;
+    walker_.emplace(trace_, loaded_.index, loaded_.contents);
     mapping_.reset();
   }
 }
@@ -199,7 +201,7 @@ bool ItemReader::is_followed(const Step& step) const {
   if (!va || step.packet.damage() != Damage::None) return false;
   if (rules_.options().ignores_padding && step.packet.is_set(FieldId::Chain)) return true;
   const Vmid vmid = step.ib->vmid != 0 ? step.ib->vmid : step.packet.field<Vmid>(FieldId::Vmid).value_or(0);
-  return contents_->memory && contents_->memory->read(vmid, *va, Dwords{1}).size() > 0;
+  return contents().memory && contents().memory->read(vmid, *va, Dwords{1}).size() > 0;
 }
 
 bool ItemReader::is_item(const Step& step) {
@@ -218,13 +220,15 @@ bool ItemReader::is_item(const Step& step) {
     return of.category() == Category::Padding && of.damage() == Damage::None;
   };
   if (!is_padding(packet)) return true;
+  const std::uint64_t skipped = walker_->skip_fillers();
+  totals_.packets += skipped;
   if (rules_.options().ignores_padding) return false;
   if (padding_left_ > 0) {
-    --padding_left_;
+    padding_left_ -= 1 + skipped;
     return false;
   }
   const Decoder decoder{step.ib->dwords, packet.target()};
-  Dwords end = packet.offset() + Dwords{packet.size()};
+  Dwords end = packet.offset() + Dwords{packet.size() + skipped};
   for (; end < decoder.size() && is_padding(decoder.at(end)); ++padding_left_)
     end += Dwords{decoder.at(end).size()};
   dwords_ = step.ib->dwords.slice(packet.offset().count, (end - packet.offset()).count);

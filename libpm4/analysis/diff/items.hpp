@@ -12,6 +12,7 @@
 #include "analysis/diff/diff.hpp"
 #include "analysis/mapping/mapping.hpp"
 #include "analysis/state/tracker.hpp"
+#include "trace/submission_reader.hpp"
 
 namespace pm4::diff {
 
@@ -71,8 +72,8 @@ class ItemReader {
   }
 
   const Trace& trace() const { return trace_; }
-  std::size_t submission() const { return next_submission_ - 1; }
-  const Contents& contents() const { return *contents_; }
+  std::size_t submission() const { return loaded_.index; }
+  const Contents& contents() const { return *loaded_.contents; }
   /// Of the current submission. It is made when first asked for.
   const CallMapping& mapping();
   const Diff::Side& totals() const { return totals_; }
@@ -91,10 +92,9 @@ class ItemReader {
   bool is_followed(const Step& step) const;
 
   const Trace& trace_;
-  Range submissions_;
+  SubmissionReader submissions_;
   const Rules& rules_;
-  std::size_t next_submission_;
-  std::shared_ptr<const Contents> contents_;
+  LoadedSubmission loaded_;
   std::optional<Walker> walker_;
   std::optional<CallMapping> mapping_;
   WorkCounter counter_;

@@ -42,6 +42,8 @@ struct PacketNote {
   CallIndex call = kNoCall;
   CallIndex cause = kNoCall;
   std::uint32_t dwords = 0;
+  std::uint32_t skipped =
+      0;  ///< The fillers after it that Walker::skip_fillers() passes over. They have no note.
   std::uint32_t key = 0;  ///< The size of a direct draw or dispatch.
   Landmark landmark = Landmark::None;
   Owner owner = Owner::Unknown;
@@ -57,7 +59,7 @@ struct Draft {
   /// For each command buffer: where each of its own calls is in `calls`, and whether its IBs were found.
   std::vector<std::vector<CallIndex>> places;
   std::vector<bool> is_located;
-  std::vector<PacketNote> packets;
+  std::vector<PacketNote> packets;  ///< In the order of the walk.
 };
 
 constexpr std::uint32_t key_of_grid(std::uint64_t x, std::uint64_t y, std::uint64_t z) {

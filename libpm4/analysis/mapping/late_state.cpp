@@ -12,6 +12,7 @@
 #include <pm4/register_spec.hpp>
 
 #include "analysis/mapping/draft.hpp"
+#include "analysis/state/register_map.hpp"
 #include "trace/buffer_map.hpp"
 
 namespace pm4::mapping {
@@ -91,8 +92,13 @@ constexpr std::size_t kUserData = kTopicCount;
 constexpr std::size_t kNoTopic = kTopicCount + 1;
 
 bool starts_with_any(std::string_view name, std::span<const std::string_view> starts) {
-  return std::ranges::any_of(
-      starts, [name](std::string_view start) { return !start.empty() && name.starts_with(start); });
+  for (const std::string_view start : starts) {
+    if (start.empty()) break;
+    // Most names differ in this letter, which is quicker to compare.
+    if (name.size() >= start.size() && name[start.size() - 1] == start.back() && name.starts_with(start))
+      return true;
+  }
+  return false;
 }
 
 std::size_t topic_of(const spec::Register* found) {
@@ -101,6 +107,14 @@ std::size_t topic_of(const spec::Register* found) {
   const auto* topic = std::ranges::find_if(
       kTopics, [found](const Topic& t) { return starts_with_any(found->name, t.registers); });
   return topic == std::end(kTopics) ? kPipeline : static_cast<std::size_t>(topic - kTopics);
+}
+
+/// The same, found once for each register.
+std::size_t topic_of(Generation generation, RegisterOffset offset) {
+  thread_local std::array<RegisterMap<std::optional<std::uint8_t>>, kGenerationCount> topics;
+  std::optional<std::uint8_t>& topic = topics[static_cast<std::size_t>(generation)][offset];
+  if (!topic) topic = static_cast<std::uint8_t>(topic_of(spec::find_register(generation, offset)));
+  return *topic;
 }
 
 /// What has been set for draws, or for dispatches, since the last one that wrote packets.
@@ -116,8 +130,7 @@ class Linker {
     forget();
   }
 
-  void take(const Step& step) {
-    PacketNote& note = draft_.packets[step.id.index];
+  void take(const Step& step, PacketNote& note) {
     if (note.owner != Owner::Call || note.is_on_other_engine || note.call + 1 < next_call_) return;
     while (next_call_ <= note.call) pass(next_call_++, note.call);
     if (drawing_ == nullptr) return;
@@ -212,10 +225,8 @@ class Linker {
     if (packet.category() != Category::Register) return kNoTopic;
     std::optional<std::size_t> shared;
     packet.for_each_register_write([&](const RegisterWrite& write) {
-      const auto [place, is_new] = register_topics_.try_emplace(write.offset.dword);
-      if (is_new) place->second = topic_of(spec::find_register(generation_, write.offset));
-      if (place->second != kNoTopic)
-        shared = shared.value_or(place->second) == place->second ? place->second : kNoTopic;
+      const std::size_t topic = topic_of(generation_, write.offset);
+      if (topic != kNoTopic) shared = shared.value_or(topic) == topic ? topic : kNoTopic;
     });
     return shared.value_or(kNoTopic);
   }
@@ -315,7 +326,6 @@ class Linker {
   const BufferMap* buffers_;
   std::size_t submission_;
   std::unordered_map<const vulkan::Command*, std::bitset<kTopicCount>> command_topics_;
-  std::unordered_map<std::uint32_t, std::size_t> register_topics_;
 
   CallIndex next_call_ = 0;
   Pending graphics_{};
@@ -331,7 +341,10 @@ class Linker {
 
 void link_late_state(Draft& draft, Walker walker, const Trace& trace, std::size_t submission) {
   Linker linker{draft, trace, submission};
-  while (const Step* step = walker.next_packet()) linker.take(*step);
+  for (PacketNote& note : draft.packets) {
+    linker.take(*walker.next_packet(), note);
+    walker.skip_fillers();
+  }
   linker.finish_work();
 }
 

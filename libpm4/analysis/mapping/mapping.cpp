@@ -81,7 +81,7 @@ class Expander {
   std::uint32_t subpass_ = 0;
 };
 
-bool is_internal(const Draft& draft, const PacketNote& note) {
+inline bool is_internal(const Draft& draft, const PacketNote& note) {
   if (!is_work(note.landmark) || note.owner != Owner::Call) return false;
   const CallKind kind = draft.calls[note.call].call.kind();
   return kind != CallKind::Draw && kind != CallKind::Dispatch && kind != CallKind::Execute &&
@@ -100,8 +100,9 @@ void measure_calls(Draft& draft) {
       call.first_packet = call.end_packet = after_latest;
     }
   };
-  for (std::uint64_t packet = 0; packet < draft.packets.size(); ++packet) {
-    const PacketNote& note = draft.packets[packet];
+  std::uint64_t count = 0;
+  for (const PacketNote& note : draft.packets) {
+    const std::uint64_t packet = std::exchange(count, count + 1 + note.skipped);
     if (note.owner == Owner::Preamble) after_latest = packet + 1;
     if (note.owner != Owner::Call) continue;
     MappedCall& call = draft.calls[note.call];
@@ -121,26 +122,21 @@ void measure_calls(Draft& draft) {
 
 std::vector<PacketRun> runs_of(const Draft& draft) {
   std::vector<PacketRun> runs;
-  for (std::uint64_t packet = 0; packet < draft.packets.size(); ++packet) {
-    const PacketNote& note = draft.packets[packet];
+  runs.reserve(std::min(draft.packets.size(), 2 * draft.calls.size() + 4));
+  for (const PacketNote& note : draft.packets) {
     const bool is_doubted = note.owner == Owner::Call && draft.calls[note.call].evidence != Evidence::Exact;
-    const PacketRun run{packet,
-                        packet + 1,
-                        Dwords{note.dwords},
-                        note.call,
-                        note.cause,
-                        note.owner,
-                        is_doubted ? Evidence::Inferred : note.evidence,
-                        is_internal(draft, note)};
-    const auto facts = [](const PacketRun& of) {
-      return std::tie(of.call, of.cause, of.owner, of.evidence, of.is_internal);
+    const Evidence evidence = is_doubted ? Evidence::Inferred : note.evidence;
+    const bool internal = is_internal(draft, note);
+    const auto continues = [&](const PacketRun& run) {
+      return run.call == note.call && run.cause == note.cause && run.owner == note.owner &&
+             run.evidence == evidence && run.is_internal == internal;
     };
-    if (runs.empty() || facts(runs.back()) != facts(run)) {
-      runs.push_back(run);
-    } else {
-      runs.back().end = run.end;
-      runs.back().dwords += run.dwords;
+    if (runs.empty() || !continues(runs.back())) {
+      const std::uint64_t first = runs.empty() ? 0 : runs.back().end;
+      runs.push_back({first, first, Dwords{0}, note.call, note.cause, note.owner, evidence, internal});
     }
+    runs.back().end += 1 + std::uint64_t{note.skipped};
+    runs.back().dwords += Dwords{note.dwords} + Dwords{note.skipped};
   }
   return runs;
 }
@@ -163,8 +159,8 @@ std::string_view name_of(Owner owner) {
 CallMapping::CallMapping(const Trace& trace, std::size_t submission)
     : CallMapping(trace, submission, trace.vulkan ? trace.contents(submission) : nullptr) {}
 
-CallMapping::CallMapping(const Trace& trace, std::size_t submission,
-                         std::shared_ptr<const Contents> contents) {
+CallMapping::CallMapping(const Trace& trace, std::size_t submission, std::shared_ptr<const Contents> contents,
+                         Causes causes) {
   if (!trace.vulkan || !contents || !contents->vulkan) return;
   Draft draft{*contents->vulkan};
   draft.calls.reserve(draft.submit.call_count);
@@ -174,11 +170,14 @@ CallMapping::CallMapping(const Trace& trace, std::size_t submission,
   }
   draft.is_located.resize(draft.command_buffers.size());
 
-  const Walker walker{trace, submission, contents};
-  mapping::place_watched_calls(draft, walker, trace.device_of(submission).gpu.generation,
+  constexpr std::uint64_t kMostReserved = 1 << 16;
+  draft.packets.reserve(std::min(size_of(*contents).count / 3, kMostReserved));
+  mapping::place_watched_calls(draft, {trace, submission, contents},
+                               trace.device_of(submission).gpu.generation,
                                trace.submissions()[submission].engine);
   mapping::align_other_calls(draft);
-  mapping::link_late_state(draft, walker, trace, submission);
+  if (causes == Causes::Linked)
+    mapping::link_late_state(draft, {trace, submission, contents}, trace, submission);
   measure_calls(draft);
 
   runs_ = runs_of(draft);

@@ -79,6 +79,9 @@ struct MappedCommandBuffer {
   std::span<const std::string_view> earlier_labels;
 };
 
+/// Whether a mapping has PacketRun::cause, which takes longer to find than all the rest.
+enum class Causes : std::uint8_t { Linked, LeftOut };
+
 /// The calls and packets of one submission, joined. It keeps the contents alive, and copies share them.
 class CallMapping {
  public:
@@ -86,7 +89,8 @@ class CallMapping {
   CallMapping() = default;
   /// Costs nothing without Vulkan data, and else two walks. Throws Error as a walk does.
   CallMapping(const Trace& trace, std::size_t submission);
-  CallMapping(const Trace& trace, std::size_t submission, std::shared_ptr<const Contents> contents);
+  CallMapping(const Trace& trace, std::size_t submission, std::shared_ptr<const Contents> contents,
+              Causes causes = Causes::Linked);
 
   /// False if the submission has no Vulkan data. Every packet is then Unknown.
   explicit operator bool() const { return contents_ != nullptr; }

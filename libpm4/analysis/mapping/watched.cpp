@@ -30,9 +30,9 @@ class Placer {
     }
   }
 
-  void take(const Step& step) {
+  void take(const Step& step, std::uint64_t skipped_fillers) {
     if (step.kind == Step::Kind::EnterIb) enter(*step.ib);
-    if (step.kind == Step::Kind::Packet) note(step);
+    if (step.kind == Step::Kind::Packet) note(step, skipped_fillers);
   }
 
   void finish() {
@@ -61,14 +61,21 @@ class Placer {
     const CommandBuffer::WrittenIb* ib = nullptr;
   };
 
+  struct Writer {
+    CallIndex call = kNoCall;
+    Owner owner = Owner::Unknown;
+    Evidence evidence = Evidence::Inferred;
+  };
+
   /// The current IB of one level of the walk.
   struct Level {
     CallIndex caller = kNoCall;  ///< The call that wrote the jump into this level.
     Expected watched;
     std::size_t extent = 0;
     std::uint64_t extent_end = 0;
-    PacketNote otherwise;  ///< For an IB that was not watched.
-    PacketNote latest;     ///< Its last packet so far, before any padding or chain was labelled.
+    Writer otherwise;  ///< For an IB that was not watched.
+    Writer coming;     ///< Of its next packet, unless that is padding or a chain.
+    Writer latest;     ///< The same, of its last packet so far.
   };
 
   void enter(const Ib& ib) {
@@ -78,13 +85,14 @@ class Placer {
       ++roots_;
       level = {.otherwise = outside_command_buffers(ib)};
     } else if (ib.link == Ib::Link::Call) {
-      const PacketNote& jump = levels_[ib.depth - 1].latest;
+      const Writer& jump = levels_[ib.depth - 1].latest;
       level = {.caller = jump.call, .otherwise = {.call = jump.call, .owner = jump.owner}};
       if (jump.owner != Owner::Call) level.otherwise.evidence = jump.evidence;
     } else if (level.watched.ib != nullptr) {
-      level.otherwise = ib.depth > 0 ? PacketNote{.call = level.caller, .owner = Owner::Call} : PacketNote{};
+      level.otherwise = ib.depth > 0 ? Writer{level.caller, Owner::Call} : Writer{};
     }
     level.watched = {};
+    level.coming = level.otherwise;
     const auto key = std::pair{level.caller, ib.va.value_or(Address{})};
     const auto found = expected_.lower_bound(key);
     if (found == expected_.end() || found->first != key) return;
@@ -92,7 +100,7 @@ class Placer {
     expected_.erase(found);
   }
 
-  PacketNote outside_command_buffers(const Ib& root) const {
+  Writer outside_command_buffers(const Ib& root) const {
     if (draft_.submit.primaries.empty())
       return {.owner = Owner::Housekeeping, .evidence = draft_.submit.evidence};
     if (root.root->is_preamble) return {.owner = Owner::Preamble, .evidence = Evidence::Exact};
@@ -104,6 +112,7 @@ class Placer {
     level.watched = expected;
     level.extent = 0;
     level.extent_end = expected.ib->extents.empty() ? 0 : expected.ib->extents[0].dwords;
+    level.coming = writer_in_extent(level);
     const std::vector<CallIndex>& places = draft_.places[expected.command_buffer];
     if (!draft_.is_located[expected.command_buffer]) {
       draft_.is_located[expected.command_buffer] = true;
@@ -129,40 +138,51 @@ class Placer {
     }
   }
 
-  PacketNote in_watched_ib(Level& level, const Packet& packet) {
+  /// Moves past the extents that end with a packet, or inside it.
+  void pass_extents(Level& level, std::uint64_t end, bool is_one_packet) {
+    const std::vector<CommandBuffer::Extent>& extents = level.watched.ib->extents;
+    while (level.extent < extents.size() && level.extent_end <= end) {
+      // A range that ends inside a packet was measured wrongly, and so was the next.
+      const bool is_torn = is_one_packet && level.extent_end < end;
+      if (is_torn) doubt(level.watched, extents[level.extent]);
+      if (++level.extent < extents.size()) {
+        if (is_torn) doubt(level.watched, extents[level.extent]);
+        level.extent_end += extents[level.extent].dwords;
+      }
+    }
+    level.coming = writer_in_extent(level);
+  }
+
+  Writer writer_in_extent(const Level& level) const {
     const std::vector<CommandBuffer::Extent>& extents = level.watched.ib->extents;
     if (level.extent >= extents.size()) return {};
     const CallIndex place = place_of(level.watched, extents[level.extent]);
-    const std::uint64_t end = packet.offset().count + packet.size();
-    while (level.extent < extents.size() && level.extent_end <= end) {
-      // A range that ends inside a packet was measured wrongly, and so was the next.
-      const bool is_torn = level.extent_end < end;
-      if (is_torn) doubt(level.watched, extents[level.extent]);
-      if (++level.extent == extents.size()) break;
-      if (is_torn) doubt(level.watched, extents[level.extent]);
-      level.extent_end += extents[level.extent].dwords;
-    }
-    return {.call = place,
-            .owner = place == kNoCall ? Owner::Preamble : Owner::Call,
-            .evidence = Evidence::Exact};
+    return {place, place == kNoCall ? Owner::Preamble : Owner::Call, Evidence::Exact};
   }
 
-  void note(const Step& step) {
+  void note(const Step& step, std::uint64_t skipped_fillers) {
     Level& level = levels_[step.ib->depth];
     const Packet& packet = step.packet;
-    PacketNote note = level.watched.ib != nullptr ? in_watched_ib(level, packet) : level.otherwise;
-    level.latest = note;
+    Writer writer = level.latest = level.coming;
+    if (const std::uint64_t end = packet.offset().count + packet.size(); level.watched.ib != nullptr) {
+      if (level.extent_end <= end) pass_extents(level, end, true);
+      if (skipped_fillers > 0) pass_extents(level, end + skipped_fillers, false);
+    }
+    PacketNote& note = draft_.packets.emplace_back();
     if (is_padding(packet)) {
-      note = {.owner = Owner::Padding, .evidence = Evidence::Exact};
+      writer = {kNoCall, Owner::Padding, Evidence::Exact};
     } else if (packet.category() == Category::Control && packet.is_set(FieldId::Chain)) {
-      note = {.owner = Owner::Chaining, .evidence = Evidence::Exact};
+      writer = {kNoCall, Owner::Chaining, Evidence::Exact};
     } else {
       landmarks_.note(packet, note);
     }
+    note.call = writer.call;
+    note.owner = writer.owner;
+    note.evidence = writer.evidence;
     note.dwords = static_cast<std::uint32_t>(packet.size());
+    note.skipped = static_cast<std::uint32_t>(skipped_fillers);
     note.is_in_first_root = roots_ == 1;
     note.is_on_other_engine = step.ib->engine != engine_;
-    draft_.packets.push_back(note);
   }
 
   Draft& draft_;
@@ -181,7 +201,7 @@ void place_watched_calls(Draft& draft, Walker walker, Generation generation, Eng
   constexpr std::size_t kMaxPackets = std::size_t{1} << 25;
   Placer placer{draft, generation, engine};
   while (const Step* step = walker.next()) {
-    placer.take(*step);
+    placer.take(*step, walker.skip_fillers());
     if (draft.packets.size() > kMaxPackets) {
       throw Error{"a submission has too many packets to map to Vulkan calls; the limit is 33 million"};
     }

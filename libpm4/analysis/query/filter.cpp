@@ -21,7 +21,7 @@ class Group final : public Test {
     for (const TestPtr& part : parts_) part->begin(scope);
   }
 
-  bool matches(const Step& step, Match& match) const override {
+  bool matches(const Step& step, Match& match) override {
     if (kind_ == Expression::Kind::Any) {
       // Each part is tried, so that each can say what it found.
       bool any = false;
@@ -52,6 +52,7 @@ TestPtr negated(TestPtr test) {
 /// Calls make(Word) for each value of a term.
 template <class Make>
 TestPtr any_value(const Term& term, Make make) {
+  if (term.values.size() == 1) return make(term.values[0]);
   std::vector<TestPtr> parts;
   parts.reserve(term.values.size());
   for (const Word& value : term.values) parts.push_back(make(value));
@@ -128,6 +129,8 @@ class Compiler {
 
   TestPtr compile(const Expression& expression) const {
     if (expression.kind == Expression::Kind::Term) return compile(expression.term);
+    if (expression.kind != Expression::Kind::Not && expression.parts.size() == 1)
+      return compile(expression.parts[0]);
     std::vector<TestPtr> parts;
     parts.reserve(expression.parts.size());
     for (const Expression& part : expression.parts) parts.push_back(compile(part));
@@ -163,7 +166,7 @@ class Compiler {
   }
 
   TestPtr bare_word(const Term& term, const std::string& key) const {
-    if (key == "redundant") return redundant_write_test();
+    if (key == "redundant") return redundant_write_test(trace_);
     if (const auto* const flag = std::ranges::find(kFlags, key, &Flag::name); flag != kFlags.end()) {
       return test_of(flag->holds);
     }
@@ -268,7 +271,9 @@ void Filter::begin_submission(std::size_t submission, const std::shared_ptr<cons
 bool Filter::matches(const Step& step) {
   match_.registers.clear();
   match_.addresses.clear();
-  return root_->matches(step, match_);
+  if (!root_->matches(step, match_)) return false;
+  if (!std::ranges::is_sorted(match_.registers)) std::ranges::sort(match_.registers);
+  return true;
 }
 
 }  // namespace pm4

@@ -32,7 +32,7 @@ class FilterError : public Error {
 
 /// The parts of a packet that made it match. Both are empty if it matched as a whole.
 struct Match {
-  std::vector<RegisterOffset> registers;
+  std::vector<RegisterOffset> registers;  ///< Sorted.
   std::vector<AddressUse> addresses;
 };
 
@@ -55,9 +55,10 @@ class Filter {
   Filter& operator=(Filter&& other) noexcept;
   ~Filter();
 
-  /// Terms about addresses, calls or redundant writes cost a walk here. Throws Error as a walk does.
+  /// Terms about addresses or calls cost a walk here. Throws Error as a walk does.
   void begin_submission(std::size_t submission, const std::shared_ptr<const Contents>& contents);
-  /// Takes the packets of that submission, in any order.
+  /// Takes packets of that submission, in order. Fillers that a walker can skip match as the one before them
+  /// does. Throws Error as a walk does.
   bool matches(const Step& step);
   /// After matches() has returned true.
   const Match& match() const { return match_; }

@@ -7,9 +7,11 @@
 
 #include <pm4/register_spec.hpp>
 
+#include "analysis/plain_run.hpp"
 #include "analysis/query/tests.hpp"
 #include "analysis/state/register_map.hpp"
 #include "analysis/state/words.hpp"
+#include "codec/register_names.hpp"
 #include "codec/suggest.hpp"
 #include "codec/text.hpp"
 #include "codec/untyped_layouts.hpp"
@@ -79,7 +81,7 @@ class FieldTest final : public Test {
   }
   bool is_empty() const { return is_empty_; }
 
-  bool matches(const Step& step, Match& /*match*/) const override {
+  bool matches(const Step& step, Match& /*match*/) override {
     const Packet& packet = step.packet;
     return std::ranges::any_of(by_kind_[index_of(packet.kind())], [&](const Bound& bound) {
       if (bound.layout != &packet.layout()) return false;
@@ -114,7 +116,14 @@ class FieldTest final : public Test {
 
 class RegisterTest final : public Test {
  public:
-  explicit RegisterTest(bool takes_any_use) : takes_any_use_(takes_any_use) {}
+  explicit RegisterTest(bool takes_any_use) : takes_any_use_(takes_any_use) {
+    if (!takes_any_use) return;
+    for (const spec::Layout& layout : spec::layouts()) {
+      for_each_field(layout, [&](const spec::Field& field, bool /*is_record*/) {
+        if (field.type == spec::FieldType::Register) names_registers_.set(index_of(layout.kind));
+      });
+    }
+  }
 
   void add(Generation generation, RegisterOffset offset, const spec::RegisterField& field,
            Comparison comparison) {
@@ -126,9 +135,13 @@ class RegisterTest final : public Test {
   }
   bool is_empty() const { return is_empty_; }
 
-  bool matches(const Step& step, Match& match) const override {
+  bool matches(const Step& step, Match& match) override {
     const Packet& packet = step.packet;
     const Table& table = tables_[static_cast<std::size_t>(packet.target().generation)];
+    if (const std::optional<PlainRun> run = plain_run_of(packet)) {
+      const auto next = std::ranges::lower_bound(table.offsets, run->first);
+      if (next == table.offsets.end() || !run->covers(*next)) return false;
+    }
     const std::size_t before = match.registers.size();
     packet.for_each_register_write([&](const RegisterWrite& write) {
       const std::vector<Bound>* bounds = table.bounds.find(write.offset);
@@ -140,8 +153,8 @@ class RegisterTest final : public Test {
     });
     if (match.registers.size() > before) return true;
     const spec::Tail tail = packet.layout().tail;
-    return takes_any_use_ && (tail == spec::Tail::None || tail == spec::Tail::Records) &&
-           names_one(packet, table);
+    return names_registers_[index_of(packet.kind())] &&
+           (tail == spec::Tail::None || tail == spec::Tail::Records) && names_one(packet, table);
   }
 
  private:
@@ -179,6 +192,7 @@ class RegisterTest final : public Test {
 
   std::array<Table, kGenerationCount> tables_;
   bool takes_any_use_;
+  std::bitset<kPacketKindCount> names_registers_;  ///< The packets that names_one() is for.
   bool is_empty_ = true;
 };
 
@@ -270,9 +284,7 @@ std::vector<std::string_view> spec_names(const Trace& trace) {
     });
   }
   for (const Generation generation : generations_of(trace)) {
-    for (const spec::Register* known : spec::registers(generation)) {
-      if (known->kind == spec::RegisterKind::Mmio) names.insert(known->name);
-    }
+    for (const std::string_view name : register_names(generation)) names.insert(name);
   }
   names.erase("");
   return {names.begin(), names.end()};

@@ -146,13 +146,14 @@ std::optional<std::uint64_t> parse_bits(std::string_view text) {
 std::optional<Comparison::Interval> parse_interval(const Word& word) {
   const std::string_view text = word.text;
   const std::size_t dots = text.find("..");
-  const std::size_t split = std::min(dots, text.find('+'));
+  const std::size_t split = std::min(dots, text.find_first_of("+-"));
   if (split == std::string_view::npos) return std::nullopt;
+  const bool is_size = text[split] == '+';
   const auto first = parse_number(text.substr(0, split));
   const auto second = parse_number(text.substr(split + (split == dots ? 2 : 1)));
   if (!first || !second) return std::nullopt;
-  const std::uint64_t last = split == dots ? *second : *first + *second - 1;
-  if (last < *first || (split != dots && *second == 0)) word.fail("this range is empty");
+  const std::uint64_t last = is_size ? *first + *second - 1 : *second;
+  if (last < *first || (is_size && *second == 0)) word.fail("this range is empty");
   return Comparison::Interval{*first, last};
 }
 

@@ -34,7 +34,7 @@ class Test {
 
   virtual void begin(Scope& /*scope*/) {}
   /// May add to `match` only if it returns true.
-  virtual bool matches(const Step& step, Match& match) const = 0;
+  virtual bool matches(const Step& step, Match& match) = 0;
 };
 using TestPtr = std::unique_ptr<Test>;
 
@@ -43,7 +43,7 @@ template <class Holds>
 TestPtr test_of(Holds holds) {
   struct Simple final : Test {
     explicit Simple(Holds function) : function_(std::move(function)) {}
-    bool matches(const Step& step, Match& /*match*/) const override { return function_(step); }
+    bool matches(const Step& step, Match& /*match*/) override { return function_(step); }
     Holds function_;
   };
   return std::make_unique<Simple>(std::move(holds));
@@ -65,7 +65,7 @@ std::vector<std::string_view> spec_names(const Trace& trace);
 
 enum class Reach : std::uint8_t { Any, Reads, Writes, Buffer };
 TestPtr address_test(const Trace& trace, const Term& term, Reach reach);
-TestPtr redundant_write_test();
+TestPtr redundant_write_test(const Trace& trace);
 
 enum class CallLink : std::uint8_t { Wrote, Serves, Label };
 TestPtr call_test(const Trace& trace, const Term& term, CallLink link);

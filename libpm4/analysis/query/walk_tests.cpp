@@ -1,9 +1,7 @@
-// Terms that depend on other packets, and so look through the submission first.
+// Terms that depend on other packets, and so look through the submission themselves.
 
 #include <algorithm>
 #include <unordered_map>
-
-#include <pm4/register_spec.hpp>
 
 #include "analysis/query/tests.hpp"
 #include "analysis/state/tracker.hpp"
@@ -15,38 +13,6 @@
 namespace pm4::query {
 namespace {
 
-/// Things found at packets, for lookup by packet.
-template <class T>
-class Hits {
- public:
-  void clear() {
-    hits_.clear();
-    has_hit_.clear();
-  }
-  void add(std::uint64_t packet, const T& found) {
-    if (packet >= has_hit_.size()) has_hit_.resize(2 * packet + 1);
-    has_hit_[packet] = true;
-    hits_.push_back({packet, found});
-  }
-  void sort() { std::ranges::stable_sort(hits_, {}, &Hit::packet); }
-
-  bool append_to(std::vector<T>& found, std::uint64_t packet) const {
-    if (packet >= has_hit_.size() || !has_hit_[packet]) return false;
-    for (const Hit& hit : std::ranges::equal_range(hits_, packet, {}, &Hit::packet))
-      found.push_back(hit.found);
-    return true;
-  }
-
- private:
-  struct Hit {
-    std::uint64_t packet;
-    T found;
-  };
-
-  std::vector<Hit> hits_;
-  std::vector<bool> has_hit_;
-};
-
 class AddressTest final : public Test {
  public:
   AddressTest(std::vector<Comparison::Interval> given, Reach reach)
@@ -54,47 +20,51 @@ class AddressTest final : public Test {
 
   void begin(Scope& scope) override {
     hits_.clear();
+    next_hit_ = 0;
     bound_.clear();
     choose_ranges(scope);
     if (ranges_.empty()) return;
-    generation_ = scope.trace.device_of(scope.submission).gpu.generation;
-    AddressTracker tracker{generation_};
-    for (Walker walker = scope.walker(); const Step* step = walker.next_packet();) {
-      if (!bound_.empty()) {
-        step->packet.for_each_register_write([this](const RegisterWrite& write) {
-          std::erase_if(bound_, [&](const Bound& bound) { return bound.offset == write.offset; });
-        });
-      }
-      for (const AddressUse& use : tracker.visit(*step)) add(use);
+    tracker_.begin_submission(scope.trace.device_of(scope.submission).gpu.generation);
+    for (Walker walker = scope.walker(); const Step* step = walker.next_packet(); walker.skip_fillers()) {
+      if (!bound_.empty()) unbind(step->packet);
+      for (const AddressUse& use : tracker_.visit(*step)) add(use);
       if (!is_work(*step)) continue;
-      for (const Bound& bound : bound_) {
-        if (bears_on(space_of(bound.offset), step->packet.category())) hits_.add(step->id.index, bound.use);
+      for (const AddressUse& use : bound_) {
+        if (bears_on(space_of(use.holder), step->packet.category())) hits_.push_back({step->id.index, use});
       }
     }
-    for (const AddressUse& use : tracker.finish()) add(use);
-    hits_.sort();
+    for (const AddressUse& use : tracker_.finish()) add(use);
+    std::ranges::stable_sort(hits_, {}, &Hit::packet);
   }
 
-  bool matches(const Step& step, Match& match) const override {
-    const std::size_t first = match.addresses.size();
-    if (!hits_.append_to(match.addresses, step.id.index)) return false;
-    for (const AddressUse& use : std::span{match.addresses}.subspan(first)) {
-      if (use.source != AddressUse::Source::Field && use.packet == step.id.index) {
-        match.registers.push_back(offset_of(use));
-      }
+  bool matches(const Step& step, Match& match) override {
+    bool found = false;
+    for (; next_hit_ < hits_.size() && hits_[next_hit_].packet <= step.id.index; ++next_hit_) {
+      const auto& [packet, use] = hits_[next_hit_];
+      if (packet != step.id.index) continue;
+      found = true;
+      match.addresses.push_back(use);
+      if (use.source != AddressUse::Source::Field && use.packet == packet)
+        match.registers.push_back(use.holder);
     }
-    return true;
+    return found;
   }
 
  private:
-  /// A register that points into the range, and so counts for each draw or dispatch until it is written.
-  struct Bound {
-    RegisterOffset offset;
+  struct Hit {
+    std::uint64_t packet;
     AddressUse use;
   };
 
-  RegisterOffset offset_of(const AddressUse& use) const {
-    return spec::find_register(generation_, use.name)->offset;
+  void unbind(const Packet& packet) {
+    if (const std::optional<PlainRun> run = plain_run_of(packet)) {
+      std::erase_if(bound_, [&run](const AddressUse& use) { return run->covers(use.holder); });
+    } else {
+      packet.for_each_register_write([this](const RegisterWrite& write) { unbind(write.offset); });
+    }
+  }
+  void unbind(RegisterOffset offset) {
+    std::erase_if(bound_, [offset](const AddressUse& use) { return use.holder == offset; });
   }
 
   void choose_ranges(const Scope& scope) {
@@ -112,49 +82,57 @@ class AddressTest final : public Test {
 
   bool is_wanted(const AddressUse& use) const {
     using spec::Access;
-    const bool writes = use.access == Access::Write || use.access == Access::ReadWrite;
     const bool reads = use.access != Access::Write && use.access != Access::None;
-    if ((reach_ == Reach::Reads && !reads) || (reach_ == Reach::Writes && !writes)) return false;
+    if ((reach_ == Reach::Reads && !reads) || (reach_ == Reach::Writes && !use.writes())) return false;
     return std::ranges::any_of(ranges_,
                                [&](const auto& range) { return use.overlaps(range.first, range.second); });
   }
 
   void add(const AddressUse& use) {
     const bool is_register = use.source != AddressUse::Source::Field;
-    if (is_register) std::erase_if(bound_, [&](const Bound& bound) { return bound.use.name == use.name; });
+    if (is_register) unbind(use.holder);
     if (!is_wanted(use)) return;
-    hits_.add(use.packet, use);
-    if (is_register) bound_.push_back({offset_of(use), use});
+    hits_.push_back({use.packet, use});
+    if (is_register) bound_.push_back(use);
   }
 
   std::vector<Comparison::Interval> given_;
   Reach reach_;
-  Generation generation_ = Generation::Gfx6;
+  AddressTracker tracker_;
   std::vector<std::pair<Address, Bytes>> ranges_;
-  std::vector<Bound> bound_;
-  Hits<AddressUse> hits_;
+  /// Registers that point into a range, and so count for each draw or dispatch until they are written.
+  std::vector<AddressUse> bound_;
+  std::vector<Hit> hits_;
+  std::size_t next_hit_ = 0;
 };
 
+/// It is not asked about every step, so it keeps up with a walk of its own.
 class RedundantWriteTest final : public Test {
  public:
+  explicit RedundantWriteTest(const Trace& trace) : tracker_(trace) {}
+
   void begin(Scope& scope) override {
-    hits_.clear();
-    StateTracker tracker{scope.trace};
-    tracker.begin_submission(scope.submission, *scope.contents);
-    for (Walker walker = scope.walker(); const Step* step = walker.next();) {
-      tracker.visit(*step);
-      for (const StateTracker::Change& change : tracker.writes()) {
-        if (change.is_redundant) hits_.add(step->id.index, change.offset);
-      }
-    }
+    walker_.emplace(scope.trace, scope.submission, scope.contents);
+    tracker_.begin_submission(scope.submission, *scope.contents);
   }
 
-  bool matches(const Step& step, Match& match) const override {
-    return hits_.append_to(match.registers, step.id.index);
+  bool matches(const Step& step, Match& match) override {
+    if (step.packet.category() == Category::Padding) return false;
+    while (const Step* own = walker_->next()) {
+      tracker_.visit(*own);
+      if (own->kind == Step::Kind::Packet && own->id.index == step.id.index) break;
+      walker_->skip_fillers();
+    }
+    const std::size_t before = match.registers.size();
+    for (const StateTracker::Change& change : tracker_.writes()) {
+      if (change.is_redundant) match.registers.push_back(change.offset);
+    }
+    return match.registers.size() > before;
   }
 
  private:
-  Hits<RegisterOffset> hits_;
+  StateTracker tracker_;
+  std::optional<Walker> walker_;
 };
 
 class CallTest final : public Test {
@@ -197,7 +175,7 @@ class CallTest final : public Test {
     }
   }
 
-  bool matches(const Step& step, Match& /*match*/) const override {
+  bool matches(const Step& step, Match& /*match*/) override {
     return step.id.index < packets_.size() && packets_[step.id.index];
   }
 
@@ -244,7 +222,7 @@ TestPtr address_test(const Trace& trace, const Term& term, Reach reach) {
   return std::make_unique<AddressTest>(given.intervals(), reach);
 }
 
-TestPtr redundant_write_test() { return std::make_unique<RedundantWriteTest>(); }
+TestPtr redundant_write_test(const Trace& trace) { return std::make_unique<RedundantWriteTest>(trace); }
 
 TestPtr call_test(const Trace& trace, const Term& term, CallLink link) {
   if (!trace.vulkan) term.name.fail("the input has no Vulkan calls; pm4 capture records them");

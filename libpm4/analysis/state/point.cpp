@@ -9,6 +9,7 @@
 #include "analysis/state/tracker.hpp"
 #include "codec/suggest.hpp"
 #include "codec/text.hpp"
+#include "trace/submission_reader.hpp"
 #include "trace/vulkan/recording.hpp"
 
 namespace pm4 {
@@ -36,7 +37,7 @@ std::size_t checked_submission(const Trace& trace, const Point& point, std::uint
 
 std::uint64_t count_packets(const Trace& trace, std::size_t submission) {
   std::uint64_t count = 0;
-  for (Walker walker{trace, submission}; walker.next_packet() != nullptr;) ++count;
+  for (Walker walker{trace, submission}; walker.next_packet() != nullptr;) count += 1 + walker.skip_fillers();
   return count;
 }
 
@@ -59,8 +60,9 @@ PacketId locate_work(const Trace& trace, const Point& point) {
   const bool is_draw = point.kind == Kind::Draw;
   std::uint64_t count = 0;
   PacketId last;
-  for (std::size_t submission = 0; submission < trace.submissions().size(); ++submission) {
-    for (Walker walker{trace, submission}; const Step* step = walker.next_packet();) {
+  for (SubmissionReader reader{trace}; const LoadedSubmission* next = reader.next();) {
+    for (Walker walker{trace, next->index, next->contents}; const Step* step = walker.next_packet();
+         walker.skip_fillers()) {
       if (!is_work(*step) || (step->packet.category() == Category::Draw) != is_draw) continue;
       if (count++ == point.number) return step->id;
       last = step->id;
@@ -76,10 +78,10 @@ PacketId locate_place(const Trace& trace, const Point& point) {
     if (point.kind == Kind::Offset) return place - step.offset().count < step.packet.size();
     return step.va() && Address{place} - *step.va() < to_bytes(Dwords{step.packet.size()});
   };
-  const std::size_t first = point.submission ? checked_submission(trace, point, *point.submission) : 0;
-  const std::size_t end = point.submission ? first + 1 : trace.submissions().size();
-  for (std::size_t submission = first; submission < end; ++submission) {
-    for (Walker walker{trace, submission}; const Step* step = walker.next_packet();) {
+  Range range;
+  if (point.submission) range.first = range.last = checked_submission(trace, point, *point.submission);
+  for (SubmissionReader reader{trace, range}; const LoadedSubmission* next = reader.next();) {
+    for (Walker walker{trace, next->index, next->contents}; const Step* step = walker.next_packet();) {
       if (covers(*step)) return step->id;
     }
   }

@@ -4,11 +4,14 @@
 
 #include <pm4/error.hpp>
 
+#include "trace/submission_reader.hpp"
+
 namespace pm4 {
 namespace {
 
-/// Replaying this many takes a few milliseconds. A checkpoint takes some 100 KB.
-constexpr Dwords kCheckpointInterval{1 << 18};
+/// A checkpoint takes some 100 KB.
+constexpr std::size_t kMostCheckpoints = 512;
+constexpr Dwords kMostHeld{1 << 26};
 /// What loading and starting a submission costs, in dwords of replay.
 constexpr Dwords kSubmissionCost{1024};
 
@@ -77,32 +80,67 @@ StateIndex::StateIndex(const Trace& trace, std::optional<PacketId> until) : trac
   Cursor cursor{.tracker = StateTracker{trace}};
   checkpoints_.push_back(cursor);
   Dwords since;
-  while (const Step* step = advance(cursor)) {
-    if (cursor.work) last_work_ = cursor.work;
-    if (step->id == until) break;
-    since += Dwords{step->packet.size()} + (step->id.index == 0 ? kSubmissionCost : Dwords{});
-    if (since < kCheckpointInterval) continue;
-    checkpoints_.push_back(cursor);
-    loaded_.try_emplace(step->id.submission, cursor.contents);
-    since = {};
+  for (SubmissionReader reader{trace, until ? Range{0, until->submission} : Range{}};
+       const LoadedSubmission* next = reader.next();) {
+    if (since >= interval_) {
+      add_checkpoint(cursor);
+      since = {};
+    }
+    begin(cursor, next->index, streams_of(*next->contents));
+    Dwords within = kSubmissionCost;
+    while (const Step* step = advance(cursor)) {
+      if (cursor.work) last_work_ = cursor.work;
+      if (until && step->id >= *until) return;
+      within += Dwords{step->packet.size()};
+      if (within >= interval_ && hold(next->index, cursor.contents)) {
+        add_checkpoint(cursor);
+        since = within = {};
+      }
+      within += Dwords{cursor.walker->skip_fillers()};
+    }
+    since += within;
   }
 }
 
-const Step* StateIndex::advance(Cursor& cursor) const {
-  const Step* step = nullptr;
-  while (step == nullptr || step->kind != Step::Kind::Packet) {
-    step = cursor.walker ? cursor.walker->next() : nullptr;
-    if (step != nullptr) {
-      cursor.tracker.visit(*step);
-      continue;
-    }
-    if (cursor.next_submission == trace_.submissions().size()) return nullptr;
-    const std::size_t submission = cursor.next_submission++;
-    const auto loaded = loaded_.find(submission);
-    cursor.contents = loaded != loaded_.end() ? loaded->second : streams_of(*trace_.contents(submission));
-    cursor.walker.emplace(trace_, submission, cursor.contents);
-    cursor.tracker.begin_submission(submission, *cursor.contents);
+/// When they become too many, every other one goes.
+void StateIndex::add_checkpoint(const Cursor& cursor) {
+  if (checkpoints_.size() == kMostCheckpoints) {
+    for (std::size_t i = 1; i < kMostCheckpoints / 2; ++i) checkpoints_[i] = std::move(checkpoints_[2 * i]);
+    checkpoints_.erase(checkpoints_.begin() + kMostCheckpoints / 2, checkpoints_.end());
+    interval_ += interval_;
   }
+  checkpoints_.push_back(cursor);
+}
+
+/// Whether a submission may stay loaded, as a checkpoint inside it needs.
+bool StateIndex::hold(std::size_t submission, const std::shared_ptr<const Contents>& contents) {
+  if (held_.contains(submission)) return true;
+  if (held_size_ >= kMostHeld) return false;
+  held_.emplace(submission, contents);
+  held_size_ += size_of(*contents);
+  return true;
+}
+
+void StateIndex::begin(Cursor& cursor, std::size_t submission,
+                       std::shared_ptr<const Contents> contents) const {
+  cursor.next_submission = submission + 1;
+  cursor.contents = std::move(contents);
+  cursor.walker.emplace(trace_, submission, cursor.contents);
+  cursor.tracker.begin_submission(submission, *cursor.contents);
+}
+
+/// The next packet of the submission. At its end, the cursor lets go of it.
+const Step* StateIndex::advance(Cursor& cursor) {
+  const Step* step = nullptr;
+  do {
+    step = cursor.walker->next();
+    if (step == nullptr) {
+      cursor.walker.reset();
+      cursor.contents.reset();
+      return nullptr;
+    }
+    cursor.tracker.visit(*step);
+  } while (step->kind != Step::Kind::Packet);
   cursor.at = step->id;
   cursor.work.reset();
   const std::size_t queue = cursor.tracker.queue();
@@ -120,10 +158,17 @@ const StateIndex::Cursor& StateIndex::checkpoint_before(PacketId id) const {
 }
 
 const Step& StateIndex::seek(Cursor& cursor, PacketId id) const {
-  const Step* step = advance(cursor);
-  while (step != nullptr && step->id < id) step = advance(cursor);
-  if (step == nullptr || step->id != id) throw Error{"there is no packet " + to_string(id)};
-  return *step;
+  while (true) {
+    while (const Step* step = cursor.walker ? advance(cursor) : nullptr) {
+      if (step->id == id) return *step;
+    }
+    const std::size_t submission = cursor.next_submission;
+    if (submission > id.submission || submission == trace_.submissions().size()) {
+      throw Error{"there is no packet " + to_string(id)};
+    }
+    const auto held = held_.find(submission);
+    begin(cursor, submission, held != held_.end() ? held->second : trace_.contents(submission));
+  }
 }
 
 RegisterState StateIndex::state_at(PacketId id) const {
@@ -160,8 +205,11 @@ void for_each_change(const Trace& trace, Range submissions, const std::function<
   StateTracker tracker{trace};
   WorkCounter counter;
   std::vector<std::array<LastSeen, 2>> queues;
-  for (std::size_t index = 0; index < trace.submissions().size() && index <= submissions.last; ++index) {
-    track_submission(trace, index, tracker, [&](const Step& step, const StateTracker& /*tracker*/) {
+  for (SubmissionReader reader{trace, {0, submissions.last}}; const LoadedSubmission* next = reader.next();) {
+    tracker.begin_submission(next->index, *next->contents);
+    for (Walker walker{trace, next->index, next->contents}; const Step* step = walker.next();
+         walker.skip_fillers()) {
+      tracker.visit(*step);
       if (tracker.queue() >= queues.size()) queues.resize(tracker.queue() + 1);
       std::array<LastSeen, 2>& seen = queues[tracker.queue()];
       for (const StateTracker::Change& change : tracker.changes()) {
@@ -169,12 +217,12 @@ void for_each_change(const Trace& trace, Range submissions, const std::function<
           if (bears_on(space_of(change.offset), kind)) seen[index_of(kind)].touched.add(change.offset);
         }
       }
-      if (!is_work(step)) return;
-      Snapshot snapshot = snapshot_at(step);
-      snapshot.work = counter.next(step);
+      if (!is_work(*step)) continue;
+      Snapshot snapshot = snapshot_at(*step);
+      snapshot.work = counter.next(*step);
       add_changes(snapshot, seen[index_of(snapshot.work->kind)], tracker.state());
-      if (submissions.contains(index)) visit(snapshot);
-    });
+      if (submissions.contains(next->index)) visit(snapshot);
+    }
   }
 }
 

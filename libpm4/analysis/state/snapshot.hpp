@@ -45,8 +45,8 @@ enum class Rows : std::uint8_t {
   All,       ///< Each one of the tables, and each that was written.
 };
 
-/// Checkpoints through a trace, so that the state at any packet costs two short walks. Once made, it may be
-/// used on any thread.
+/// Checkpoints through a trace, so that the state at any packet costs two short walks. Their number and the
+/// dwords that they keep alive are bounded. Once made, it may be used on any thread.
 class StateIndex {
  public:
   /// Walks the trace, which outlives the index, up to `until` or its end. Throws Error as a walk does.
@@ -73,14 +73,19 @@ class StateIndex {
     std::optional<WorkId> previous;
   };
 
-  const Step* advance(Cursor& cursor) const;
+  void begin(Cursor& cursor, std::size_t submission, std::shared_ptr<const Contents> contents) const;
+  static const Step* advance(Cursor& cursor);
+  void add_checkpoint(const Cursor& cursor);
+  bool hold(std::size_t submission, const std::shared_ptr<const Contents>& contents);
   const Step& seek(Cursor& cursor, PacketId id) const;
   const Cursor& checkpoint_before(PacketId id) const;
 
   const Trace& trace_;
   std::vector<Cursor> checkpoints_;
-  /// Checkpoints keep these alive anyway, so they need not be loaded again.
-  std::map<std::size_t, std::shared_ptr<const Contents>> loaded_;
+  Dwords interval_{1 << 18};  ///< Replaying this many takes a few milliseconds.
+  /// The submissions that have checkpoints inside them. The other checkpoints lie between two.
+  std::map<std::size_t, std::shared_ptr<const Contents>> held_;
+  Dwords held_size_;
   std::optional<WorkId> last_work_;
 };
 

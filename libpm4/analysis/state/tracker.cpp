@@ -16,11 +16,6 @@ constexpr Dwords kEndOfIb{std::numeric_limits<std::uint64_t>::max()};
 constexpr Dwords kRestOfIb = kEndOfIb - Dwords{1};
 constexpr RegisterOffset kNoRegister{0xffffffff};
 
-RegisterOffset offset_of(Generation generation, std::string_view name) {
-  const spec::Register* found = spec::find_register(generation, name);
-  return found != nullptr ? found->offset : kNoRegister;
-}
-
 /// What is known of a register that holds `taken` if some packets ran and `skipped` if they did not.
 TrackedValue either(TrackedValue taken, const TrackedValue& skipped) {
   const std::uint32_t known = taken.known & skipped.known & ~(taken.value ^ skipped.value);
@@ -64,11 +59,20 @@ void StateTracker::begin_submission(std::size_t submission, const Contents& cont
   loaded_ = 0;
   changes_.clear();
   first_write_ = 0;
+  ++turn_;
+  conditions_.clear();
   const Generation generation = trace_->device_of(submission).gpu.generation;
-  grbm_gfx_index_ = offset_of(generation, "GRBM_GFX_INDEX");
-  index_type_ = offset_of(generation, "VGT_INDEX_TYPE");
-  num_instances_ = offset_of(generation, "VGT_NUM_INSTANCES");
-  const auto at = [generation](std::string_view name) { return offset_of(generation, name); };
+  if (std::exchange(generation_, generation) != generation) find_registers(generation);
+}
+
+void StateTracker::find_registers(Generation generation) {
+  const auto at = [generation](std::string_view name) {
+    const spec::Register* found = spec::find_register(generation, name);
+    return found != nullptr ? found->offset : kNoRegister;
+  };
+  grbm_gfx_index_ = at("GRBM_GFX_INDEX");
+  index_type_ = at("VGT_INDEX_TYPE");
+  num_instances_ = at("VGT_NUM_INSTANCES");
   filled_by_draws_ = {at("VGT_DRAW_INITIATOR"), at("VGT_NUM_INDICES")};
   filled_by_dispatches_ = {at("COMPUTE_DISPATCH_INITIATOR"), at("COMPUTE_DIM_X"), at("COMPUTE_DIM_Y"),
                            at("COMPUTE_DIM_Z")};
@@ -76,7 +80,31 @@ void StateTracker::begin_submission(std::size_t submission, const Contents& cont
                         at("VGT_STRMOUT_BUFFER_OFFSET_2"), at("VGT_STRMOUT_BUFFER_OFFSET_3")};
 }
 
+/// What set_all() does where every write takes effect as it stands.
+[[gnu::always_inline]] inline void StateTracker::set_plainly(const PlainRun& run) {
+  RegisterOffset offset = run.first;
+  for (const std::uint32_t value : run.values) {
+    RegisterState::Slot& slot = state_.slot(offset);
+    Change& change = changes_.emplace_back();
+    change.offset = offset;
+    change.is_redundant = slot.is_written && slot.value.is_known() && slot.value.value == value;
+    slot.value = certain(value);
+    if (!slot.is_fresh || !slot.is_written) list(offset, slot);
+    offset = offset + 1;
+  }
+}
+
 void StateTracker::follow(const Step& step) {
+  const bool is_direct = step.kind == Step::Kind::Packet && !step.is_conditional && !step.is_unreachable &&
+                         conditions_.empty() && !selects_instance_;
+  if (!is_direct) return follow_any(step);
+  const std::optional<PlainRun> run = plain_run_of(step.packet);
+  if (!run || run->covers(grbm_gfx_index_)) return follow_any(step);
+  at_.index = step.id.index;
+  set_plainly(*run);
+}
+
+[[gnu::noinline]] void StateTracker::follow_any(const Step& step) {
   if (step.kind == Step::Kind::EnterIb) {
     enter(*step.ib);
     return;
@@ -131,18 +159,19 @@ void StateTracker::switch_queue(Engine engine) {
   const QueueKey key{submission.device, engine, submission.context, submission.queue_index, submission.ring};
   ParkedQueue& queue = queues_.try_emplace(key, ParkedQueue{.number = queues_.size()}).first->second;
   if (key_ != key) {
-    if (key_) queues_[*key_].state = std::make_shared<const RegisterState>(std::move(state_));
-    state_ = queue.state ? *queue.state : RegisterState{};
+    std::shared_ptr<RegisterState> spare = std::exchange(queue.state, nullptr);
+    if (spare.use_count() != 1) spare = std::make_shared<RegisterState>(spare ? *spare : RegisterState{});
+    std::swap(*spare, state_);
+    if (key_) queues_[*key_].state = std::move(spare);
     key_ = key;
     queue_ = queue.number;
   }
-  if (queue.submission != at_.submission) {
+  if (std::exchange(queue.turn, turn_) != turn_) {
     // All contexts share the graphics ring, so a job of another one has replaced what this one left.
     const bool was_replaced = engine == Engine::Gfx && submission.ring.empty() && last_gfx_queue_ != queue_;
     doubt_all(Source::EarlierSubmission, !was_replaced);
     state_.unwritten_ =
         state_.unwritten_context_ = {.source = submission.is_whole ? Source::NeverSet : Source::BeforeInput};
-    queue.submission = at_.submission;
     pushed_.reset();
     disabled_loads_ = 0;
   }
@@ -274,7 +303,7 @@ void StateTracker::doubt_all(Source source, bool keeps_guess) {
     value.known = 0;
     value.source = source;
     if (!value.is_likely) value.value = 0;
-    changes_.push_back({offset, false});
+    changes_.emplace_back().offset = offset;
   }
   if (source == Source::Missing) state_.fresh_.clear();
   state_.unwritten_ = state_.unwritten_context_ = {.source = source};

@@ -14,6 +14,7 @@
 #include <utility>
 #include <vector>
 
+#include "analysis/plain_run.hpp"
 #include "analysis/state/registers.hpp"
 #include "trace/walker.hpp"
 
@@ -40,6 +41,7 @@ inline bool is_work(const Step& step) {
 ///         if (is_work(*step)) use(tracker.state()[offset]);
 ///
 /// Submissions may be left out: only the inferred values of Source::EarlierSubmission depend on them.
+/// Fillers may be skipped.
 class StateTracker {
  public:
   struct Change {
@@ -57,7 +59,6 @@ class StateTracker {
   void visit(const Step& step) {
     changes_.clear();
     first_write_ = 0;
-    // Half of the packets of a real stream can be padding.
     const bool is_idle = step.kind == Step::Kind::Packet && step.packet.category() == Category::Padding &&
                          step.packet.damage() == Damage::None && conditions_.empty();
     if (!is_idle) follow(step);
@@ -84,8 +85,8 @@ class StateTracker {
 
   struct ParkedQueue {
     std::size_t number = 0;
-    std::optional<std::size_t> submission;  ///< The last that ran on it.
-    std::shared_ptr<const RegisterState> state;
+    std::uint64_t turn = 0;                ///< Of the last submission that ran on it.
+    std::shared_ptr<RegisterState> state;  ///< Copies of the tracker share it, and then none changes it.
   };
   struct SavedValue {
     RegisterOffset offset;
@@ -106,7 +107,9 @@ class StateTracker {
   };
 
   // tracker.cpp: queues, conditions and the bookkeeping of a write.
+  void find_registers(Generation generation);
   void follow(const Step& step);
+  void follow_any(const Step& step);
   void enter(const Ib& ib);
   void switch_queue(Engine engine);
   void follow_conditions(const Step& step);
@@ -117,6 +120,7 @@ class StateTracker {
   RegisterState::Slot& touch(RegisterOffset offset);
   void list(RegisterOffset offset, RegisterState::Slot& slot);
   void set_all(const Packet& packet);
+  void set_plainly(const PlainRun& run);
   void doubt_all(Source source, bool keeps_guess = true);
   void reset_context(const TrackedValue& value);
   TrackedValue certain(std::uint32_t value) const { return TrackedValue::set(value, at_); }
@@ -137,6 +141,7 @@ class StateTracker {
   const Trace* trace_;
   const Memory* memory_ = nullptr;
   PacketId at_;
+  std::uint64_t turn_ = 0;  ///< Counts the submissions that were begun.
   RegisterState state_;
   std::vector<Change> changes_;
   std::size_t first_write_ = 0;
@@ -155,6 +160,7 @@ class StateTracker {
   std::uint32_t disabled_loads_ = 0;  ///< A bit for each RegisterSpace.
   std::uint64_t loaded_ = 0;
   bool selects_instance_ = false;
+  std::optional<Generation> generation_;  ///< That the offsets below are for.
   RegisterOffset grbm_gfx_index_;
   RegisterOffset index_type_;
   RegisterOffset num_instances_;

@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "codec/register_names.hpp"
 #include "codec/suggest.hpp"
 #include "codec/text.hpp"
 #include "codec/value_text.hpp"
@@ -70,13 +71,16 @@ std::vector<const spec::RegisterField*> changed_fields(const spec::Register* kno
   return changed;
 }
 
-void write_value_members(JsonWriter& json, const TrackedValue& value) {
+void write_value_members(JsonWriter& json, const TrackedValue& value, const PacketLink* writer) {
   const std::optional<Evidence> evidence = value.evidence();
   json.member("value", evidence ? std::optional{value.value} : std::nullopt);
   json.member("evidence", evidence ? std::optional{name_of(*evidence)} : std::nullopt);
   json.member("known_mask", value.known).member("known_bits", value.value & value.known);
   json.member("source", name_of(value.source)).key("writer");
-  if (value.has_writer) {
+  if (writer != nullptr) {
+    write_place_members(json.begin_object(), *writer);
+    json.end_object();
+  } else if (value.has_writer) {
     json.begin_object().member("submission", value.writer.submission).member("index", value.writer.index);
     json.end_object();
   } else {
@@ -125,11 +129,7 @@ std::vector<RegisterOffset> registers_fitting(Generation generation, const std::
 }
 
 std::string suggest_register(Generation generation, std::string_view name) {
-  std::vector<std::string_view> names;
-  for (const spec::Register* known : spec::registers(generation)) {
-    if (known->kind == spec::RegisterKind::Mmio) names.push_back(known->name);
-  }
-  return did_you_mean(name, names);
+  return did_you_mean(name, register_names(generation));
 }
 
 }  // namespace pm4

@@ -26,8 +26,9 @@ std::string_view describe(TrackedValue::Source source);
 std::vector<const spec::RegisterField*> changed_fields(const spec::Register* known, const TrackedValue& a,
                                                        const TrackedValue& b);
 
-/// The members "value", "known_mask", "known_bits", "evidence", "source" and "writer".
-void write_value_members(JsonWriter& json, const TrackedValue& value);
+/// The members "value", "known_mask", "known_bits", "evidence", "source" and "writer", which says more of
+/// a packet whose place is given.
+void write_value_members(JsonWriter& json, const TrackedValue& value, const PacketLink* writer = nullptr);
 /// An object of the bit fields: enums by name, and null for what is not known.
 void write_fields(JsonWriter& json, const spec::Register* known, const TrackedValue& value);
 /// The members "submission", "index", "offset", "va" and "name".

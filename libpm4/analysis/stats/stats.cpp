@@ -9,6 +9,7 @@
 #include "analysis/state/tracker.hpp"
 #include "codec/sync_effect.hpp"
 #include "codec/value_text.hpp"
+#include "trace/submission_reader.hpp"
 
 namespace pm4 {
 namespace {
@@ -53,12 +54,12 @@ class Gatherer {
  public:
   explicit Gatherer(const Trace& trace) : trace_(trace), tracker_(trace) {}
 
-  void add_submission(std::size_t index);
+  void add_submission(const LoadedSubmission& submission);
   Stats finish();
 
  private:
   void add_ib(const Ib& ib);
-  void add_packet(const Step& step, Tally tally);
+  void add_packet(const Step& step, Tally tally, std::uint64_t skipped_fillers);
   void add_writes(const Packet& packet, Tally tally);
   void add_run(const CallMapping& mapping, const PacketRun& run, const Counts& counts);
 
@@ -76,9 +77,10 @@ class Gatherer {
   bool changed_context_ = false;
 };
 
-void Gatherer::add_submission(std::size_t index) {
-  const std::shared_ptr<const Contents> contents = trace_.contents(index);
-  const CallMapping mapping{trace_, index, contents};
+void Gatherer::add_submission(const LoadedSubmission& submission) {
+  const std::size_t index = submission.index;
+  const std::shared_ptr<const Contents>& contents = submission.contents;
+  const CallMapping mapping{trace_, index, contents, Causes::LeftOut};
   for (const MappedCall& call : mapping.calls()) ++commands_[&call.call.command()].calls;
   tracker_.begin_submission(index, *contents);
   has_drawn_ = false;
@@ -94,7 +96,7 @@ void Gatherer::add_submission(std::size_t index) {
     const bool is_packet = packet.damage() != Damage::BadHeader && packet.damage() != Damage::Gap;
     KindCounts& kind = kinds_[is_packet ? static_cast<std::size_t>(packet.kind()) : kPacketKindCount];
     if (kind.counts.packets == 0) kind.name = packet.name();
-    add_packet(*step, {kind.counts, in_run});
+    add_packet(*step, {kind.counts, in_run}, walker.skip_fillers());
     if (run != mapping.runs().end() && run->end == step->id.index + 1) {
       add_run(mapping, *run++, in_run);
       total += std::exchange(in_run, {});
@@ -116,16 +118,16 @@ void Gatherer::add_ib(const Ib& ib) {
   }
 }
 
-inline void Gatherer::add_packet(const Step& step, Tally tally) {
+inline void Gatherer::add_packet(const Step& step, Tally tally, std::uint64_t skipped_fillers) {
   const Packet& packet = step.packet;
-  tally.add(&Counts::packets);
-  tally.add(&Counts::dwords, packet.size());
+  tally.add(&Counts::packets, 1 + skipped_fillers);
+  tally.add(&Counts::dwords, packet.size() + skipped_fillers);
   if (packet.damage() != Damage::None) {
     tally.add(&Counts::damaged);
     return;
   }
   const Category category = packet.category();
-  if (category == Category::Padding) tally.add(&Counts::padding_dwords, packet.size());
+  if (category == Category::Padding) tally.add(&Counts::padding_dwords, packet.size() + skipped_fillers);
   if (category == Category::Padding || step.is_unreachable) return;
 
   if (category == Category::Dispatch) {
@@ -226,9 +228,8 @@ Counts& Counts::operator+=(const Counts& other) {
 
 Stats gather_stats(const Trace& trace, Range submissions) {
   Gatherer gatherer{trace};
-  for (std::size_t index = submissions.first;
-       index < trace.submissions().size() && submissions.contains(index); ++index) {
-    gatherer.add_submission(index);
+  for (SubmissionReader reader{trace, submissions}; const LoadedSubmission* next = reader.next();) {
+    gatherer.add_submission(*next);
   }
   return gatherer.finish();
 }

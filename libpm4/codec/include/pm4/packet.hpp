@@ -153,6 +153,7 @@ class Packet : public detail::PacketView {
 
  private:
   friend class Decoder;
+  friend class Walker;
 
   struct Run {
     RegisterOffset first;

@@ -1,0 +1,69 @@
+#include "trace/submission_reader.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace pm4 {
+namespace {
+
+// A batch is worth starting a thread for, and still fits the processor's caches.
+constexpr std::size_t kMostSubmissionsOfBatch = 256;
+constexpr Dwords kFullBatch{1 << 18};
+/// Two submissions of this size are not held at once.
+constexpr Dwords kHugeBatch{1 << 24};
+
+}  // namespace
+
+SubmissionReader::SubmissionReader(const Trace& trace, Range range, Prepare prepare)
+    : trace_(&trace),
+      prepare_(std::move(prepare)),
+      end_(range.last < trace.submissions().size() ? range.last + 1 : trace.submissions().size()),
+      next_(std::min<std::uint64_t>(range.first, end_)) {}
+
+const LoadedSubmission* SubmissionReader::next() {
+  while (taken_ == batch_.submissions.size()) {
+    if (batch_.failure) std::rethrow_exception(batch_.failure);
+    if (next_ == end_) return nullptr;
+    take_batch();
+  }
+  return &batch_.submissions[taken_++];
+}
+
+SubmissionReader::Batch SubmissionReader::load(const Trace& trace, const Prepare& prepare, std::size_t first,
+                                               std::size_t end) {
+  Batch batch;
+  end = std::min(end, first + kMostSubmissionsOfBatch);
+  try {
+    for (std::size_t index = first; index < end && batch.size < kFullBatch; ++index) {
+      LoadedSubmission loaded{index, trace.contents(index)};
+      if (prepare) loaded.prepared = prepare(loaded);
+      batch.size += size_of(*loaded.contents);
+      batch.submissions.push_back(std::move(loaded));
+    }
+  } catch (...) {
+    batch.failure = std::current_exception();
+  }
+  return batch;
+}
+
+void SubmissionReader::take_batch() {
+  constexpr std::size_t kFirstBatch = 16;
+  Batch spent = std::exchange(batch_, {});
+  if (coming_.valid()) {
+    batch_ = coming_.get();
+  } else {
+    spent = {};
+    batch_ = load(*trace_, prepare_, next_, std::min(end_, next_ + kFirstBatch));
+  }
+  taken_ = 0;
+  next_ += batch_.submissions.size();
+  if (next_ == end_ || batch_.failure || batch_.size >= kHugeBatch) return;
+  // Where no thread can be had, std::async leaves the work to get().
+  coming_ = std::async(
+      [trace = trace_, prepare = prepare_, first = next_, end = end_, spent = std::move(spent)]() mutable {
+        spent = {};
+        return load(*trace, prepare, first, end);
+      });
+}
+
+}  // namespace pm4

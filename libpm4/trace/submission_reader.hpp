@@ -1,0 +1,56 @@
+#pragma once
+
+#include <any>
+#include <cstddef>
+#include <exception>
+#include <functional>
+#include <future>
+#include <memory>
+#include <vector>
+
+#include "trace/range.hpp"
+#include "trace/trace.hpp"
+
+namespace pm4 {
+
+struct LoadedSubmission {
+  std::size_t index = 0;
+  std::shared_ptr<const Contents> contents;
+  std::any prepared;  ///< What the reader's Prepare made of it.
+};
+
+/// Goes through the submissions of a range, in order. Unpacking one of a capture takes as long as analysing
+/// it, so the next few of the range are loaded on a second thread meanwhile.
+///
+///     for (SubmissionReader reader{trace, range}; const LoadedSubmission* next = reader.next();) ...
+class SubmissionReader {
+ public:
+  /// More work for the thread that loads a submission.
+  using Prepare = std::function<std::any(const LoadedSubmission&)>;
+
+  /// The trace outlives the reader.
+  explicit SubmissionReader(const Trace& trace, Range range = {}, Prepare prepare = {});
+
+  /// Valid until the next call. Null at the end. What loading throws is thrown in that submission's turn.
+  const LoadedSubmission* next();
+
+ private:
+  struct Batch {
+    std::vector<LoadedSubmission> submissions;
+    Dwords size;
+    std::exception_ptr failure;  ///< Of the submission after these.
+  };
+
+  static Batch load(const Trace& trace, const Prepare& prepare, std::size_t first, std::size_t end);
+  void take_batch();
+
+  const Trace* trace_;
+  Prepare prepare_;
+  std::size_t end_;
+  std::size_t next_;  ///< The first submission after `batch_`.
+  Batch batch_;
+  std::size_t taken_ = 0;
+  std::future<Batch> coming_;
+};
+
+}  // namespace pm4
