@@ -1,4 +1,4 @@
-# The Debian package. The target `deb` builds only what goes into it, whereas CPack's `package` builds the tests too.
+# The Debian package. The target `deb` builds only what goes into it; `package` builds the tests too.
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_VERBATIM_VARIABLES ON)
@@ -17,12 +17,10 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_COMPRESSION_TYPE xz)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
-set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
-  OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
 
 # dpkg-shlibdeps finds what is linked. These are what the headers include and what is loaded at run time.
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(depends "libfmt-dev (>= 9)")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libfmt-dev (>= 9)")
 set(recommends "")
 set(suggests bash-completion libgmock-dev)
 if(PM4_CAPTURE)
@@ -30,13 +28,11 @@ if(PM4_CAPTURE)
   list(APPEND suggests mesa-drm-shim vulkan-tools)
 endif()
 if(PM4_GUI)
-  list(APPEND depends qt6-qpa-plugins)
   list(APPEND suggests qt6-wayland)
 endif()
 if(PM4_LLVM)
   list(APPEND recommends libllvm19)
 endif()
-list(JOIN depends ", " CPACK_DEBIAN_PACKAGE_DEPENDS)
 list(JOIN recommends ", " CPACK_DEBIAN_PACKAGE_RECOMMENDS)
 list(JOIN suggests ", " CPACK_DEBIAN_PACKAGE_SUGGESTS)
 

@@ -5,7 +5,9 @@ import os
 import struct
 from collections import namedtuple
 
-from support.program import run
+import pytest
+
+from support.program import is_built, run
 
 VALID, SYSTEM, READABLE = 1, 2, 0x20
 NOP = 0xFFFF1000
@@ -240,6 +242,8 @@ class Machine:
 
     def command(self, *options, debugfs=None):
         """Every source is named, so that no test can reach the real /sys or /dev."""
+        if not is_built("PM4_CAPTURE"):
+            pytest.skip("capture is not built")
         sources = ["--debugfs", debugfs or self.debugfs, "--sysfs", self.sysfs, "--kernel-log", self.log]
         return [str(word) for word in ["capture", *options, *sources, "-o", self.output]]
 

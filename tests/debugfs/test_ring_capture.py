@@ -8,7 +8,9 @@ import pytest
 
 from debugfs.machine import (CHIPS, NOP, VALID, Machine, OpenedFiles, Space, dispatch, halves,
                              indirect_buffer, obey_file_modes, pack, packet, poke)
-from support.program import PM4, records, run
+from support.program import PM4, needs_capture, records, run
+
+pytestmark = needs_capture
 
 VA = 0x8123456000
 ALLOWED = {"name", "amdgpu_gca_config", "amdgpu_fence_info", "amdgpu_regs", "amdgpu_vram", "amdgpu_iomem",

@@ -3,11 +3,10 @@
 import os
 import re
 import shutil
-import subprocess
 
 import pytest
 
-from support.program import BUILD, ROOT
+from support.program import BUILD, ROOT, call
 
 NOT_FOR_THE_CODEC = ["Qt6", "Vulkan", "PkgConfig", "LLVM", "CLI11", "zstd", "benchmark"]
 PROGRAM = """#include <pm4/assembly.hpp>
@@ -28,12 +27,6 @@ int main() {
   return pm4::check(dwords, {pm4::Generation::Gfx9}).at(0).rule != "event-index";
 }
 """
-
-
-def call(*command, **options):
-    done = subprocess.run([str(word) for word in command], capture_output=True, text=True, **options)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
 
 
 def build_sample(folder, *options):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import struct
 import subprocess
 from pathlib import Path
@@ -14,6 +15,20 @@ PM4 = BUILD / "bin" / "pm4"
 REFERENCE = ROOT.parent / "shared"
 
 needs_reference = pytest.mark.skipif(not REFERENCE.is_dir(), reason="no reference material in ../shared")
+
+
+def cmake_setting(name):
+    """The value of a variable in the build's cache, or None."""
+    found = re.search(rf"(?m)^{name}:\w+=(.*)", (BUILD / "CMakeCache.txt").read_text())
+    return found and found[1]
+
+
+def is_built(part):
+    """Whether PM4_CAPTURE, PM4_GUI or PM4_LLVM is on."""
+    return cmake_setting(part).upper() in ("ON", "1", "TRUE", "YES")
+
+
+needs_capture = pytest.mark.skipif(not is_built("PM4_CAPTURE"), reason="capture is not built")
 
 
 def file_id(path):
@@ -39,3 +54,10 @@ def records(*args, kind=None, **options):
 def write_dwords(path, dwords):
     path.write_bytes(struct.pack(f"<{len(dwords)}I", *dwords))
     return path
+
+
+def call(*command, **options):
+    """Runs any program, which has to succeed, and returns its output."""
+    done = subprocess.run([str(word) for word in command], capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout

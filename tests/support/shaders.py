@@ -4,10 +4,9 @@ import glob
 
 import pytest
 
-from support.program import BUILD
+from support.program import is_built
 
-IS_ENABLED = "PM4_LLVM:BOOL=ON" in (BUILD / "CMakeCache.txt").read_text()
-HAS_LLVM = IS_ENABLED and glob.glob("/usr/lib/*/libLLVM.so.19.1")
+HAS_LLVM = is_built("PM4_LLVM") and glob.glob("/usr/lib/*/libLLVM.so.19.1")
 needs_llvm = pytest.mark.skipif(not HAS_LLVM, reason="no LLVM 19")
 
 # Dword offsets, from AMD's register headers.
