@@ -1,13 +1,13 @@
 cmake_minimum_required(VERSION 3.25)
-project(pm4 VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "Encode, decode and capture AMD PM4 command streams")
 
-# A plain `cmake -B build` is optimised, and as quick to build as the default preset.
-if(PROJECT_IS_TOP_LEVEL)
+# A plain `cmake -B build` compiles as the default preset does. This precedes project(), which has other defaults.
+if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Release, Debug, RelWithDebInfo or MinSizeRel")
+  set(CMAKE_CXX_FLAGS_RELEASE -O2 CACHE STRING "The compiler's flags in a Release build")
   option(CMAKE_UNITY_BUILD "Compile each folder as one unit" ON)
-  if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
-    set_property(CACHE CMAKE_BUILD_TYPE PROPERTY VALUE Release)
-  endif()
 endif()
+
+project(pm4 VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "Encode, decode and capture AMD PM4 command streams")
 
 # A project that embeds pm4 gets the codec alone unless it asks for more.
 option(PM4_TOOLS "Build the trace library and the pm4 command" ${PROJECT_IS_TOP_LEVEL})

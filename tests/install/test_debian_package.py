@@ -10,7 +10,8 @@ import pytest
 from support.capture import driver_environment, needs_program, needs_virtual_device
 from support.program import BUILD, ROOT, call, cmake_setting, is_built, needs_capture
 
-pytestmark = pytest.mark.skipif(not shutil.which("dpkg-shlibdeps"), reason="dpkg-dev is not installed")
+pytestmark = pytest.mark.skipif(not (is_built("PM4_INSTALL") and shutil.which("dpkg-shlibdeps")),
+                                reason="no install rules, or no dpkg-dev")
 
 
 @pytest.fixture(scope="module")

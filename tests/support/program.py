@@ -24,7 +24,7 @@ def cmake_setting(name):
 
 
 def is_built(part):
-    """Whether PM4_CAPTURE, PM4_GUI or PM4_LLVM is on."""
+    """Whether an option such as PM4_CAPTURE is on."""
     return cmake_setting(part).upper() in ("ON", "1", "TRUE", "YES")
 
 
