@@ -7,6 +7,7 @@ from collections import namedtuple
 
 import pytest
 
+from support.dwords import packed, packet, split
 from support.program import is_built, run
 
 VALID, SYSTEM, READABLE = 1, 2, 0x20
@@ -38,25 +39,13 @@ FORBIDDEN = """amdgpu_gpu_recover amdgpu_evict_vram amdgpu_evict_gtt amdgpu_test
     amdgpu_ring_cper amdgpu_ring_sdma0 amdgpu_ring_mes_3.0.0 amdgpu_ring_vcn_unified_0""".split()
 
 
-def packet(opcode, *body):
-    return [0xC0000000 | (len(body) - 1) << 16 | opcode << 8, *body]
-
-
-def halves(value):
-    return value & 0xFFFFFFFF, value >> 32
-
-
 def indirect_buffer(va, size, vmid=0, chain=False):
-    return packet(0x3F, *halves(va), size | chain << 20 | vmid << 24)
+    return packet(0x3F, *split(va), size | chain << 20 | vmid << 24)
 
 
 def dispatch(mark):
     """DISPATCH_DIRECT, which tests recognise by its dim_x."""
     return packet(0x15, mark, 1, 1, 1)
-
-
-def pack(dwords):
-    return struct.pack(f"<{len(dwords)}I", *dwords)
 
 
 def poke(path, offset, data):
@@ -124,7 +113,7 @@ class Space:
         return self.pages[va // size] + va % size // PAGE * PAGE
 
     def write(self, va, dwords, system=False):
-        data = pack(dwords)
+        data = packed(dwords)
         while data:
             room = PAGE - va % PAGE
             poke(self.card.pool(system), self.map(va, system) + va % PAGE, data[:room])
@@ -144,10 +133,10 @@ class Card:
         for name in [*FORBIDDEN, "amdgpu_regs", "amdgpu_vram", "amdgpu_iomem", "amdgpu_gfxoff"]:
             (self.folder / name).touch()
         os.truncate(self.folder / "amdgpu_regs", 1 << 20)
-        (self.folder / "amdgpu_gfxoff_status").write_bytes(pack([2]))
+        (self.folder / "amdgpu_gfxoff_status").write_bytes(packed([2]))
         (self.folder / "name").write_text(f"amdgpu dev={self.address} unique={self.address}\n")
         identity = [self.chip.family, self.chip.revision, self.chip.pci_id]
-        (self.folder / "amdgpu_gca_config").write_bytes(pack([5, *[0] * 26, *identity, *[0] * 6]))
+        (self.folder / "amdgpu_gca_config").write_bytes(packed([5, *[0] * 26, *identity, *[0] * 6]))
 
         self.device = machine.sysfs / "devices" / self.address
         self.device.mkdir(parents=True)
@@ -174,7 +163,7 @@ class Card:
         return start
 
     def set_register(self, offset, *values):
-        poke(self.folder / "amdgpu_regs", 4 * (self.chip.segment + offset), pack(values))
+        poke(self.folder / "amdgpu_regs", 4 * (self.chip.segment + offset), packed(values))
 
     def base_register(self, vmid):
         if self.chip.gfx >= 9:
@@ -190,12 +179,12 @@ class Card:
         else:
             block = space.block << (4 if self.chip.gfx == 12 else 3)
             self.set_register(control + vmid, 1 | space.depth << 1 | block)
-            self.set_register(self.base_register(vmid), *halves(space.base))
+            self.set_register(self.base_register(vmid), *split(space.base))
             self.set_register(end + 2 * vmid, 0xFFFFFFFF, 0xF)
         return space
 
     def vm_flush(self, vmid, space):
-        values = [space.base] if self.chip.gfx < 9 else halves(space.base)
+        values = [space.base] if self.chip.gfx < 9 else split(space.base)
         first = self.chip.segment + self.base_register(vmid)
         return [word for i, value in enumerate(values) for word in packet(0x37, 1 << 30, first + i, 0, value)]
 
@@ -212,7 +201,7 @@ class Card:
             for offset, dword in enumerate(job + self.fence(first + index & 0xFFFFFFFF)):
                 ring[(start + 256 * index + offset) % RING_SIZE] = dword
         wptr = (start + 256 * len(jobs)) % RING_SIZE
-        (self.folder / f"amdgpu_ring_{name}").write_bytes(pack([wptr, wptr, wptr, *ring]))
+        (self.folder / f"amdgpu_ring_{name}").write_bytes(packed([wptr, wptr, wptr, *ring]))
         self.set_fences(name, signaled, first + len(jobs) - 1 & 0xFFFFFFFF)
 
     def set_fences(self, name, signaled, emitted):

@@ -6,8 +6,9 @@ import time
 
 import pytest
 
-from debugfs.machine import (CHIPS, NOP, VALID, Machine, OpenedFiles, Space, dispatch, halves,
-                             indirect_buffer, obey_file_modes, pack, packet, poke)
+from debugfs.machine import (CHIPS, NOP, VALID, Machine, OpenedFiles, Space, dispatch, indirect_buffer,
+                             obey_file_modes, poke)
+from support.dwords import packed, packet, split
 from support.program import PM4, needs_capture, records, run
 
 pytestmark = needs_capture
@@ -205,14 +206,14 @@ def test_a_signal_waits_until_the_reference_is_dropped(machine, number):
     card = hung_card(machine)
     status = card.folder / "amdgpu_gfxoff_status"
     for _ in range(5):  # pm4 waits for power for a second only, which a busy machine may miss.
-        status.write_bytes(pack([1]))
+        status.write_bytes(packed([1]))
         (card.folder / "amdgpu_gfxoff").write_bytes(b"")
         with subprocess.Popen([PM4, *machine.command("--ring", "all")],
                               preexec_fn=lambda: signal.signal(number, signal.SIG_DFL)) as process:
             await_condition(card.gfxoff_writes)
             process.send_signal(number)
             was_held = card.gfxoff_writes() == [0]
-            poke(status, 0, pack([2]))
+            poke(status, 0, packed([2]))
         assert card.gfxoff_writes() == [0, 1]
         if was_held:
             break
@@ -223,7 +224,7 @@ def test_a_signal_waits_until_the_reference_is_dropped(machine, number):
 
 def test_no_register_is_read_in_gfxoff(machine):
     card = hung_card(machine)
-    (card.folder / "amdgpu_gfxoff_status").write_bytes(pack([0]))
+    (card.folder / "amdgpu_gfxoff_status").write_bytes(packed([0]))
     assert "did not leave GFXOFF" in machine.capture()
     assert card.gfxoff_writes() == [0, 1] and marks(machine) == []
 
@@ -272,7 +273,7 @@ def test_without_root_the_log_is_saved_if_it_can_be(machine):
 
 def test_a_torn_ring_is_retried_and_reported(machine):
     card = hung_card(machine)
-    poke(card.folder / "amdgpu_ring_gfx_0.0.0", 4, pack([256]))
+    poke(card.folder / "amdgpu_ring_gfx_0.0.0", 4, packed([256]))
     assert "ring gfx_0.0.0 is torn: it was being written during each of 10 reads" in machine.capture()
     assert "is torn" in run("decode", machine.output).stderr
     assert marks(machine) == [2, 3]
@@ -281,7 +282,7 @@ def test_a_torn_ring_is_retried_and_reported(machine):
 def test_without_fence_counters_only_unfetched_jobs_are_walked(machine):
     card = hung_card(machine)
     (card.folder / "amdgpu_fence_info").unlink()
-    poke(card.folder / "amdgpu_ring_gfx_0.0.0", 0, pack([256]))
+    poke(card.folder / "amdgpu_ring_gfx_0.0.0", 0, packed([256]))
     assert "the fence counters are missing" in machine.capture()
     assert marks(machine) == [2, 3]
 
@@ -336,7 +337,7 @@ def test_hang_finds_the_wait_that_the_saved_memory_does_not_satisfy(machine):
     card = machine.add_card()
     space = card.bind(3, Space(card))
     space.write(VA + 0x9000, [1, 0x2A], system=True)
-    waits = [word for at in (0x9000, 0x9004) for word in packet(0x3C, 0x13, *halves(VA + at), 1, 0xFF, 4)]
+    waits = [word for at in (0x9000, 0x9004) for word in packet(0x3C, 0x13, *split(VA + at), 1, 0xFF, 4)]
     card.set_ring([job(space, VA + 0x4000, dispatch(1)), job(space, VA, waits)], signaled=1)
     machine.log.write_text("6,1,5,-;usb 1-1: SerialNumber: private\n" + TIMEOUT)
     machine.capture()
@@ -351,8 +352,8 @@ def test_hang_uses_the_position_of_the_command_processor(machine):
     card = machine.add_card()
     size = card.bind(3, Space(card)).write(VA, dispatch(1) * 400)
     card.set_ring([indirect_buffer(VA, size, 3)], signaled=0)
-    poke(card.folder / "amdgpu_regs", 4 * 0xC0C0, pack([size]))
-    poke(card.folder / "amdgpu_regs", 4 * 0xC0CC, pack([*halves(VA), size - 1000]))
+    poke(card.folder / "amdgpu_regs", 4 * 0xC0C0, packed([size]))
+    poke(card.folder / "amdgpu_regs", 4 * 0xC0CC, packed([*split(VA), size - 1000]))
     machine.capture()
     assert "CP_IB1_BUFSZ 0x3e8" in run("hang", machine.output).stdout
 

@@ -6,13 +6,14 @@ import struct
 
 import pytest
 
-from debugfs.machine import NOP, Machine, dispatch, indirect_buffer, pack, packet, poke
+from debugfs.machine import NOP, Machine, dispatch, indirect_buffer, poke
+from support.dwords import packed, packet
 from support.inputs import MESSES, packets_in, refusal, saved
 from support.program import REFERENCE, needs_reference, run
 
 DUMPS = REFERENCE / "corpus" / "dumps"
 VA = 0x800000001000
-GCA_CONFIG = f"GCACONFIG = {{ {pack([5, *[0] * 26, 143, 1, 0x731F, *[0] * 6]).hex()} }}\n"
+GCA_CONFIG = f"GCACONFIG = {{ {packed([5, *[0] * 26, 143, 1, 0x731F, *[0] * 6]).hex()} }}\n"
 # Navi 10's VMID 2, whose third level maps 2 MiB of system memory at 0x800000000000.
 TABLES = """; what umr read for the walk
 MMIO@0xa43c = { 0x0 } ; gfx10110.mmGCVM_CONTEXT2_PAGE_TABLE_START_ADDR_LO32
@@ -37,7 +38,7 @@ def recording(jobs, memory, fetched=0, head=GCA_CONFIG):
         ring += job + [NOP] * (256 - len(job))
     dwords = [256 * fetched, len(ring), len(ring), *ring] + [NOP] * (1024 - len(ring))
     return (f"{head}RINGDATA = {{ {', '.join(map(hex, dwords))} }}\n{TABLES}"
-            + "".join(f"SYSRAM@{0x40000000 + va % (1 << 21):#x} = {{{pack(words).hex()}}}\n"
+            + "".join(f"SYSRAM@{0x40000000 + va % (1 << 21):#x} = {{{packed(words).hex()}}}\n"
                       for va, words in memory.items()))
 
 
@@ -145,7 +146,8 @@ def test_a_real_cards_reads_give_the_same_packets_through_debugfs(tmp_path, name
              "RINGDATA": f"ring_{ring}"}
     for key, address, body in re.findall(r"(?m)^(\w+)(?:@(\w+))? = \{(.*?)\}", path.read_text()):
         if key in files:
-            data = pack([int(word, 16) for word in body.split(",")]) if "0x" in body else bytes.fromhex(body)
+            words = body.split(",")
+            data = packed([int(word, 16) for word in words]) if "0x" in body else bytes.fromhex(body)
             poke(card.folder / f"amdgpu_{files[key]}", int(address or "0", 16), data)
     assert "missing" not in machine.capture()
     assert packets_in(machine.output) == packets_in(path)

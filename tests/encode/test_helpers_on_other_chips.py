@@ -1,10 +1,10 @@
 """The helpers on the generations that the virtual device cannot run RADV for."""
 
-import struct
 import subprocess
 
 import pytest
 
+from support.dwords import packed
 from support.program import BUILD, REFERENCE, needs_reference
 
 
@@ -26,7 +26,7 @@ def helper(chip, queue, words):
 def test_gfx12_writes_what_radv_did(stream, words):
     dwords = helper("gfx1201", "gfx", words)
     recorded = (REFERENCE / "corpus" / "streams" / f"radv26-gfx1201-{stream}.bin").read_bytes()
-    assert dwords and struct.pack(f"<{len(dwords)}I", *dwords) in recorded
+    assert dwords and packed(dwords) in recorded
 
 
 @pytest.mark.parametrize("queue", ["gfx", "compute"])

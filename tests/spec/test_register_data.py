@@ -4,15 +4,12 @@ import csv
 import json
 import re
 import struct
-import sys
 
 import pytest
 
+from support.packet_spec import register_model as model
 from support.program import REFERENCE, ROOT, needs_reference, records
 
-sys.dont_write_bytecode = True
-sys.path.insert(0, str(ROOT / "libpm4/spec/generator"))
-import register_model as model  # noqa: E402
 
 TABLES = model.load(ROOT / "libpm4/spec/registers")
 # Our generation -> the reference's name for it, and the generation whose descriptors it has.

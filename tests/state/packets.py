@@ -1,6 +1,7 @@
 """Packets as dwords, for GFX10.3. Opcodes and offsets are those of Mesa's sid.h and gfx103.json."""
 
 from support.capture_client import run_client
+from support.dwords import packet, split
 from support.program import write_dwords
 
 # Byte offsets, as Mesa's names give them.
@@ -11,10 +12,6 @@ GRBM_GFX_INDEX, VGT_PRIMITIVE_TYPE, VGT_INDEX_TYPE = 0x30800, 0x30908, 0x3090C
 SH_BASE, CONTEXT_BASE, UCONFIG_BASE = 0xB000, 0x28000, 0x30000
 
 TARGET = ("--gpu", "navi21", "--queue", "gfx", "--input-format", "raw")
-
-
-def packet(opcode, *body):
-    return [0xC0000000 | (len(body) - 1) << 16 | opcode << 8, *body]
 
 
 def put(register, *values):
@@ -28,7 +25,7 @@ def modify(register, mask, data):
 
 
 def load(register, va, count):
-    return packet(0x9F, va & 0xFFFFFFFF, va >> 32, (register - CONTEXT_BASE) // 4, count)
+    return packet(0x9F, *split(va), (register - CONTEXT_BASE) // 4, count)
 
 
 def draw(vertices=3):
@@ -40,11 +37,11 @@ def dispatch(x=1):
 
 
 def write_data(va, *values):
-    return packet(0x37, 5 << 8, va & 0xFFFFFFFF, va >> 32, *values)
+    return packet(0x37, 5 << 8, *split(va), *values)
 
 
 def call(va, size, chain=False):
-    return packet(0x3F, va & 0xFFFFFFFF, va >> 32, size | chain << 20 | 1 << 23)
+    return packet(0x3F, *split(va), size | chain << 20 | 1 << 23)
 
 
 def cond_exec(*packets):

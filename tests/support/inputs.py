@@ -1,7 +1,6 @@
 """Small inputs for the importers' tests, and ways to see what pm4 made of them."""
 
-import struct
-
+from support.dwords import packed  # noqa: F401
 from support.program import records, run
 
 # A compute dispatch in the packets of AMD's PM4 tables. The NOP's body repeats, so that dump tools fold it,
@@ -14,10 +13,6 @@ STREAM = [
     0xC0004600, 0x00000407,
 ]
 TARGET = ("--gpu", "gfx10", "--queue", "compute")
-
-
-def packed(dwords, order="<"):
-    return struct.pack(f"{order}{len(dwords)}I", *dwords)
 
 
 def saved(folder, content, name="input"):

@@ -1,6 +1,6 @@
 """What the amdgpu kernel driver writes to its rings, dumps and log, after its own code and format strings."""
 
-import struct
+from support.dwords import packed, packet, split
 
 NOP = 0xFFFF1000
 RING_DWORDS = 2048
@@ -8,14 +8,6 @@ FENCE_ADDRESS = 0x401080
 # PCI id, family, external revision and GC version.
 NAVI21 = (0x73BF, 143, 41, "10.3.0")
 NAVI32 = (0x747E, 145, 32, "11.0.3")
-
-
-def packet(opcode, *body):
-    return [0xC0000000 | (len(body) - 1) << 16 | opcode << 8, *body]
-
-
-def split(address):
-    return address & 0xFFFFFFFF, address >> 32
 
 
 def release_mem(address, value, control, gfx=11):
@@ -71,7 +63,7 @@ def ring(*jobs, start=0):
 def ring_file(*jobs, start=0, rptr=None):
     dwords, wptr = ring(*jobs, start=start)
     wptr %= RING_DWORDS
-    return struct.pack(f"<{RING_DWORDS + 3}I", wptr if rptr is None else rptr, wptr, wptr, *dwords)
+    return packed([wptr if rptr is None else rptr, wptr, wptr, *dwords])
 
 
 def fence_info(**rings):

@@ -1,4 +1,4 @@
-"""Gives tests the packet spec, through the generator's own model."""
+"""Gives tests the spec, through the generators' own models."""
 
 import sys
 from functools import lru_cache
@@ -10,8 +10,9 @@ sys.path.insert(0, str(ROOT / "libpm4" / "spec" / "generator"))
 
 import packet_model as model  # noqa: E402
 import packet_parser as parser  # noqa: E402
+import register_model  # noqa: E402
 
-__all__ = ["applies", "model", "parser", "spec"]
+__all__ = ["applies", "model", "parser", "register_model", "spec"]
 
 spec = lru_cache(maxsize=None)(parser.load_spec)
 

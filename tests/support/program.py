@@ -3,11 +3,12 @@
 import json
 import os
 import re
-import struct
 import subprocess
 from pathlib import Path
 
 import pytest
+
+from support.dwords import packed
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("PM4_BUILD_DIR", ROOT / "build"))
@@ -52,7 +53,7 @@ def records(*args, kind=None, **options):
 
 
 def write_dwords(path, dwords):
-    path.write_bytes(struct.pack(f"<{len(dwords)}I", *dwords))
+    path.write_bytes(packed(dwords))
     return path
 
 

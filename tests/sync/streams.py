@@ -1,16 +1,13 @@
 """Sync packets as dwords. The bit positions are those of Mesa's sid.h and pkt3.json."""
 
+from support.dwords import packet
+
 CS_PARTIAL_FLUSH, VS_PARTIAL_FLUSH, PS_PARTIAL_FLUSH = 0x407, 0x40F, 0x410
 CACHE_FLUSH_AND_INV_TS, BOTTOM_OF_PIPE_TS, CS_DONE, PS_DONE = 0x514, 0x528, 0x62F, 0x630
 EQUAL, GREATER_EQUAL = 3, 5
 PWS_ENABLE = 1 << 31
 PRE_DEPTH, CP_PFP, CP_ME = 0, 4, 5
 TS_SELECT, PS_SELECT, CS_SELECT = 0, 1, 2
-
-
-def packet(opcode, *body):
-    return [0xC0000000 | (len(body) - 1) << 16 | opcode << 8, *body]
-
 
 DISPATCH = packet(0x15, 4, 2, 1, 5)
 PFP_SYNC_ME = packet(0x42, 0)

@@ -9,7 +9,8 @@ from __future__ import annotations
 from fnmatch import fnmatchcase
 from typing import NamedTuple, Union
 
-from packet_model import Field, Spec, SpecError, camel_case
+from common import SpecError
+from packet_model import Field, Spec, camel_case
 
 # The kinds of pm4::detail::Default that need no value.
 COMPUTED = ("largest", "required", "event_index", "valid_on_compute", "register_count")

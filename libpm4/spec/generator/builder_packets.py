@@ -1,17 +1,16 @@
-"""Writes <pm4/packets.hpp> and the table of defaults. Usage: builder_packets.py OUTPUT_FOLDER"""
+"""Writes <pm4/packets.hpp> and the table of defaults."""
 
 from __future__ import annotations
 
-import sys
 from functools import reduce
 from operator import and_
-from pathlib import Path
 from typing import Iterable, Iterator
 
 from builder_defaults import check_rules, cpp_default, rules_of
-from packet_model import GENERATIONS, QUEUES, TARGETS, Field, Layout, Spec, SpecError, Target, camel_case
+from common import GENERATIONS, SpecError, generate
+from packet_model import QUEUES, TARGETS, Field, Layout, Spec, Target, camel_case
 from packet_parser import load_spec
-from packet_tables import bit_range, braces, write_if_changed
+from packet_tables import bit_range, braces
 
 NOTICE = "// Generated from libpm4/spec/packets by builder_packets.py. Do not edit.\n"
 KEYWORDS = {"auto", "break", "continue", "default", "export", "private", "register", "switch", "volatile"}
@@ -287,18 +286,11 @@ def defaults(spec: Spec) -> str:
     return NOTICE + "".join(f"{row},\n" for row in rows)
 
 
-def main() -> None:
-    if len(sys.argv) != 2:
-        sys.exit(__doc__)
-    output = Path(sys.argv[1])
-    try:
-        spec = load_spec()
-        check_rules(spec)
-        write_if_changed(output / "pm4" / "packets.hpp", header(spec))
-        write_if_changed(output / "builder_defaults.inc", defaults(spec))
-    except SpecError as error:
-        sys.exit(str(error))
+def files() -> dict[str, str]:
+    spec = load_spec()
+    check_rules(spec)
+    return {"pm4/packets.hpp": header(spec), "builder_defaults.inc": defaults(spec)}
 
 
 if __name__ == "__main__":
-    main()
+    generate(files)

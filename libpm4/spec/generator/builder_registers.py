@@ -1,15 +1,13 @@
-"""Writes <pm4/registers.hpp> and its tables. Usage: builder_registers.py OUTPUT_FOLDER"""
+"""Writes <pm4/registers.hpp> and its tables."""
 
 from __future__ import annotations
 
 import re
-import sys
-from pathlib import Path
 from typing import Iterable, Optional
 
+from common import GENERATIONS, SPEC_FOLDER, generate
 from packet_model import camel_case
-from packet_tables import write_if_changed
-from register_model import GENERATIONS, Field, Register, SpecError, Tables, load
+from register_model import Field, Register, Tables, load
 
 NOTICE = "// Generated from libpm4/spec/registers by builder_registers.py. Do not edit.\n"
 ABSENT = 0xFFFF
@@ -154,20 +152,13 @@ def settable_registers(tables: Tables) -> dict[str, dict[str, Register]]:
     return dict(sorted(registers.items()))
 
 
-def main() -> None:
-    if len(sys.argv) != 2:
-        sys.exit(__doc__)
-    try:
-        tables = load(Path(__file__).resolve().parents[1] / "registers")
-    except SpecError as error:
-        sys.exit(str(error))
+def files() -> dict[str, str]:
     writer = Writer()
-    for name, on in settable_registers(tables).items():
+    for name, on in settable_registers(load(SPEC_FOLDER / "registers")).items():
         writer.add_register(name, on)
     header, rows = writer.files()
-    write_if_changed(Path(sys.argv[1]) / "pm4" / "registers.hpp", header)
-    write_if_changed(Path(sys.argv[1]) / "builder_registers.inc", rows)
+    return {"pm4/registers.hpp": header, "builder_registers.inc": rows}
 
 
 if __name__ == "__main__":
-    main()
+    generate(files)

@@ -1,11 +1,10 @@
-"""Writes the tables that chips/lookup.cpp includes: chip_tables.py CHIPS_TXT OUTPUT."""
+"""Writes the tables that chips/lookup.cpp includes."""
 
-import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Optional
 
-from register_model import GENERATIONS
+from common import GENERATIONS, SPEC_FOLDER, SpecError, generate
 
 # In the order of pm4::ShaderLimits.
 LIMITS = (
@@ -75,7 +74,7 @@ def load(path: Path) -> list[Entry]:
             if words:
                 read_line(words, generations, entries)
         except (ValueError, IndexError) as error:
-            sys.exit(f"{path}:{number}: {error}")
+            raise SpecError(f"{path}:{number}: {error}") from None
     return entries
 
 
@@ -112,12 +111,9 @@ def source(entries: list[Entry]) -> str:
     )
 
 
-def main() -> None:
-    data, output = map(Path, sys.argv[1:])
-    text = source(load(data))
-    output.parent.mkdir(parents=True, exist_ok=True)
-    output.write_text(text, encoding="utf-8")
+def files() -> dict[str, str]:
+    return {"chip_tables.inc": source(load(SPEC_FOLDER / "chips" / "chips.txt"))}
 
 
 if __name__ == "__main__":
-    main()
+    generate(files)

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from itertools import combinations
 
-from packet_model import TARGETS, Field, Layout, Packet, Spec, SpecError
+from common import SpecError
+from packet_model import TARGETS, Field, Layout, Packet, Spec
 
 
 def check_spec(spec: Spec) -> None:

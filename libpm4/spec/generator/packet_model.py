@@ -5,16 +5,13 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Optional
 
-# In the order of pm4::Generation and pm4::Queue.
-GENERATIONS = ("6", "7", "8", "8.1", "9", "9.4", "10", "10.3", "11", "11.5", "12")
+from common import GENERATIONS, SpecError
+
+# In the order of pm4::Queue.
 QUEUES = ("gfx", "compute")
 REGISTER_BASES = {"mmio": 0, "config": 0x2000, "sh": 0x2C00, "context": 0xA000, "uconfig": 0xC000}
 # The header's count has 14 bits, and a packet is count + 2 dwords.
 MAX_DWORDS = 0x3FFF + 2
-
-
-class SpecError(Exception):
-    """A mistake in a spec file. The message starts with the file and line."""
 
 
 class Target(NamedTuple):

@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
+from common import GENERATIONS, SPEC_FOLDER, SpecError
 from packet_checks import check_spec
 from packet_model import (
     EVERYWHERE,
-    GENERATIONS,
     MAX_DWORDS,
     REGISTER_BASES,
     BitRange,
@@ -22,13 +22,12 @@ from packet_model import (
     FieldRule,
     Packet,
     Spec,
-    SpecError,
     Tail,
     Target,
     Targets,
 )
 
-SPEC_FOLDER = Path(__file__).resolve().parents[1] / "packets"
+PACKETS_FOLDER = SPEC_FOLDER / "packets"
 CATEGORIES = "padding register state draw dispatch sync memory control queue other".split()
 ACCESSES = ("none", "read", "write", "read_write", "execute")
 DIFFERENCES = ("extra", "missing", "bits", "values", "table")
@@ -214,7 +213,7 @@ def logical_lines(path: Path) -> list[tuple[str, str]]:
     return lines
 
 
-def load_spec(folder: Path = SPEC_FOLDER) -> Spec:
+def load_spec(folder: Path = PACKETS_FOLDER) -> Spec:
     """Parses, resolves and checks every spec file in a folder. Raises SpecError."""
     spec = Spec()
     for path in sorted(folder.glob("*.spec")):

@@ -1,13 +1,12 @@
-"""Writes the C++ packet tables, ids and enums. Usage: packet_tables.py OUTPUT_FOLDER"""
+"""Writes the C++ packet tables, ids and enums."""
 
 from __future__ import annotations
 
 import json
-import sys
-from pathlib import Path
 from typing import Iterable, Optional
 
-from packet_model import QUEUES, TARGETS, BitRange, Field, Layout, Spec, SpecError, camel_case
+from common import generate
+from packet_model import QUEUES, TARGETS, BitRange, Field, Layout, Spec, camel_case
 from packet_parser import load_spec
 
 NOTICE = "// Generated from libpm4/spec/packets by packet_tables.py. Do not edit.\n"
@@ -29,10 +28,11 @@ def enum_class(comment: str, name: str, base: str, enumerators: Iterable[str]) -
 def ids_header(spec: Spec) -> str:
     kinds = NOT_TYPE_3 + [camel_case(name) for name in sorted(spec.packets)]
     fields = [camel_case(name) for name in spec.field_names()]
+    unstable = " The numbers may change."
     return header(
-        enum_class("Every packet, whatever its opcode. The numbers may change.", "PacketKind", "uint16_t", kinds)
+        enum_class("Every packet, whatever its opcode." + unstable, "PacketKind", "uint16_t", kinds)
         + f"inline constexpr std::size_t kPacketKindCount = {len(kinds)};\n\n"
-        + enum_class("Every field name of every packet. The numbers may change.", "FieldId", "uint16_t", fields)
+        + enum_class("Every field name of every packet." + unstable, "FieldId", "uint16_t", fields)
         + f"inline constexpr std::size_t kFieldIdCount = {len(fields)};\n"
     )
 
@@ -207,25 +207,14 @@ const Layout* find_layout(Target target, PacketKind kind) {{
 """
 
 
-def write_if_changed(path: Path, content: str) -> None:
-    """Leaves an unchanged file alone, so that what includes it is not rebuilt."""
-    if not path.exists() or path.read_text(encoding="utf-8") != content:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(content, encoding="utf-8")
-
-
-def main() -> None:
-    if len(sys.argv) != 2:
-        sys.exit(__doc__)
-    output = Path(sys.argv[1])
-    try:
-        spec = load_spec()
-    except SpecError as error:
-        sys.exit(str(error))
-    write_if_changed(output / "pm4" / "packet_ids.hpp", ids_header(spec))
-    write_if_changed(output / "pm4" / "packet_enums.hpp", enums_header(spec))
-    write_if_changed(output / "packet_tables.cpp", TableWriter(spec).source())
+def files() -> dict[str, str]:
+    spec = load_spec()
+    return {
+        "pm4/packet_ids.hpp": ids_header(spec),
+        "pm4/packet_enums.hpp": enums_header(spec),
+        "packet_tables.cpp": TableWriter(spec).source(),
+    }
 
 
 if __name__ == "__main__":
-    main()
+    generate(files)

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Iterator, NamedTuple, Optional
 
-# In the order of pm4::Generation.
-GENERATIONS = ("6", "7", "8", "8.1", "9", "9.4", "10", "10.3", "11", "11.5", "12")
+from common import GENERATIONS, SpecError
+
 # GFX9.4 has no graphics pipeline, so a range of generations leaves it out.
 SIDE_BRANCH = "9.4"
 
@@ -14,10 +14,6 @@ _ARRAY = re.compile(r"(\w*)\{(\d+)\.\.(\d+)\}(\w*)")
 _PLACE = re.compile(r"(0x[0-9a-f]+)(?:\+(\d+))?(@\S+)")
 _FIELD = re.compile(r"(\w+):(\d+)(?:-(\d+))?(?::(\w+))?")
 _VALUE = re.compile(r"(\w+)(?:=(\d+))?")
-
-
-class SpecError(Exception):
-    """A mistake in a data file. The message starts with the file and line."""
 
 
 class Enum(NamedTuple):

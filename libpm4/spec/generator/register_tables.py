@@ -1,10 +1,9 @@
-"""Writes the tables that registers/lookup.cpp includes: register_tables.py DATA_FOLDER OUTPUT."""
+"""Writes the tables that registers/lookup.cpp includes."""
 
-import sys
-from pathlib import Path
 from typing import Hashable, Iterable, Optional
 
-from register_model import Enum, Field, Register, SpecError, Tables, by_offset, load
+from common import SPEC_FOLDER, generate
+from register_model import Enum, Field, Register, Tables, by_offset, load
 
 PAGE_SIZE = 32
 NO_REGISTER = 0xFFFF
@@ -105,15 +104,9 @@ class Emitter:
         )
 
 
-def main() -> None:
-    folder, output = map(Path, sys.argv[1:])
-    try:
-        source = Emitter().source(load(folder))
-    except SpecError as error:
-        sys.exit(str(error))
-    output.parent.mkdir(parents=True, exist_ok=True)
-    output.write_text(source, encoding="utf-8")
+def files() -> dict[str, str]:
+    return {"register_tables.inc": Emitter().source(load(SPEC_FOLDER / "registers"))}
 
 
 if __name__ == "__main__":
-    main()
+    generate(files)

@@ -31,7 +31,7 @@ enum class CheckScope : std::uint8_t {
 struct CheckOptions {
   CheckScope scope = CheckScope::Fragment;
   Severity min_severity = Severity::Warning;
-  std::vector<std::string> disabled;  ///< Names of rules.
+  std::vector<std::string> disabled{};  ///< Names of rules.
 };
 
 struct Finding {
