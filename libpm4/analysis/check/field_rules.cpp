@@ -13,7 +13,7 @@
 namespace pm4::lint {
 namespace {
 
-using build_detail::Fault;
+using detail::Fault;
 using spec::Field;
 using spec::FieldType;
 
@@ -85,7 +85,7 @@ bool stands_for_address(FieldId id) {
 
 std::string fault_text(Fault fault, const Packet& packet, FieldId field, std::uint64_t value,
                        unsigned detail = 0) {
-  return build_detail::fault_message(fault, packet.target(), packet.layout(), field, value, detail);
+  return detail::fault_message(fault, packet.target(), packet.layout(), field, value, detail);
 }
 
 }  // namespace
@@ -182,7 +182,7 @@ void FieldRules::check_address(const Step& step, const Field& field) {
       finding->message = fault_text(Fault::ValueIsMisaligned, packet, field.id, address, alignment);
     }
   }
-  if (!build_detail::is_canonical(address)) {
+  if (!detail::is_canonical(address)) {
     if (Finding* finding = context_->add(Rule::NonCanonicalAddress, step, address)) {
       finding->message = fault_text(Fault::AddressIsNotCanonical, packet, field.id, address);
     }
@@ -195,8 +195,7 @@ void FieldRules::check_register(const Step& step, const Field& field) {
   const std::size_t at = field.low.dword;
   if (!stands_for_address(field.id)) {
     const std::uint64_t location = packet.read(field).value;
-    const std::uint32_t size =
-        build_detail::end_of_space(field.register_base).dword - field.register_base.dword;
+    const std::uint32_t size = detail::end_of_space(field.register_base).dword - field.register_base.dword;
     if (location < size) return;
     if (Finding* finding = context_->add(Rule::RegisterOutOfSpace, step, location)) {
       finding->message =
@@ -229,8 +228,8 @@ void FieldRules::check_event(const Step& step) {
   const auto event = static_cast<Event>(number);
   const bool is_event_write = packet.kind() == PacketKind::EventWrite;
 
-  const std::uint32_t indices = build_detail::event_indices(packet.target(), packet.kind(), event);
-  if (is_event_write && build_detail::event_indices(packet.target(), PacketKind::ReleaseMem, event) != 0) {
+  const std::uint32_t indices = detail::event_indices(packet.target(), packet.kind(), event);
+  if (is_event_write && detail::event_indices(packet.target(), PacketKind::ReleaseMem, event) != 0) {
     if (Finding* finding = context_->add(Rule::EventPacket, step, number)) {
       finding->message = fmt::format("{} marks the end of work, which EVENT_WRITE cannot signal", name);
     }
@@ -240,7 +239,7 @@ void FieldRules::check_event(const Step& step) {
     }
   } else if ((indices >> *index & 1) == 0) {
     const auto suits = [&](Generation generation) {
-      return (build_detail::event_indices({generation}, packet.kind(), event) >> *index & 1) != 0;
+      return (detail::event_indices({generation}, packet.kind(), event) >> *index & 1) != 0;
     };
     const bool depends_on_gpu = suits(Generation::Gfx10) || suits(Generation::Gfx11);
     const std::string_view doubt = depends_on_gpu ? context_->gpu_doubt() : "";
@@ -248,13 +247,13 @@ void FieldRules::check_event(const Step& step) {
       finding->message =
           fmt::format("{} needs event_index {}, but has {}", name, std::countr_zero(indices), *index);
     }
-  } else if (is_event_write && packet.size() < build_detail::event_write_length(packet.dwords()[1])) {
+  } else if (is_event_write && packet.size() < detail::event_write_length(packet.dwords()[1])) {
     if (Finding* finding = context_->add(Rule::EventPacket, step, number)) {
       finding->message = fault_text(Fault::AddressDoesNotSuitEvent, packet, type->id, packet.size(), number);
       finding->fix = "use the form of 4 dwords";
     }
   }
-  if (is_event_write && build_detail::is_mec(packet.target()) && is_graphics_event(event)) {
+  if (is_event_write && detail::is_mec(packet.target()) && is_graphics_event(event)) {
     if (Finding* finding = context_->add(Rule::EventNotOnQueue, step, number, context_->queue_doubt())) {
       finding->message = fmt::format("{} is for the graphics pipeline, which this queue does not feed", name);
     }

@@ -88,7 +88,7 @@ void FlowRules::check_control(const Step& step, Level& level) {
 
 void FlowRules::check_link(const Step& step, Level& level) {
   const Packet& packet = step.packet;
-  const bool is_compute = build_detail::is_mec(packet.target());
+  const bool is_compute = detail::is_mec(packet.target());
   const Root::Kind kind = context_->kind_of(*step.ib);
   if (is_compute && !packet.is_set(FieldId::Valid)) {
     if (Finding* finding = context_->add(Rule::IbNotValid, step, 0, context_->queue_doubt())) {

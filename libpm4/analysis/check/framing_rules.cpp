@@ -48,8 +48,8 @@ void report_misplacement(Context& context, const Step& step) {
                          ? context.add(Rule::PacketNotOnQueue, step, 0, context.queue_doubt())
                          : context.add(Rule::PacketNotOnGpu, step, 0, context.gpu_doubt());
   if (finding == nullptr) return;
-  finding->message = build_detail::fault_message(build_detail::Fault::TargetLacksPacket, packet.target(),
-                                                 packet.layout(), {}, 0, 0);
+  finding->message =
+      detail::fault_message(detail::Fault::TargetLacksPacket, packet.target(), packet.layout(), {}, 0, 0);
 }
 
 /// Whether the damage is only where the input was cut.

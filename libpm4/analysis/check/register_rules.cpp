@@ -17,14 +17,14 @@ constexpr RegisterOffset kFirstContext{0xa000};
 
 /// The packets can address more context registers than there are. The kernel's headers end them at 0xa400.
 std::uint32_t size_of_space(RegisterOffset base) {
-  return base == kFirstContext ? 0x400 : build_detail::end_of_space(base).dword - base.dword;
+  return base == kFirstContext ? 0x400 : detail::end_of_space(base).dword - base.dword;
 }
 
 /// What the author of an offset that names no register may have meant.
 std::string guess_at_offset(Generation generation, RegisterOffset base, std::uint32_t given) {
   const auto guess = [&](RegisterOffset meant, std::string_view mistake) -> std::string {
     const spec::Register* known = spec::find_register(generation, meant);
-    if (known == nullptr || meant < base || meant >= build_detail::end_of_space(base)) return {};
+    if (known == nullptr || meant < base || meant >= detail::end_of_space(base)) return {};
     return fmt::format("{:#x} is the {} of {}; give {:#x}", given, mistake, known->name,
                        meant.dword - base.dword);
   };
@@ -114,7 +114,7 @@ void check_run(Context& context, const Step& step, std::uint32_t first, std::uin
     const bool is_cleared = count > 1 && step.packet.dwords()[step.packet.layout().tail_start] == 0;
     if (!is_cleared || !has_any_register(target.generation, offset, count))
       report_unknown(context, step, offset);
-  } else if (build_detail::is_mec(target) && is_for_graphics(*known)) {
+  } else if (detail::is_mec(target) && is_for_graphics(*known)) {
     if (Finding* finding = context.add(Rule::RegisterNotOnQueue, step, offset.dword, context.queue_doubt())) {
       finding->message = fmt::format("{} belongs to a graphics stage, which this queue lacks", known->name);
     }
@@ -181,7 +181,7 @@ bool is_plainly_fine(const Packet& packet, const PlainRun& run) {
   return last.dword - base.dword < size_of_space(base) &&
          spec::find_register(target.generation, run.first) != nullptr &&
          spec::find_register(target.generation, last) != nullptr &&
-         (!build_detail::is_mec(target) || space_of(run.first) == RegisterSpace::ComputeShader);
+         (!detail::is_mec(target) || space_of(run.first) == RegisterSpace::ComputeShader);
 }
 
 }  // namespace

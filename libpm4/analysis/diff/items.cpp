@@ -32,7 +32,7 @@ bool has_unusual_flags(const Packet& link) {
   link.for_each_field([&](const FieldValue& value) {
     const FieldId id = value.field.id;
     if (id == FieldId::Valid) {
-      found |= value.is_known && value.value == 0 && build_detail::is_mec(link.target());
+      found |= value.is_known && value.value == 0 && detail::is_mec(link.target());
     } else if (id != FieldId::IbBase && id != FieldId::IbSize && id != FieldId::Chain &&
                id != FieldId::Vmid) {
       found |= value.is_known && value.value != 0;

@@ -125,7 +125,7 @@ class Assembler {
     if (lexer_.at_line_end()) return;
     const Token at = lexer_.peek();
     const std::uint64_t va = values_.number("the IB's address", 64);
-    if (!build_detail::is_canonical(va) || va % 4 != 0)
+    if (!detail::is_canonical(va) || va % 4 != 0)
       lexer_.fail(at, "an IB's address has 48 bits and is a multiple of 4, but this is " + at.quoted());
     va_ = Address{va};
   }
@@ -142,20 +142,20 @@ class Assembler {
       values_.register_values(here.generation, *offset, writes);
       try {
         for (const RegisterSetting& write : std::span{writes}.subspan(first))
-          build_detail::check_settable(here, write.offset);
+          detail::check_settable(here, write.offset);
       } catch (const Error& error) {
         lexer_.fail(name, error.what());
       }
     }
     if (writes.empty()) lexer_.fail(directive, ".set needs at least one REGISTER=VALUE");
-    build_detail::append_set_packets(here, writes, result_.dwords);
+    detail::append_set_packets(here, writes, result_.dwords);
   }
 
   void pad(const Token& directive) {
     std::vector<std::uint32_t>& dwords = result_.dwords;
-    const std::size_t padding = build_detail::padding_after(dwords.size() - section_start_);
+    const std::size_t padding = detail::padding_after(dwords.size() - section_start_);
     dwords.resize(dwords.size() + padding);
-    build_detail::write_padding(target(directive).generation, std::span{dwords}.last(padding));
+    detail::write_padding(target(directive).generation, std::span{dwords}.last(padding));
   }
 
   void read_raw(const Token& directive) {

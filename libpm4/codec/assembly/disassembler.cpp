@@ -42,7 +42,7 @@ class StatementWriter {
     }
     out_.styled(style_of(packet.category()), packet.name());
     const spec::Layout& layout = packet.layout();
-    for (const build_detail::Assignment& field : spelling->draft.fields) {
+    for (const detail::Assignment& field : spelling->draft.fields) {
       const bool is_implied = layout.tail == spec::Tail::RegisterRun && field.id == FieldId::RegOffset;
       if (!is_implied) write_field(item(), *packet.find(field.id), field.value);
     }
@@ -92,7 +92,7 @@ class StatementWriter {
     }
   }
 
-  void write_extras(const build_detail::Extras& extras) {
+  void write_extras(const detail::Extras& extras) {
     if (extras.header.predicate) item() << "predicate=1";
     if (extras.header.compute) item() << "shader_type=" << (*extras.header.compute ? "compute" : "graphics");
     if (extras.header.reset_filter_cam)
@@ -103,7 +103,7 @@ class StatementWriter {
   }
 
   void write_tail(const spec::Layout& layout, const Spelling& spelling) {
-    const build_detail::Draft& draft = spelling.draft;
+    const detail::Draft& draft = spelling.draft;
     if (!draft.data.empty()) {
       item() << (spelling.extras.is_whole_body ? "body=[" : "[");
       write_dwords({draft.data}, "   ");
@@ -113,11 +113,11 @@ class StatementWriter {
       if (draft.registers.size() > 1) new_line("   ");
       write_register(write);
     }
-    for (const build_detail::Assignments& record : draft.records) {
+    for (const detail::Assignments& record : draft.records) {
       new_line("    {");
-      for (const build_detail::Assignment& field : record) {
+      for (const detail::Assignment& field : record) {
         write_field(&field == record.data() ? out_ : item(),
-                    *build_detail::find_field(layout.record_fields, field.id), field.value);
+                    *detail::find_field(layout.record_fields, field.id), field.value);
       }
       out_ << '}';
     }

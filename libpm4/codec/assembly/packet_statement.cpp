@@ -18,7 +18,7 @@
 namespace pm4::assembly {
 namespace {
 
-using build_detail::Assignments;
+using detail::Assignments;
 using spec::Tail;
 
 constexpr std::array<std::string_view, 6> kAttributes = {"predicate", "shader_type", "reset_filter_cam",
@@ -50,7 +50,7 @@ class PacketReader {
   void read(const Token& name, bool is_checked, std::vector<std::uint32_t>& out) {
     extras_.is_checked = is_checked;
     // A packet that the target lacks is the first thing to say, before any field of it.
-    if (is_checked && build_detail::layout_on(target_, layout_.kind) == nullptr) encode(name, out);
+    if (is_checked && detail::layout_on(target_, layout_.kind) == nullptr) encode(name, out);
     while (read_item()) {
     }
     settle_tail(name);
@@ -70,9 +70,9 @@ class PacketReader {
   }
 
   void encode(const Token& name, std::vector<std::uint32_t>& out) {
-    const auto refusal = build_detail::try_encode(target_, layout_, draft_, extras_, out);
+    const auto refusal = detail::try_encode(target_, layout_, draft_, extras_, out);
     if (!refusal) return;
-    const auto blamed = std::ranges::find(draft_.fields, refusal->field, &build_detail::Assignment::id);
+    const auto blamed = std::ranges::find(draft_.fields, refusal->field, &detail::Assignment::id);
     const auto index = static_cast<std::size_t>(blamed - draft_.fields.begin());
     lexer_.fail(index < field_tokens_.size() ? field_tokens_[index] : name, refusal->message);
   }
@@ -131,7 +131,7 @@ class PacketReader {
   }
 
   void read_field(const Token& name, const spec::Field& field, Assignments& into) {
-    if (build_detail::find_assignment(into, field.id) != nullptr)
+    if (detail::find_assignment(into, field.id) != nullptr)
       lexer_.fail(name, fmt::format("{} is given twice", field.name));
     into.push_back({field.id, values_.field(target_.generation, field)});
   }
@@ -148,7 +148,7 @@ class PacketReader {
     std::vector<std::string_view> others;
     if (sets_registers()) {
       others = register_names(target_.generation, layout_.register_base,
-                              build_detail::end_of_space(layout_.register_base));
+                              detail::end_of_space(layout_.register_base));
     }
     others.insert(others.end(), kAttributes.begin(), kAttributes.end());
     fail_for_name(name, layout_.fields, std::move(others));
@@ -159,7 +159,7 @@ class PacketReader {
     for (const spec::Field& field : fields) names.push_back(field.name);
     lexer_.fail(name, fmt::format("{} has no field {}{} on {}{}", layout_.name,
                                   sets_registers() ? "or register " : "", name.quoted(),
-                                  build_detail::place_name(target_), did_you_mean(name.text, names)));
+                                  detail::place_name(target_), did_you_mean(name.text, names)));
   }
 
   bool read_attribute(const Token& name) {
@@ -219,7 +219,7 @@ class PacketReader {
     if (has_list && has_items) lexer_.fail(name, "give a list of data or named items, but not both");
     if (layout_.tail != Tail::RegisterRun || layout_.kind == PacketKind::Type0 || draft_.registers.empty())
       return;
-    if (build_detail::find_assignment(draft_.fields, FieldId::RegOffset) != nullptr) {
+    if (detail::find_assignment(draft_.fields, FieldId::RegOffset) != nullptr) {
       lexer_.fail(name, "reg_offset follows from the first register, so give one or the other");
     }
     draft_.fields.push_back({FieldId::RegOffset, draft_.registers[0].offset.dword});
@@ -229,8 +229,8 @@ class PacketReader {
   ValueReader& values_;
   Target target_;
   const spec::Layout& layout_;
-  build_detail::Draft draft_;
-  build_detail::Extras extras_;
+  detail::Draft draft_;
+  detail::Extras extras_;
   std::vector<Token> field_tokens_;  ///< The name of each of the draft's fields.
   std::array<bool, kAttributes.size()> is_given_{};
   std::vector<std::uint32_t> body_;
@@ -251,7 +251,7 @@ void read_packet(Lexer& lexer, ValueReader& values, Target target, bool is_check
   if (!kind) {
     std::vector<std::string_view> names;
     for (const auto& [each, each_kind] : packets_by_name()) {
-      if (build_detail::layout_on(target, each_kind) != nullptr) names.push_back(each);
+      if (detail::layout_on(target, each_kind) != nullptr) names.push_back(each);
     }
     std::string hint = did_you_mean(name.text, names);
     if (hint.empty()) hint = "; a comment starts with #";
@@ -262,8 +262,7 @@ void read_packet(Lexer& lexer, ValueReader& values, Target target, bool is_check
       hint = "; a field goes after its packet, with no ';' between them";
     lexer.fail(name, "there is no packet " + name.quoted() + hint);
   }
-  PacketReader{lexer, values, target, build_detail::nearest_layout(target, *kind)}.read(name, is_checked,
-                                                                                        out);
+  PacketReader{lexer, values, target, detail::nearest_layout(target, *kind)}.read(name, is_checked, out);
 }
 
 }  // namespace pm4::assembly

@@ -5,7 +5,7 @@
 namespace pm4::assembly {
 namespace {
 
-using build_detail::Assignments;
+using detail::Assignments;
 using spec::Field;
 using spec::Tail;
 
@@ -33,8 +33,8 @@ Assignments assignments_of(const Packet& packet, std::span<const Field> fields, 
         is_parent_whole = (packet.dwords()[base + field.low.dword] & field.low.mask() & ~parts) != 0;
         if (parts != 0 && !is_parent_whole) continue;
       }
-      if (value != 0 || build_detail::find_assignment(given, field.id) != nullptr ||
-          build_detail::has_default(packet.target(), packet.layout(), field, given, packet.dwords())) {
+      if (value != 0 || detail::find_assignment(given, field.id) != nullptr ||
+          detail::has_default(packet.target(), packet.layout(), field, given, packet.dwords())) {
         next.push_back({field.id, value + field.register_base.dword});
       }
     }
@@ -43,7 +43,7 @@ Assignments assignments_of(const Packet& packet, std::span<const Field> fields, 
   return given;
 }
 
-void spell_tail(const Packet& packet, build_detail::Draft& draft) {
+void spell_tail(const Packet& packet, detail::Draft& draft) {
   const spec::Layout& layout = packet.layout();
   if (layout.tail == Tail::Data) {
     draft.data.assign(packet.dwords().begin() + layout.tail_start, packet.dwords().end());
@@ -57,12 +57,12 @@ void spell_tail(const Packet& packet, build_detail::Draft& draft) {
   }
 }
 
-void spell_header(const Packet& packet, build_detail::Extras& extras) {
+void spell_header(const Packet& packet, detail::Extras& extras) {
   const Header header = packet.header();
   if (header.type() == 2 && header.bits != Header::kType2)
     extras.reserved.push_back({0, header.bits ^ Header::kType2});
   if (header.type() != 3) return;
-  const Header usual{build_detail::default_header_bits(packet.target(), packet.layout())};
+  const Header usual{detail::default_header_bits(packet.target(), packet.layout())};
   extras.header.predicate = header.predicated();
   if (header.compute() != usual.compute()) extras.header.compute = header.compute();
   if (header.reset_filter_cam() != usual.reset_filter_cam())
@@ -74,8 +74,8 @@ bool has_idle_end(const Packet& packet, const Assignments& given) {
   const spec::Layout& layout = packet.layout();
   if (layout.tail != Tail::None || packet.size() == layout.min_dwords) return false;
   return std::ranges::none_of(layout.fields, [&](const Field& field) {
-    return packet.has(field) && build_detail::find_assignment(given, field.id) != nullptr &&
-           build_detail::length_for(layout.lengths, std::max(field.low.dword, field.high.dword) + 1U) ==
+    return packet.has(field) && detail::find_assignment(given, field.id) != nullptr &&
+           detail::length_for(layout.lengths, std::max(field.low.dword, field.high.dword) + 1U) ==
                packet.size();
   });
 }
@@ -105,12 +105,12 @@ std::optional<Spelling> spell(const Packet& packet) {
   }
 
   // The layout is the one that the assembler will find by the packet's name.
-  const spec::Layout& named = build_detail::nearest_layout(packet.target(), packet.kind());
+  const spec::Layout& named = detail::nearest_layout(packet.target(), packet.kind());
   if (named.fields.data() != layout.fields.data()) return {};
   std::vector<std::uint32_t> dwords;
-  result.refusal = build_detail::try_encode(packet.target(), named, result.draft, result.extras, dwords);
+  result.refusal = detail::try_encode(packet.target(), named, result.draft, result.extras, dwords);
   result.extras.is_checked = !result.refusal;
-  if (result.refusal) build_detail::try_encode(packet.target(), named, result.draft, result.extras, dwords);
+  if (result.refusal) detail::try_encode(packet.target(), named, result.draft, result.extras, dwords);
   if (!std::ranges::equal(dwords, packet.dwords())) return {};
   return result;
 }

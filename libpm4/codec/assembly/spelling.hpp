@@ -12,10 +12,10 @@
 namespace pm4::assembly {
 
 struct Spelling {
-  build_detail::Draft draft;
-  build_detail::Extras extras;
+  detail::Draft draft;
+  detail::Extras extras;
   /// Why the builders would refuse the packet. It then needs `.unchecked`.
-  std::optional<build_detail::Refusal> refusal;
+  std::optional<detail::Refusal> refusal;
 };
 
 /// A spelling that was seen to encode to the packet's very dwords. Empty for damage, or if any is unknown.

@@ -74,7 +74,7 @@ std::vector<std::string_view> register_names(Generation generation, RegisterOffs
 std::uint64_t ValueReader::number(std::string_view what, unsigned bits) {
   const Token at = lexer_.peek();
   const std::uint64_t value = named_or_number(what, nullptr);
-  if (bits < 64 && value >> bits != 0) lexer_.fail(at, build_detail::too_wide_message(what, value, bits));
+  if (bits < 64 && value >> bits != 0) lexer_.fail(at, detail::too_wide_message(what, value, bits));
   return value;
 }
 
@@ -213,8 +213,7 @@ std::uint32_t ValueReader::register_fields(const Token& opening, const spec::Reg
       lexer_.fail(name, fmt::format("expected '=' and a value after {}", field->name));
     const Token at = lexer_.peek();
     const std::uint64_t bits = named_or_number(field->name, field->values);
-    if (bits >> field->width != 0)
-      lexer_.fail(at, build_detail::too_wide_message(field->name, bits, field->width));
+    if (bits >> field->width != 0) lexer_.fail(at, detail::too_wide_message(field->name, bits, field->width));
     value = (value & ~field->mask()) | static_cast<std::uint32_t>(bits << field->shift);
   }
   return value;

@@ -39,7 +39,3 @@ constexpr std::uint64_t float_bits(double real) {
 }
 
 }  // namespace pm4::detail
-
-namespace pm4 {
-namespace build_detail = detail;
-}
