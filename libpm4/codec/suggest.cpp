@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <optional>
 #include <utility>
 
 #include <pm4/chips.hpp>
@@ -11,7 +12,9 @@
 namespace pm4 {
 namespace {
 
-std::size_t edit_distance(std::string_view a, std::string_view b) {
+/// Empty if it is more than `most`, which for nearly all names shows within a few rows.
+std::optional<std::size_t> edit_distance(std::string_view a, std::string_view b, std::size_t most) {
+  if (a.size() > b.size() + most || b.size() > a.size() + most) return std::nullopt;
   std::vector<std::size_t> row(b.size() + 1);
   std::iota(row.begin(), row.end(), 0);
   for (const char c : a) {
@@ -20,8 +23,9 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
       const std::size_t best = std::min({row[j] + 1, row[j - 1] + 1, diagonal + (c == b[j - 1] ? 0 : 1)});
       diagonal = std::exchange(row[j], best);
     }
+    if (std::ranges::min(row) > most) return std::nullopt;
   }
-  return row.back();
+  return row.back() <= most ? std::optional{row.back()} : std::nullopt;
 }
 
 /// The few candidates that `name` may be a misspelling or a part of, best first. Case is ignored.
@@ -34,9 +38,9 @@ std::vector<std::string_view> nearest_names(std::string_view name,
   std::vector<std::pair<std::size_t, std::string_view>> ranked;
   for (const std::string_view candidate : candidates) {
     const std::string upper = to_upper(candidate);
-    const std::size_t distance = edit_distance(wanted, upper);
     const bool is_part = wanted.size() >= 3 && upper.find(wanted) != std::string::npos;
-    if (distance <= tolerance || is_part) ranked.emplace_back(distance, candidate);
+    const auto distance = is_part ? upper.size() - wanted.size() : edit_distance(wanted, upper, tolerance);
+    if (distance) ranked.emplace_back(*distance, candidate);
   }
   std::ranges::sort(ranked);
   ranked.erase(std::unique(ranked.begin(), ranked.end()), ranked.end());

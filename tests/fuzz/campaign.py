@@ -26,10 +26,13 @@ LONGEST_INPUTS = {"decoder": 1 << 10, "filter": 1 << 9, "assembler": 1 << 11, "w
 def write_seeds(sources: list[Path]) -> None:
     for source in sources:
         for target, content in seeds.seeds_in(source):
-            if len(content) < LONGEST_INPUTS.get(target, 1 << 13):
-                digest = hashlib.sha1(content)
-                # The first byte chooses what the target does with the rest.
-                (WORK / "seeds" / target / digest.hexdigest()).write_bytes(digest.digest()[:1] + content)
+            if len(content) >= LONGEST_INPUTS.get(target, 1 << 13):
+                continue
+            # The first byte chooses the command. Seeds with Vulkan calls are few, so they get each one.
+            digest = hashlib.sha1(content)
+            for choice in range(32) if b"\n@@ 256 " in content else digest.digest()[:1]:
+                path = WORK / "seeds" / target / f"{digest.hexdigest()}-{choice}"
+                path.write_bytes(bytes([choice]) + content)
 
 
 def cpu_seconds(pid: int) -> float:
@@ -47,10 +50,12 @@ def run_fuzzer(target: str, seconds: float, options: list[str]) -> tuple[str, bo
     words = WORK / f"{target}.dict"
     words.write_text(seeds.dictionary(target) + '"\\x00\\x00\\x00\\x00"\n')
     folders = [WORK / "corpus" / target, WORK / "seeds" / target, *ROOT.glob(f"tests/fuzz/inputs/{target}")]
+    # Quick inputs are preferred, but among captures those are the ones that lack Vulkan calls.
     command = [BUILD / "tests/bin/fuzzer", f"--target={target}", f"-dict={words}", *LIMITS,
-               f"-max_len={LONGEST_INPUTS.get(target, 1 << 13)}", "-entropic_scale_per_exec_time=1",
+               f"-max_len={LONGEST_INPUTS.get(target, 1 << 13)}",
                f"-artifact_prefix={WORK}/findings/{target}/", "-close_fd_mask=2", "-print_final_stats=1",
-               "-print_funcs=0", *options, *folders]
+               "-print_funcs=0", f"-entropic_scale_per_exec_time={int(target != 'capture')}",
+               *options, *folders]
     log = WORK / f"{target}.log"
     with log.open("w") as output, subprocess.Popen(command, stderr=output) as fuzzer:
         while fuzzer.returncode is None:

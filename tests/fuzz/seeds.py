@@ -60,19 +60,35 @@ def pieces(text):
     return [text[:PIECE]] + [head + text[start:start + PIECE] for start in starts]
 
 
-def small_schema(schema):
-    """Reading the whole Vulkan schema would take most of each run. Indices stay as they are."""
-    rare = re.compile(rb"NVX?$|AMD$|INTEL$|HUAWEI$|QCOM$|Video|Acceleration|Micromap|Rays|Sparse|Feedback")
-    entries = []
-    for head, *parts in (entry.splitlines(keepends=True) for entry in re.split(rb"(?m)^(?=\w)", schema)[1:]):
-        keyword, name = head.split()[:2]
-        if rare.search(name):
-            head, parts = b"command x\n" if keyword == b"command" else b"bool x\n", []
-        elif keyword in (b"enum", b"flags"):
-            is_read = re.search(rb"Stage|Access|ImageLayout", name)
-            parts = [line for line in parts if not re.search(rb"_(NV|EXT|KHR) ", line)][:40 if is_read else 3]
-        entries += [head, *parts]
-    return b"".join(entries)
+def varint(number):
+    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + varint(number >> 7)
+
+
+def small_schema(schema, calls):
+    """Reading the whole Vulkan schema would take most of each run. So an entry whose index is nowhere in the
+    bytes of the calls is left as a stub, and so are most enumerants."""
+    entries = [entry.splitlines(keepends=True) for entry in re.split(rb"(?m)^(?=\w)", schema)[1:]]
+    commands = [entry for entry in entries if entry[0].startswith(b"command")]
+    types = [entry for entry in entries if not entry[0].startswith(b"command")]
+    pending = [entry for i, entry in enumerate(commands)
+               if varint(i + 8 * (b"vkCmd" in entry[0] or b"CommandBuffer" in entry[0])) in calls]
+    pending += [entry for i, entry in enumerate(types)
+                if b"VK_STRUCTURE" in entry[0] and (varint(i) in calls or varint(i + 1) in calls)]
+    kept = set()
+    while pending:
+        head, *lines = pending.pop()
+        if head not in kept and head.startswith((b"command", b"struct")):
+            pending += [types[int(line.split()[1])] for line in lines]
+        kept.add(head)
+    small = []
+    for head, *lines in entries:
+        if head not in kept:
+            head, lines = b"command\n" if head.startswith(b"command") else b"bool\n", []
+        elif head.startswith((b"enum", b"flags")):
+            most = 24 if re.search(rb"Stage|Access|ImageLayout", head) else 2
+            lines = [line for line in lines if not re.search(rb"_(NV|EXT|KHR) ", line)][:most]
+        small += [head, *lines]
+    return b"".join(small)
 
 
 def records_of(capture):
@@ -89,9 +105,13 @@ def records_of(capture):
             buffer = ctypes.create_string_buffer(size)
             ctypes.CDLL("libzstd.so.1").ZSTD_decompress(buffer, size, payload, len(payload))
             payload = buffer.raw
-        parts.append((kind, key, small_schema(payload) if kind == 0x100 else payload))
+        parts.append((kind, key, payload))
         submissions += kind == 4
-    return parts
+    # The blobs of a submission's calls are the last things that it names.
+    ends = b"".join(payload[-24:] for kind, _, payload in parts if kind == 4)
+    calls = b"".join(payload if kind == 1 else payload[:64] for kind, key, payload in parts
+                     if kind > 0x100 or (kind == 1 and struct.pack("<Q", key) in ends))
+    return [(kind, key, small_schema(data, calls) if kind == 0x100 else data) for kind, key, data in parts]
 
 
 def stream_seeds(stream, gpu):

@@ -12,6 +12,7 @@
 #include "codec/assembly/spelling.hpp"
 #include "codec/build/encoder.hpp"
 #include "codec/build/faults.hpp"
+#include "codec/register_names.hpp"
 #include "codec/suggest.hpp"
 #include "codec/text.hpp"
 

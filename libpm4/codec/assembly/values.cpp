@@ -8,6 +8,7 @@
 #include <fmt/core.h>
 
 #include "codec/build/faults.hpp"
+#include "codec/register_names.hpp"
 #include "codec/suggest.hpp"
 #include "codec/text.hpp"
 
@@ -55,20 +56,8 @@ std::optional<RegisterOffset> register_of(Generation generation, std::string_vie
     return *number >> 32 == 0 ? std::optional{RegisterOffset{static_cast<std::uint32_t>(*number)}}
                               : std::nullopt;
   }
-  const spec::Register* found = spec::find_register(generation, word);
-  if (found == nullptr) found = spec::find_register(generation, to_upper(word));
-  return found != nullptr && found->kind == spec::RegisterKind::Mmio ? std::optional{found->offset}
-                                                                     : std::nullopt;
-}
-
-std::vector<std::string_view> register_names(Generation generation, RegisterOffset first,
-                                             RegisterOffset end) {
-  std::vector<std::string_view> names;
-  for (const spec::Register* each : spec::registers(generation)) {
-    if (each->kind == spec::RegisterKind::Mmio && each->offset >= first && each->offset < end)
-      names.push_back(each->name);
-  }
-  return names;
+  const std::optional<RegisterOffset> exact = find_mmio_register(generation, word);
+  return exact ? exact : find_mmio_register(generation, to_upper(word));
 }
 
 std::uint64_t ValueReader::number(std::string_view what, unsigned bits) {
@@ -114,7 +103,7 @@ void ValueReader::fail_for_register(Generation generation, const Token& name) co
   const bool is_mesa = name.text.size() > kMesaPrefix && name.text.starts_with("R_0");
   lexer_.fail(name, fmt::format("{} has no register {}{}", name_of(generation), name.quoted(),
                                 did_you_mean(name.text.substr(is_mesa ? kMesaPrefix : 0),
-                                             register_names(generation, {0}, {~0U}))));
+                                             register_names(generation))));
 }
 
 /// A float register takes plain decimals as floats too.

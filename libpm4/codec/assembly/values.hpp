@@ -51,7 +51,5 @@ class ValueReader {
 std::optional<std::uint64_t> number_of(std::string_view word);
 /// The register that a name, or an offset in dwords, stands for.
 std::optional<RegisterOffset> register_of(Generation generation, std::string_view word);
-/// The names of a generation's registers in [first, end), for suggestions.
-std::vector<std::string_view> register_names(Generation generation, RegisterOffset first, RegisterOffset end);
 
 }  // namespace pm4::assembly

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
 #include <utility>
 
 #include <fmt/format.h>
 
 #include "codec/text.hpp"
+#include "import/format.hpp"
 #include "import/lines.hpp"
 #include "import/scanner.hpp"
 
@@ -46,12 +46,6 @@ const KeyName* take_key(Scanner& scan) {
 
 bool take_opening(Scanner& scan, const KeyName& key, std::uint64_t& address) {
   return (!key.has_address || (scan.hex(address) && scan.take("="))) && scan.take("{");
-}
-
-std::vector<std::uint32_t> whole_dwords(std::string_view bytes) {
-  std::vector<std::uint32_t> dwords(bytes.size() / sizeof(std::uint32_t));
-  if (!dwords.empty()) std::memcpy(dwords.data(), bytes.data(), std::span{dwords}.size_bytes());
-  return dwords;
 }
 
 /// umr keeps IP discovery as one record for each block: a padded name, and then big-endian numbers.
@@ -149,13 +143,15 @@ class UmrRecording::Parser {
       case Key::RingData: add_ring(); break;
       case Key::Vram: add_memory(Pool::Vram); break;
       case Key::SysRam: add_memory(Pool::System); break;
-      case Key::GcaConfig: recording_.identity_.read_gca_config(whole_dwords(bytes_)); break;
+      case Key::GcaConfig: recording_.identity_.read_gca_config(take_bytes().view.dwords); break;
       case Key::Discovery: read_discovery(bytes_, recording_.identity_); break;
       case Key::Unused: break;
     }
     dwords_.clear();
     bytes_.clear();
   }
+
+  SharedDwords take_bytes() { return dwords_of(input_from({}, std::exchange(bytes_, {}))); }
 
   void add_register() {
     // The upper bits of an address select a bank, which the page walker never does.
@@ -173,7 +169,7 @@ class UmrRecording::Parser {
 
   void add_memory(Pool pool) {
     if (address_ > Address::kMask || address_ % 4 != 0 || bytes_.size() < 4) return;
-    blocks_.push_back({static_cast<Vmid>(pool), Address{address_}, SharedDwords::from(whole_dwords(bytes_))});
+    blocks_.push_back({static_cast<Vmid>(pool), Address{address_}, take_bytes()});
   }
 
   LineReader lines_;

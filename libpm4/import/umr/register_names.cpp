@@ -8,6 +8,7 @@
 #include <pm4/decode.hpp>
 #include <pm4/register_spec.hpp>
 
+#include "codec/register_names.hpp"
 #include "codec/text.hpp"
 
 namespace pm4::umr {
@@ -62,14 +63,13 @@ std::optional<Generation> generation_of_block(std::string_view name) {
 std::optional<RegisterOffset> register_named(Generation generation, std::string_view name) {
   if (!name.starts_with("mm") && !name.starts_with("reg")) return std::nullopt;
   const std::string_view plain{name.substr(name.starts_with("mm") ? 2 : 3)};
-  const spec::Register* found = spec::find_register(generation, plain);
+  std::optional<RegisterOffset> found = find_mmio_register(generation, plain);
   for (const auto& [theirs, ours] : kSynonyms) {
-    const std::size_t at = found == nullptr ? plain.find(theirs) : std::string::npos;
+    const std::size_t at = found ? std::string::npos : plain.find(theirs);
     if (at != std::string::npos)
-      found = spec::find_register(generation, std::string{plain}.replace(at, theirs.size(), ours));
+      found = find_mmio_register(generation, std::string{plain}.replace(at, theirs.size(), ours));
   }
-  return found != nullptr && found->kind == spec::RegisterKind::Mmio ? std::optional{found->offset}
-                                                                     : std::nullopt;
+  return found;
 }
 
 std::size_t rebuild_offsets(SparseDwords& dwords, std::size_t header, Generation generation,

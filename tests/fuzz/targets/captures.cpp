@@ -47,9 +47,7 @@ BlockMemory::Block block_of(std::span<const Part> parts, std::size_t index) {
   std::vector<std::uint32_t> dwords = dwords_in(part.bytes);
   link_ibs(dwords, parts, (part.number & KeepsSizes) != 0);
   std::vector<std::uint8_t> unknown;
-  if ((part.number & HasGaps) != 0) {
-    for (const std::uint32_t dword : dwords) unknown.push_back(dword % 7 == 1 ? 1 : 0);
-  }
+  if ((part.number & HasGaps) != 0) unknown = gaps_in(dwords);
   return {0, Address{address_of_part(index)}, SharedDwords::from(std::move(dwords), std::move(unknown))};
 }
 

@@ -45,4 +45,10 @@ std::string bytes_in(std::span<const std::uint32_t> dwords) {
   return {reinterpret_cast<const char*>(dwords.data()), dwords.size_bytes()};
 }
 
+std::vector<std::uint8_t> gaps_in(std::span<const std::uint32_t> dwords) {
+  std::vector<std::uint8_t> unknown;
+  for (const std::uint32_t dword : dwords) unknown.push_back(dword % 7 == 1 ? 1 : 0);
+  return unknown;
+}
+
 }  // namespace pm4::fuzz

@@ -27,6 +27,8 @@ std::string join_parts(std::span<const Part> parts);
 /// The whole dwords of some bytes.
 std::vector<std::uint32_t> dwords_in(std::string_view bytes);
 std::string bytes_in(std::span<const std::uint32_t> dwords);
+/// Marks some dwords as unknown, by their values, as DwordView takes it.
+std::vector<std::uint8_t> gaps_in(std::span<const std::uint32_t> dwords);
 
 /// Where the walker target puts a part in GPU memory. The fuzzer likes to write such addresses.
 constexpr std::uint32_t address_of_part(std::size_t index) { return static_cast<std::uint32_t>(index) << 16; }

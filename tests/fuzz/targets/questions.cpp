@@ -93,7 +93,25 @@ void show_overviews(const Trace& trace) {
   }
 }
 
-constexpr std::array kViews = {show_listing, show_overviews};
+/// The walker has short cuts of its own.
+void compare_with_decoder(const Trace& trace) {
+  for (std::size_t submission = 0; submission < trace.submissions().size(); ++submission) {
+    std::uint64_t packets = 0;
+    for (Walker walker{trace, submission}; const Step* step = walker.next_packet(); ++packets) {
+      const Packet& walked = step->packet;
+      const Packet decoded = Decoder{step->ib->dwords, walked.target()}.at(walked.offset());
+      expect(walked.dwords().data() == decoded.dwords().data() && walked.size() == decoded.size() &&
+                 walked.damage() == decoded.damage() && walked.name() == decoded.name(),
+             "the walker frames a packet as the decoder does");
+      expect(step->id.index == packets, "packets are counted in order");
+    }
+    for (Walker walker{trace, submission}; walker.next_packet() != nullptr;)
+      packets -= 1 + walker.skip_fillers();
+    expect(packets == 0, "skipping fillers loses no packet");
+  }
+}
+
+constexpr std::array kViews = {show_listing, show_overviews, compare_with_decoder};
 
 }  // namespace
 

@@ -10,6 +10,7 @@
 #include "analysis/state/point.hpp"
 #include "capture/debugfs/unfinished.hpp"
 #include "codec/assembly/assembler.hpp"
+#include "codec/assembly/disassembler.hpp"
 #include "codec/explain.hpp"
 #include "codec/format.hpp"
 #include "codec/packet_json.hpp"
@@ -37,34 +38,57 @@ void expect_round_trip(std::span<const std::uint32_t> dwords, Target target) {
   expect(std::ranges::equal(assemble(text), dwords), "disassembly assembles to the same dwords", text);
 }
 
+void write_lines(Output& out, const Packet& packet) {
+  for (const Detail detail : {Detail::Brief, Detail::Full})
+    write_packet(out, packet, {packet.offset()}, detail);
+  write_recovery(out, packet, {packet.offset()});
+}
+
+void write_record(Output& out, const Packet& packet) {
+  JsonWriter json{out};
+  write_packet_members(json.begin_record("packet"), packet);
+  json.end_record();
+}
+
+/// In a long output, the text of a packet that comes again is copied.
+void expect_true_copies(std::span<const std::uint32_t> dwords, Target target) {
+  std::string copied;
+  std::string fresh(std::size_t{1} << 16, ' ');
+  Output out{[&copied](std::string_view text) { copied += text; }};
+  (out << fresh).flush();
+  for (const Target each : {target, Target{Generation::Gfx9}, target}) {
+    for (const Packet& packet : Decoder{dwords, each}) {
+      const auto write = [&packet](Output& to) {
+        write_lines(to, packet);
+        write_record(to, packet);
+        write_statements(to, packet.view(), packet.target());
+      };
+      write(out);
+      fresh += render(write);
+    }
+  }
+  out.flush();
+  expect(copied == fresh, "copied text is what would have been written");
+}
+
+/// The choices are each target, each again with some dwords unknown, and then a few for copied text.
 void fuzz_decoder(std::string_view input, std::size_t choice) {
   const std::vector<std::uint32_t> dwords = dwords_in(input);
+  if (choice >= 2 * kTargetCount) return expect_true_copies(dwords, target_for(choice * 5 % kTargetCount));
   const Target target = target_for(choice % kTargetCount);
-  // Past the targets, the choices are the same ones with some dwords unknown.
   const bool has_gaps = choice >= kTargetCount;
-  std::vector<std::uint8_t> unknown(dwords.size());
-  std::ranges::transform(dwords, unknown.begin(), [](std::uint32_t dword) { return dword % 7 == 1; });
+  const std::vector<std::uint8_t> unknown = gaps_in(dwords);
   const Decoder decoder{{dwords, has_gaps ? unknown.data() : nullptr}, target};
 
   Dwords end;
-  expect_harmless(render([&](Output& out) {
-    for (const Packet& packet : decoder) {
-      expect(packet.offset() == end && packet.size() > 0, "each dword is in one packet");
-      end += Dwords{packet.size()};
-      for (const Detail detail : {Detail::Brief, Detail::Full})
-        write_packet(out, packet, {packet.offset()}, detail);
-      write_recovery(out, packet, {packet.offset()});
-      parts_of(packet, 16);
-    }
-  }));
+  for (const Packet& packet : decoder) {
+    expect(packet.offset() == end && packet.size() > 0, "each dword is in one packet");
+    end += Dwords{packet.size()};
+    expect_harmless(render([&](Output& out) { write_lines(out, packet); }));
+    expect_json_lines(render([&](Output& out) { write_record(out, packet); }));
+    parts_of(packet, 16);
+  }
   expect(end == decoder.size(), "the packets end with the stream");
-  expect_json_lines(render([&](Output& out) {
-    JsonWriter json{out};
-    for (const Packet& packet : decoder) {
-      write_packet_members(json.begin_record("packet"), packet);
-      json.end_record();
-    }
-  }));
   if (has_gaps) return;
   expect_round_trip(dwords, target);
   check(dwords, target, {.min_severity = Severity::Note});
@@ -198,7 +222,7 @@ std::vector<FuzzTarget> make_targets() {
   using Input = std::string_view;
   const std::size_t for_dumps = 4 * question_count();
   return {
-      {"decoder", fuzz_decoder, 2 * kTargetCount},
+      {"decoder", fuzz_decoder, 2 * kTargetCount + 4},
       {"walker", fuzz_walker, question_count()},
       {"capture", fuzz_capture, question_count()},
       {"assembler", fuzz_assembler, 2 * kTargetCount},
