@@ -55,20 +55,26 @@ class CaptureCommand final : public Command {
  public:
   void declare(Options& options) override {
     options.arguments("PROGRAM", command_, "After --, the program to run and its arguments");
-    options.text("-o,--output", "FILE", output_, "Where to write the capture (capture.pm4cap)");
+    options.text("-o,--output", "FILE", output_, "Where to write the capture (default: capture.pm4cap)");
     options.text("--virtual", "CHIP", chip_, "Run the real driver on a virtual GPU, such as navi21")
         .suggests(
             [] { return Option::Words{launch::virtual_chips().begin(), launch::virtual_chips().end()}; });
     options.flag("--no-layer", has_no_layer_, "Record only what reaches the kernel, and no Vulkan calls");
     options.flag("--no-shaders", has_no_shaders_, "Do not save shader code and descriptors");
-    options.text("--submissions", "RANGE", submissions_, "Only these, counted from 0: 5, 5-9, 5- or -9");
+    options.text("--submissions", "RANGE", submissions_,
+                 "Only these submissions, counted from 0: 5, 5-9, 5- or -9");
     options.text("--frames", "RANGE", frames_, "Only these frames of a Vulkan program, counted from 0");
+    options.number("--last-frames", "N", last_frames_,
+                   "Flight recorder: keep only the last N to 2N frames, or submissions if it never presents");
+    options.number("--last-mb", "N", last_megabytes_,
+                   "Flight recorder: keep only the end of the run, in a file of at most N megabytes");
     options.flag("--armed", is_armed_, "Record only from SIGUSR1 to SIGUSR2, sent to pm4");
     rings_.declare(options);
     options.examples(
         "  pm4 capture -o cube.pm4cap -- vkcube --c 4\n"
         "  pm4 capture --virtual navi21 -- ./vector_add\n"
         "  pm4 capture --frames 100-102 -- ./game\n"
+        "  pm4 capture --last-frames 100 -o run.pm4cap -- ./game\n"
         "  sudo pm4 capture --ring all -o rings.pm4cap\n"
         "  sudo pm4 capture --watch -o hang.pm4cap");
   }
@@ -76,13 +82,17 @@ class CaptureCommand final : public Command {
   int run() override {
     if (!rings_.is_chosen()) return capture_program();
     if (!(command_.empty() && chip_.empty() && submissions_.empty() && frames_.empty()) || has_no_layer_ ||
-        has_no_shaders_ || is_armed_) {
-      throw Error{"--ring and --watch read the kernel's rings, and take no program or options for one"};
+        has_no_shaders_ || is_armed_ || is_flight_recorder()) {
+      throw Error{
+          "--ring and --watch read the kernel's rings, and take no program or options for one; capture the "
+          "program with a second pm4"};
     }
     return rings_.run(output_);
   }
 
  private:
+  bool is_flight_recorder() const { return last_frames_ || last_megabytes_; }
+
   int capture_program() const {
     if (command_.empty()) throw Error{"name a program to capture, as in: pm4 capture -- vkcube --c 4"};
     const sigset_t signals = hold_signals();
@@ -93,10 +103,14 @@ class CaptureCommand final : public Command {
                      .saves_shaders = !has_no_shaders_,
                      .starts_paused = is_armed_,
                      .submissions = submissions_.empty() ? Range{} : parse_range(submissions_),
-                     .frames = frames_.empty() ? std::nullopt : std::optional{parse_range(frames_)}}};
+                     .frames = frames_.empty() ? std::nullopt : std::optional{parse_range(frames_)},
+                     .last_frames = last_frames_,
+                     .last_megabytes = last_megabytes_}};
     const launch::Result result = supervise(run, signals, is_armed_);
-    if (result.recorded > 0)
-      print_note("captured " + counted(result.recorded, "submission") + " to " + output_);
+    if (result.recorded > 0) {
+      print_note("captured " + counted(result.recorded, "submission") +
+                 (is_flight_recorder() ? ", and kept the latest in " : " to ") + result.path);
+    }
     for (const std::string& note : result.notes) print_note(note);
     return result.status;
   }
@@ -107,6 +121,8 @@ class CaptureCommand final : public Command {
   std::string chip_;
   std::string submissions_;
   std::string frames_;
+  std::optional<std::uint64_t> last_frames_;
+  std::optional<std::uint64_t> last_megabytes_;
   bool has_no_layer_ = false;
   bool has_no_shaders_ = false;
   bool is_armed_ = false;

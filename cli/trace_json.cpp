@@ -34,6 +34,7 @@ void write_submission_record(JsonWriter& json, const Trace& trace, std::size_t i
   json.member("ring", unless_empty(submission.ring)).member("context", submission.context);
   json.member("seq", submission.sequence).member("vmid", submission.vmid);
   json.member("thread", submission.thread).member("frame", submission.frame);
+  if (submission.number_in_run) json.member("number_in_run", submission.number_in_run);
   write_sync_points(json, "waits", submission.waits);
   write_sync_points(json, "signals", submission.signals);
   json.key("dependencies").begin_array();

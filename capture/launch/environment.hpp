@@ -14,7 +14,6 @@ class Environment {
   /// Empty if it is not set.
   std::string get(const std::string& name) const;
   void set(const std::string& name, const std::string& value) { values_[name] = value; }
-  void unset(const std::string& name) { values_.erase(name); }
   /// Leaves a value that the user has chosen.
   void set_default(const std::string& name, const std::string& value) { values_.emplace(name, value); }
   /// To a list with colons.

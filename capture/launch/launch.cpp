@@ -12,6 +12,7 @@
 #include <csignal>
 #include <cstring>
 #include <filesystem>
+#include <utility>
 
 #include <pm4/error.hpp>
 
@@ -27,6 +28,7 @@ namespace {
 /// From the program's folder, in the build tree and once installed.
 constexpr const char* kLibrary = "../lib/pm4/libpm4_capture.so";
 constexpr const char* kLayerFolder = "../lib/pm4/layer";
+constexpr std::uint64_t kMegabyte = 1'000'000;
 constexpr const char* kLayerName = "VK_LAYER_PM4_capture";
 
 void use_layer(Environment& environment) {
@@ -47,21 +49,14 @@ std::vector<char*> pointers_to(std::vector<std::string>& words) {
   return pointers;
 }
 
-void copy_path(const std::string& path, CaptureControl::Path& into) {
+void copy_path(const std::string& path, CaptureControl::Text& into) {
   path.copy(into.data(), into.size() - 1);
 }
 
 }  // namespace
 
 Run::Run(Settings settings) : settings_(std::move(settings)), control_(std::make_shared<CaptureControl>()) {
-  if (settings_.command.empty()) throw Error{"name a program to capture"};
-  if (settings_.frames && !settings_.uses_layer) {
-    throw Error{"frames are counted by the Vulkan layer, so they cannot be chosen without it"};
-  }
-  std::error_code ignored;
-  if (settings_.output == "-" || std::filesystem::is_fifo(settings_.output, ignored)) {
-    throw Error{"a capture cannot be written to a pipe or to standard output; name a file"};
-  }
+  check_settings();
   prepare_environment();
   try {
     share_control();
@@ -73,9 +68,28 @@ Run::Run(Settings settings) : settings_(std::move(settings)), control_(std::make
 }
 
 Run::~Run() {
+  if (!former_output_.empty()) unlink(former_output_.c_str());
   if (control_->recorded > 0) return;
   control_->has_failed = true;  // For processes that the program has left running.
   unlink(control_->draft.data());
+}
+
+void Run::check_settings() const {
+  if (settings_.command.empty()) throw Error{"name a program to capture"};
+  if (settings_.frames && !settings_.uses_layer) {
+    throw Error{"frames are counted by the Vulkan layer, so they cannot be chosen without it"};
+  }
+  std::error_code ignored;
+  const std::filesystem::file_status status = std::filesystem::status(settings_.output, ignored);
+  if (settings_.output == "-" || is_fifo(status)) {
+    throw Error{"a capture cannot be written to a pipe or to standard output; name a file"};
+  }
+  if (settings_.last_frames == 0U || settings_.last_megabytes == 0U) {
+    throw Error{"the flight recorder keeps at least 1 frame or megabyte"};
+  }
+  if ((settings_.last_frames || settings_.last_megabytes) && is_other(status)) {
+    throw Error{"the flight recorder replaces its file again and again, so it cannot write to a device"};
+  }
 }
 
 /// Keeps a file open until the run is over, and returns a path by which the program can open it too.
@@ -90,6 +104,7 @@ std::string Run::hold(int descriptor) {
 
 void Run::share_control() {
   constexpr const char* kFailure = "cannot make memory to share with the program";
+  const std::optional<FileIdentity> standard_error = FileIdentity::of(STDERR_FILENO);
   const int descriptor = memfd_create(CaptureControl::kName, MFD_CLOEXEC);
   if (descriptor < 0) throw_system_error(kFailure);
   void* const memory =
@@ -104,6 +119,11 @@ void Run::share_control() {
   control_->frames = settings_.frames.value_or(Range{});
   control_->selects_frames = settings_.frames.has_value();
   control_->saves_shaders = settings_.saves_shaders;
+  control_->standard_error = standard_error;
+  control_->flight.last_frames = settings_.last_frames.value_or(0);
+  control_->flight.last_bytes =
+      std::min(settings_.last_megabytes.value_or(0), UINT64_MAX / kMegabyte) * kMegabyte;
+  control_->flight.stream = pm4cap::new_stream_id();
   set_recording(!settings_.starts_paused);
 }
 
@@ -132,8 +152,10 @@ void Run::create_output() {
   struct stat status{};
   if (!write_all(descriptor, pm4cap::file_header()) || fstat(descriptor, &status) != 0)
     throw_system_error(failure);
-  control_->file_device = status.st_dev;
-  control_->file_inode = status.st_ino;
+  control_->file = {status.st_dev, status.st_ino};
+  control_->flight.file_mode = status.st_mode & 0777;
+  const std::string former = output + ".old" + std::to_string(unique);
+  if (is_there && !is_special && link(output.c_str(), former.c_str()) == 0) former_output_ = former;
 }
 
 /// LD_PRELOAD has no way to quote a space or a colon, so such a library is named by a descriptor of ours.
@@ -184,28 +206,61 @@ std::optional<Result> Run::poll() {
   if (ended < 0) throw_system_error("cannot wait for " + settings_.command[0]);
   if (ended == 0) return std::nullopt;
 
-  Result result{WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status), recorded()};
+  Result result{WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status), recorded(),
+                settings_.output};
   if (WIFSIGNALED(status)) {
     result.notes.push_back(settings_.command[0] + " was ended by signal " + std::to_string(WTERMSIG(status)) +
                            " (" + strsignal(WTERMSIG(status)) + ")");
   }
-  const char* const draft = control_->draft.data();
   if (result.recorded == 0) {
     result.notes.push_back("nothing was captured: " + why_nothing());
-  } else if (exists(draft) && std::rename(draft, control_->output.data()) != 0) {
-    result.notes.push_back("cannot replace " + settings_.output + ", so the capture is in " + draft);
+  } else if (control_->has_failed) {
+    result.notes.push_back("the capture stops early" + why_failed());
   }
-  if (result.recorded > 0 && control_->has_failed)
-    result.notes.emplace_back("the capture stops early, as said above");
+  settle_output(result);
   if (result.recorded > 0 && control_->saw_user_queue) {
     result.notes.emplace_back("work that went to the program's user-mode queues is not in the capture");
   }
   return result;
 }
 
+void Run::settle_output(Result& result) {
+  const char* const draft = control_->draft.data();
+  const char* const output = control_->output.data();
+  if (control_->flight.is_chosen()) {
+    // A draft that is there now is what a kill left of a copy. A process that runs on makes its own.
+    if (control_->flight.mutex.lock_in_time()) {
+      unlink(draft);
+      control_->flight.mutex.unlock();
+    }
+  } else if (result.recorded > 0 && exists(draft) && std::rename(draft, output) != 0) {
+    result.path = draft;
+    result.notes.push_back("cannot replace " + settings_.output + ", so the capture is in " + draft);
+    return;
+  }
+
+  struct stat status{};
+  const bool is_replaced =
+      control_->flight.has_file ||
+      (stat(output, &status) == 0 && control_->file == FileIdentity{status.st_dev, status.st_ino});
+  const bool is_good = result.recorded > 0 && !control_->has_failed;
+  if (is_good || !is_replaced || former_output_.empty()) return;
+  // From here on the former file is kept, under one name or the other.
+  const std::string former = std::exchange(former_output_, {});
+  if (std::rename(output, draft) == 0) result.path = draft;
+  const bool is_restored = result.path == draft && std::rename(former.c_str(), output) == 0;
+  result.notes.push_back(is_restored ? settings_.output + " is left as it was"
+                                     : "what was in " + settings_.output + " is now in " + former);
+}
+
+std::string Run::why_failed() const {
+  const std::string why = control_->untold_failure.data();
+  return why.empty() ? ", as said above" : ": " + why;
+}
+
 std::string Run::why_nothing() const {
   const CaptureControl& control = *control_;
-  if (control.has_failed) return "capture failed, as said above";
+  if (control.has_failed) return "capture failed" + why_failed();
   if (control.submitted > 0) {
     const std::string made = "the program made " + counted(control.submitted, "submission");
     if (!has_resumed_) return made + ", but recording was never started";
@@ -215,13 +270,11 @@ std::string Run::why_nothing() const {
   }
   if (control.saw_user_queue) {
     return "the program uses user-mode queues, which bypass the kernel's submit call. Unset AMD_USERQ, or "
-           "load "
-           "amdgpu with user_queue=0";
+           "load amdgpu with user_queue=0";
   }
   if (control.saw_device) {
     return "the program used an amdgpu device but submitted nothing to the kernel. Work on user-mode queues, "
-           "as "
-           "with ROCm, cannot be captured";
+           "as with ROCm, cannot be captured";
   }
   if (!control.saw_process) {
     return "the capture library was not loaded. The program may be static, setuid or 32-bit";
@@ -230,8 +283,7 @@ std::string Run::why_nothing() const {
     return "this machine has no amdgpu device. Add --virtual navi21 to run the real driver on a virtual one";
   }
   return "the program did not use an amdgpu device. It may have chosen another GPU or a software renderer, "
-         "or "
-         "left its work to a sandbox, a background process or one that was already running";
+         "or left its work to a sandbox, a background process or one that was already running";
 }
 
 }  // namespace pm4::launch

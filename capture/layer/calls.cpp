@@ -16,14 +16,15 @@ std::uint64_t now_ns() {
 
 }  // namespace
 
-RecordedCall::RecordedCall(VkCommandBuffer handle, Slot slot, const void* arguments) noexcept
+// These two run for every command, so all that they call is inlined, bar what is marked as rare.
+[[gnu::flatten]] RecordedCall::RecordedCall(VkCommandBuffer handle, Slot slot, const void* arguments) noexcept
     : DeviceCall(handle, slot),
       buffer(has_failed.load(std::memory_order_relaxed) ? nullptr : device.find(handle)),
       collector_(buffer != nullptr ? buffer->ibs.growth() : nullptr) {
   if (buffer != nullptr) guarded([&] { buffer->before_call(slot, arguments); });
 }
 
-RecordedCall::~RecordedCall() {
+[[gnu::flatten]] RecordedCall::~RecordedCall() {
   if (buffer != nullptr) guarded([this] { buffer->after_call(); });
 }
 

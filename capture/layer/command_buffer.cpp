@@ -8,16 +8,20 @@ namespace stored = vulkan::stored;
 
 namespace {
 
+[[gnu::noinline]] void begin_label(Recording& recording, const char* name) {
+  recording.open_labels.emplace_back(name != nullptr ? name : "");
+}
+
 void track_labels(Recording& recording, Slot slot, const void* packed) {
-  const auto begin = [&](const char* name) {
-    recording.open_labels.emplace_back(name != nullptr ? name : "");
-  };
   switch (slot) {
     case Slot::vkCmdBeginDebugUtilsLabelEXT:
-      return begin(
+      return begin_label(
+          recording,
           static_cast<const arguments::vkCmdBeginDebugUtilsLabelEXT*>(packed)->pLabelInfo->pLabelName);
     case Slot::vkCmdDebugMarkerBeginEXT:
-      return begin(static_cast<const arguments::vkCmdDebugMarkerBeginEXT*>(packed)->pMarkerInfo->pMarkerName);
+      return begin_label(
+          recording,
+          static_cast<const arguments::vkCmdDebugMarkerBeginEXT*>(packed)->pMarkerInfo->pMarkerName);
     case Slot::vkCmdEndDebugUtilsLabelEXT:
     case Slot::vkCmdDebugMarkerEndEXT:
       if (!recording.open_labels.empty()) return recording.open_labels.pop_back();
@@ -40,7 +44,10 @@ void CommandBuffer::before_reset() {
 }
 
 void CommandBuffer::begin(VkCommandBuffer handle) {
-  recording_ = std::make_shared<Recording>(Recording{number_of(handle), is_secondary, false, objects_});
+  recording_ = std::make_shared<Recording>();
+  recording_->handle = number_of(handle);
+  recording_->is_secondary = is_secondary;
+  recording_->objects = objects_;
   is_recording_ = true;
   ibs.drop_freed();
   ibs.log_writes(recording_->log);

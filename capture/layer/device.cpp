@@ -105,8 +105,13 @@ void Device::add_command_buffers(const VkCommandBufferAllocateInfo& info, const 
 }
 
 CommandBuffer* Device::find(VkCommandBuffer handle) const {
+  const Remembered& last = remembered;
+  const bool is_remembered = last.handle == handle && last.epoch == epoch.load(std::memory_order_acquire);
+  return is_remembered ? last.buffer : look_up(handle);
+}
+
+[[gnu::noinline]] CommandBuffer* Device::look_up(VkCommandBuffer handle) const {
   Remembered& last = remembered;
-  if (last.handle == handle && last.epoch == epoch.load(std::memory_order_acquire)) return last.buffer;
   const std::scoped_lock lock{mutex_};
   const auto found = command_buffers_.find(handle);
   last = {handle, found == command_buffers_.end() ? nullptr : found->second.get(), epoch};

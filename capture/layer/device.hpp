@@ -94,6 +94,7 @@ class Device {
   };
 
   Engine engine_of(std::uint32_t family) const;
+  CommandBuffer* look_up(VkCommandBuffer handle) const;
 
   mutable std::mutex mutex_;
   std::unordered_map<VkCommandPool, Pool> pools_;

@@ -25,28 +25,40 @@ std::uint64_t load_unsigned(const void* place, std::size_t size) {
   }
 }
 
-/// A signed number has its sign in bit 0.
+/// Puts the sign in bit 0.
+std::uint64_t zigzag(std::int64_t value) {
+  return static_cast<std::uint64_t>(value) << 1 ^ static_cast<std::uint64_t>(value >> 63);
+}
+
 std::uint64_t load_number(const Type& type, const void* place) {
   const std::uint64_t bits = load_unsigned(place, type.size);
   if (type.kind != Kind::Signed) return bits;
   const std::size_t unused = 64 - 8 * std::size_t{type.size};
-  const std::int64_t value = static_cast<std::int64_t>(bits << unused) >> unused;
-  return static_cast<std::uint64_t>(value) << 1 ^ static_cast<std::uint64_t>(value >> 63);
+  return zigzag(static_cast<std::int64_t>(bits << unused) >> unused);
 }
 
 }  // namespace
 
 void Encoder::write_arguments(pm4cap::FieldWriter& out, Slot slot, const void* arguments) {
   const Type& type = kArguments[static_cast<std::size_t>(slot)];
-  // Draws and dispatches, which come by the thousand, have only a few plain numbers.
-  if (type.has_only_numbers && type.members.size() <= pm4cap::NumberRun::kCapacity) {
-    pm4cap::NumberRun numbers;
-    for (const Member& member : type.members) {
-      numbers.add(load_number(kTypes[member.type], static_cast<const char*>(arguments) + member.offset));
-    }
-    out.text(numbers.bytes());
-    return;
+  // Draws and dispatches, which come by the thousand, have so few plain numbers that their length is one
+  // byte.
+  constexpr std::size_t kMostNumbers = 12;
+  if (!type.has_only_dwords || type.members.size() > kMostNumbers)
+    return write_any_arguments(out, type, arguments);
+  char* const length = out.room(1 + kMostNumbers * pm4cap::FieldWriter::kMaxNumberSize);
+  char* end = length + 1;
+  for (const Member& member : type.members) {
+    const auto bits = load<std::uint32_t>(static_cast<const char*>(arguments) + member.offset);
+    const bool is_signed = kTypes[member.type].kind == Kind::Signed;
+    end = pm4cap::FieldWriter::put(end, is_signed ? zigzag(static_cast<std::int32_t>(bits)) : bits);
   }
+  *length = static_cast<char>(end - length - 1);
+  out.extend_to(end);
+}
+
+[[gnu::noinline]] void Encoder::write_any_arguments(pm4cap::FieldWriter& out, const Type& type,
+                                                    const void* arguments) {
   arguments_.clear();
   write(arguments_, type, arguments, 0);
   out.text(arguments_.bytes());

@@ -32,6 +32,7 @@ class Encoder {
   };
 
   void write(pm4cap::FieldWriter& out, const Type& type, const void* value, unsigned depth);
+  void write_any_arguments(pm4cap::FieldWriter& out, const Type& type, const void* arguments);
   void write_member(pm4cap::FieldWriter& out, const Member& member, const void* parent, unsigned depth);
   void write_handle(pm4cap::FieldWriter& out, VkObjectType type, std::uint64_t handle);
 

@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "capture/layer/calls.hpp"
+#include "capture/tap/locks.hpp"
 #include "capture/tap/tap.hpp"
 
 namespace pm4::layer {
@@ -30,7 +31,6 @@ struct Instance {
 
 /// It is never destroyed, as programs destroy their instances while they exit.
 struct Instances {
-  std::mutex mutex;
   std::map<void*, Instance> by_key;
 
   static Instances& get() {
@@ -38,7 +38,7 @@ struct Instances {
     return *instances;
   }
   static Instance of(const void* handle) {
-    const std::scoped_lock lock{get().mutex};
+    const auto lock = hold(tap::Lock::Instances);
     const auto found = get().by_key.find(dispatch_key(handle));
     return found == get().by_key.end() ? Instance{} : found->second;
   }
@@ -90,7 +90,6 @@ void learn_driver(Device& device, const Instance& instance, VkPhysicalDevice phy
   for (const VkQueueFamilyProperties& family : families) device.family_engines.push_back(engine_of(family));
   device.habits = habits_of(properties);
   watch_submissions();
-  tap::start_counting_frames();
   device.is_recorded = true;
 }
 
@@ -111,7 +110,7 @@ VKAPI_ATTR VkResult VKAPI_CALL create_instance(const VkInstanceCreateInfo* info,
   look_up(instance.get_queue_families, instance.get_proc_addr, *handle,
           "vkGetPhysicalDeviceQueueFamilyProperties");
   try {
-    const std::scoped_lock lock{Instances::get().mutex};
+    const auto lock = hold(tap::Lock::Instances);
     Instances::get().by_key[dispatch_key(*handle)] = instance;
     return VK_SUCCESS;
   } catch (const std::bad_alloc&) {
@@ -123,7 +122,7 @@ VKAPI_ATTR VkResult VKAPI_CALL create_instance(const VkInstanceCreateInfo* info,
 VKAPI_ATTR void VKAPI_CALL destroy_instance(VkInstance handle, const VkAllocationCallbacks* allocator) {
   const Instance instance = Instances::of(handle);
   {
-    const std::scoped_lock lock{Instances::get().mutex};
+    const auto lock = hold(tap::Lock::Instances);
     Instances::get().by_key.erase(dispatch_key(handle));
   }
   instance.destroy(handle, allocator);

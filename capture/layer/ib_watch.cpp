@@ -7,6 +7,8 @@
 #include <unordered_map>
 #include <utility>
 
+#include "capture/tap/locks.hpp"
+#include "capture/tap/system.hpp"
 #include "trace/vulkan/stored.hpp"
 
 namespace pm4::layer {
@@ -20,7 +22,6 @@ thread_local WatchedIbs* collected = nullptr;
 
 /// It is never destroyed, as buffers are still freed while the program exits.
 struct Registry {
-  std::mutex mutex;
   std::unordered_map<const tap::Buffer*, std::weak_ptr<WatchedIb>> ibs;
 
   static Registry& get() {
@@ -52,16 +53,17 @@ std::shared_ptr<WatchedIb> WatchedIb::adopt(const std::shared_ptr<tap::Buffer>& 
   ib->va_ = mapping.va;
   Registry& registry = Registry::get();
   {
-    const std::scoped_lock lock{registry.mutex};
+    const auto lock = hold(tap::Lock::Ibs);
     if (!registry.ibs.emplace(buffer.get(), ib).second) return nullptr;  // It is not new.
   }
+  tap::fault_in(buffer->dwords());
   zero(ib->dwords_);
   return ib;
 }
 
 void WatchedIb::on_free(const tap::Buffer& buffer) {
   Registry& registry = Registry::get();
-  const std::scoped_lock lock{registry.mutex};
+  const auto lock = hold(tap::Lock::Ibs);
   const auto node = registry.ibs.extract(&buffer);
   if (const std::shared_ptr<WatchedIb> ib = node ? node.mapped().lock() : nullptr) {
     ib->dwords_ = {};
@@ -70,7 +72,7 @@ void WatchedIb::on_free(const tap::Buffer& buffer) {
 }
 
 std::optional<Address> WatchedIb::chain_target() const {
-  const std::scoped_lock lock{Registry::get().mutex};
+  const auto lock = hold(tap::Lock::Ibs);
   return read_chain();
 }
 
@@ -79,15 +81,6 @@ std::optional<Address> WatchedIb::read_chain() const {
   const auto packet = dwords_.subspan(end_ - kIndirectBufferSize);
   if (packet[0] != kIndirectBufferHeader || (packet[3] & kChainBit) == 0) return std::nullopt;
   return Address{packet[1] | std::uint64_t{packet[2]} << 32};
-}
-
-std::size_t WatchedIb::advance() {
-  const std::size_t start = end_;
-  while (const std::size_t length = next_length()) {
-    end_ += length;
-    last_length_ = length;
-  }
-  return end_ - start;
 }
 
 IbCollector::IbCollector(WatchedIbs* into) noexcept : outer_(std::exchange(collected, into)) {}
@@ -112,7 +105,7 @@ void IbWatch::log_writes(pm4cap::FieldWriter& log) {
   if (has_jumped) close_chained();
 }
 
-void IbWatch::close_chained() {
+[[gnu::noinline]] void IbWatch::close_chained() {
   WatchedIbs still_open;
   for (const std::shared_ptr<WatchedIb>& ib : open_) {
     const std::optional<Address> target =

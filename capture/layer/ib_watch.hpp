@@ -7,7 +7,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <span>
 #include <vector>
@@ -45,7 +44,14 @@ class WatchedIb {
     return is_packet && header.length() <= dwords_.size() - end_ ? header.length() : 0;
   }
   /// Steps over new packets, and returns their dwords.
-  std::size_t advance();
+  std::size_t advance() {
+    const std::size_t start = end_;
+    while (const std::size_t length = next_length()) {
+      end_ += length;
+      last_length_ = length;
+    }
+    return end_ - start;
+  }
 
   std::shared_ptr<tap::Buffer> buffer_;
   std::span<volatile std::uint32_t> dwords_;

@@ -9,21 +9,20 @@ namespace pm4::layer {
 namespace {
 
 std::atomic<std::uint64_t> entries_made = 0;
-pm4cap::StreamId stream_with_schema = 0;
+std::uint64_t epoch_with_schema = 0;
 
 }  // namespace
 
 Entry::Entry(pm4cap::RecordType of_type) : type(of_type), id(++entries_made) {}
 
 void Entry::write(pm4cap::Writer& writer) const {
-  if (written_to == writer.stream()) return;
-  written_to = writer.stream();
+  if (std::exchange(written_in, writer.epoch()) == writer.epoch()) return;
   for (const std::shared_ptr<const Entry>& reference : references) reference->write(writer);
   if (bytes.size() <= pm4cap::kMaxRecordSize) writer.add_record(type, id, bytes);
 }
 
 void write_schema(pm4cap::Writer& writer) {
-  if (std::exchange(stream_with_schema, writer.stream()) != writer.stream()) {
+  if (std::exchange(epoch_with_schema, writer.epoch()) != writer.epoch()) {
     writer.add_record(vulkan::stored::kSchema, 0, kSchema);
   }
 }

@@ -25,7 +25,7 @@ struct Entry {
   std::uint64_t id;
   std::string bytes;
   std::vector<std::shared_ptr<const Entry>> references;
-  mutable pm4cap::StreamId written_to = 0;
+  mutable std::uint64_t written_in = 0;  ///< An epoch of the writer.
 };
 
 /// Writes the schema unless the writer has it.

@@ -8,6 +8,7 @@
 
 #include "capture/layer/device.hpp"
 #include "capture/layer/submit_record.hpp"
+#include "capture/tap/locks.hpp"
 #include "capture/tap/tap.hpp"
 
 namespace pm4::layer {
@@ -15,6 +16,8 @@ namespace {
 
 /// Nothing takes from the lists where the driver does not submit by ioctl.
 constexpr std::size_t kMaxWaiting = 1 << 16;
+/// Calls wait for the first submission, or for a flight recorder's next.
+constexpr std::size_t kMaxKeptCalls = 256;
 
 /// The kernel's name for a queue: device, context, engine and ring.
 using KernelQueue = std::tuple<std::size_t, std::optional<std::uint32_t>, Engine, std::uint32_t>;
@@ -111,10 +114,10 @@ class Queues final : public tap::Listener {
     const KernelQueue kernel_queue{submission.device, submission.context, submission.engine,
                                    submission.queue_index};
     std::vector<Address> roots;
-    roots.reserve(submit.contents.roots.size());
-    for (const Root& root : submit.contents.roots) roots.push_back(root.va.value_or(Address{}));
+    roots.reserve(submit.roots.size());
+    for (const Root& root : submit.roots) roots.push_back(root.va.value_or(Address{}));
 
-    const std::scoped_lock lock{mutex};
+    const auto lock = hold(tap::Lock::Queues);
     std::optional<Match> match = match_command_buffers(kernel_queue, roots);
     if (match) {
       queues[match->queue].kernel_queue = kernel_queue;
@@ -139,10 +142,10 @@ class Queues final : public tap::Listener {
     write_submit(current_match->content, writer, submit.parts);
   }
 
-  void on_outcome(const tap::Submit& /*submit*/, const pm4cap::Outcome& outcome) override {
+  void on_outcome(const pm4cap::Outcome& outcome) override {
     const std::unique_ptr<Match> match{std::exchange(current_match, nullptr)};
     if (!match || outcome.is_retried()) return;
-    const std::scoped_lock lock{mutex};
+    const auto lock = hold(tap::Lock::Queues);
     const auto queue = queues.find(match->queue);
     if (queue == queues.end()) return;
     std::deque<PendingBuffer>& pending = queue->second.pending;
@@ -151,14 +154,17 @@ class Queues final : public tap::Listener {
   }
 
   void write_kept_calls(pm4cap::Writer& writer) {
-    std::unique_lock lock{mutex};
+    auto lock = hold(tap::Lock::Queues);
     const auto calls = std::exchange(kept_calls, {});
     lock.unlock();
     write_schema(writer);
-    for (const std::shared_ptr<const Entry>& call : calls) call->write(writer);
+    for (const std::shared_ptr<const Entry>& call : calls) {
+      // A submit went out with its submission, and is to be dropped with it.
+      if (call->written_in == 0) call->write(writer);
+    }
   }
 
-  std::mutex mutex;  ///< It may be taken under the writer's lock, and never the other way round.
+  // Lock::Queues guards these.
   std::map<VkQueue, QueueState> queues;
   std::deque<std::shared_ptr<const Entry>> kept_calls;
 
@@ -201,15 +207,15 @@ class Queues final : public tap::Listener {
   }
 };
 
-void watch_submissions() { tap::add_listener(Queues::get()); }
+void watch_submissions() { tap::set_listener(Queues::get()); }
 
 void add_queue(VkQueue queue, Engine engine) {
-  const std::scoped_lock lock{Queues::get().mutex};
+  const auto lock = hold(tap::Lock::Queues);
   Queues::get().queues.try_emplace(queue, QueueState{engine});
 }
 
 void remove_queue(VkQueue queue) {
-  const std::scoped_lock lock{Queues::get().mutex};
+  const auto lock = hold(tap::Lock::Queues);
   Queues::get().queues.erase(queue);
 }
 
@@ -219,7 +225,7 @@ void SubmitScope::expect(VkQueue queue, std::vector<PendingBuffer> buffers) {
   if (buffers.empty()) return;
   queue_ = queue;
   call_ = buffers[0].call.get();
-  const std::scoped_lock lock{Queues::get().mutex};
+  const auto lock = hold(tap::Lock::Queues);
   QueueState& state = Queues::get().queues[queue];
   if (state.pending.size() > kMaxWaiting) state.pending.clear();
   for (PendingBuffer& buffer : buffers) {
@@ -233,7 +239,7 @@ SubmitScope::~SubmitScope() {
   current_scope = outer_;
   if (!has_reached_kernel_ && !has_failed_) return;
   // The driver is done with this call, so what is left of it will never come.
-  const std::scoped_lock lock{Queues::get().mutex};
+  const auto lock = hold(tap::Lock::Queues);
   const auto queue = Queues::get().queues.find(queue_);
   if (queue == Queues::get().queues.end()) return;
   std::deque<PendingBuffer>& pending = queue->second.pending;
@@ -244,8 +250,8 @@ void keep_queue_call(std::shared_ptr<const Entry> call) {
   if (!tap::is_recording()) return;
   Queues& queues = Queues::get();
   {
-    const std::scoped_lock lock{queues.mutex};
-    if (queues.kept_calls.size() == kMaxWaiting) queues.kept_calls.pop_front();
+    const auto lock = hold(tap::Lock::Queues);
+    if (queues.kept_calls.size() == kMaxKeptCalls) queues.kept_calls.pop_front();
     queues.kept_calls.push_back(std::move(call));
   }
   tap::write([&queues](pm4cap::Writer& writer) { queues.write_kept_calls(writer); });

@@ -30,7 +30,7 @@ std::string summary_of(const SubmitContent& content) {
   pm4cap::FieldWriter out;
   out.number(call_count).number(calls.size());
   for (const std::uint64_t call : calls) out.number(call);
-  return out.bytes();
+  return out.str();
 }
 
 }  // namespace

@@ -31,7 +31,7 @@ struct Type {
   std::span<const Member> members;
   std::uint16_t size;
   Kind kind;
-  bool has_only_numbers;
+  bool has_only_dwords;  ///< Each member is a uint32_t or an int32_t.
   VkObjectType object_type;
 };
 

@@ -10,6 +10,7 @@
 #include <smmintrin.h>
 #endif
 
+#include "capture/tap/locks.hpp"
 #include "capture/tap/system.hpp"
 
 namespace pm4::tap {
@@ -46,7 +47,7 @@ Buffer::~Buffer() {
 }
 
 std::span<std::uint32_t> Buffer::dwords() {
-  const std::lock_guard lock{mutex_};
+  const auto lock = hold(Lock::Mappings);
   const std::optional<int> descriptor = std::exchange(descriptor_, std::nullopt);
   // Touching a buffer that another device exported raises SIGBUS, so only those of known domain are mapped.
   const bool is_mappable = (info_.domains & (BufferInfo::kGtt | BufferInfo::kVram)) != 0 &&
@@ -74,7 +75,7 @@ bool Buffer::read(Bytes offset, std::span<std::uint32_t> into) {
 }
 
 void Buffer::forget_handle() {
-  const std::lock_guard lock{mutex_};
+  const auto lock = hold(Lock::Mappings);
   descriptor_.reset();
 }
 

@@ -2,7 +2,6 @@
 
 #include <atomic>
 #include <cstdint>
-#include <mutex>
 #include <optional>
 #include <span>
 
@@ -35,7 +34,6 @@ class Buffer {
   std::atomic<bool> is_cpu_mapped = false;
 
  private:
-  std::mutex mutex_;
   std::optional<int> descriptor_;  ///< Until the one attempt to map it.
   BufferInfo info_;
   std::uint64_t user_memory_;

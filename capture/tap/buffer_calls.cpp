@@ -5,17 +5,17 @@
 namespace pm4::tap {
 namespace {
 
-std::shared_ptr<Buffer> find_buffer(Session& session, const Card& card, std::uint32_t handle) {
-  const std::lock_guard lock{session.cards_mutex};
+std::shared_ptr<Buffer> find_buffer(const Card& card, std::uint32_t handle) {
+  const auto lock = hold(Lock::Cards);
   return card.find_buffer(handle);
 }
 
 void remove_buffer(Session& session, Card& card, std::uint32_t handle) {
-  const std::shared_ptr<Buffer> buffer = find_buffer(session, card, handle);
+  const std::shared_ptr<Buffer> buffer = find_buffer(card, handle);
   if (!buffer) return;
   buffer->forget_handle();
-  for (Listener* listener : session.listeners()) listener->on_free(buffer);
-  const std::lock_guard lock{session.cards_mutex};
+  if (Listener* const listener = session.listener) listener->on_free(buffer);
+  const auto lock = hold(Lock::Cards);
   card.remove_buffer(handle);
 }
 
@@ -25,7 +25,7 @@ std::shared_ptr<Buffer> add_buffer(const Call& call, Card& card, BufferInfo info
   remove_buffer(call.session, card, info.handle);
   info.id = ++call.session.buffers_made;
   auto buffer = std::make_shared<Buffer>(call.descriptor, info, user_memory);
-  const std::lock_guard lock{call.session.cards_mutex};
+  const auto lock = hold(Lock::Cards);
   card.add_buffer(buffer);
   return buffer;
 }
@@ -35,16 +35,16 @@ void add_mapping(const Call& call, Card& card, const drm_amdgpu_gem_va& request)
                   request.flags};
   std::shared_ptr<Buffer> buffer;
   if (!mapping.is_sparse()) {
-    buffer = find_buffer(call.session, card, request.handle);
+    buffer = find_buffer(card, request.handle);
     if (!buffer) buffer = add_buffer(call, card, {.handle = request.handle});  // It was imported.
     mapping.buffer = buffer->info();
   }
   {
-    const std::lock_guard lock{call.session.cards_mutex};
+    const auto lock = hold(Lock::Cards);
     card.map(mapping);
   }
   if (!buffer) return;
-  for (Listener* listener : call.session.listeners()) listener->on_map(buffer, mapping);
+  if (Listener* const listener = call.session.listener) listener->on_map(buffer, mapping);
 }
 
 }  // namespace
@@ -54,12 +54,11 @@ int create_buffer(const Call& call) {
   const auto request = call.read<drm_amdgpu_gem_create>().in;
   if (const int result = call.pass_on()) return result;
   call.on_card(true, [&](const std::shared_ptr<Card>& card) {
-    const auto buffer = add_buffer(call, *card,
-                                   {.handle = call.read<drm_amdgpu_gem_create>().out.handle,
-                                    .size = Bytes{request.bo_size},
-                                    .domains = static_cast<std::uint32_t>(request.domains),
-                                    .flags = request.domain_flags});
-    for (Listener* listener : call.session.listeners()) listener->on_create(buffer);
+    add_buffer(call, *card,
+               {.handle = call.read<drm_amdgpu_gem_create>().out.handle,
+                .size = Bytes{request.bo_size},
+                .domains = static_cast<std::uint32_t>(request.domains),
+                .flags = request.domain_flags});
   });
   return 0;
 }
@@ -76,14 +75,10 @@ int wrap_user_memory(const Call& call) {
 }
 
 int map_for_cpu(const Call& call) {
-  if (call.session.listeners().empty()) return call.pass_on();
   const std::uint32_t handle = call.read<drm_amdgpu_gem_mmap>().in.handle;
   if (const int result = call.pass_on()) return result;
   call.on_card(false, [&](const std::shared_ptr<Card>& card) {
-    const std::shared_ptr<Buffer> buffer = find_buffer(call.session, *card, handle);
-    if (!buffer) return;
-    buffer->is_cpu_mapped = true;
-    for (Listener* listener : call.session.listeners()) listener->on_cpu_map(buffer);
+    if (const std::shared_ptr<Buffer> buffer = find_buffer(*card, handle)) buffer->is_cpu_mapped = true;
   });
   return 0;
 }
@@ -95,7 +90,7 @@ int map_for_gpu(const Call& call) {
     if (request.operation == AMDGPU_VA_OP_MAP || request.operation == AMDGPU_VA_OP_REPLACE) {
       return add_mapping(call, *card, request);
     }
-    const std::lock_guard lock{call.session.cards_mutex};
+    const auto lock = hold(Lock::Cards);
     if (request.operation == AMDGPU_VA_OP_UNMAP) card->unmap(Address{request.va_address});
     if (request.operation == AMDGPU_VA_OP_CLEAR)
       card->clear(Address{request.va_address}, Bytes{request.map_size});

@@ -1,7 +1,6 @@
 #include "capture/tap/capture_file.hpp"
 
 #include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -20,9 +19,7 @@ constexpr int kHighDescriptor = 900;
 }  // namespace
 
 bool CaptureFile::is_ours(int descriptor) const {
-  struct stat status{};
-  return descriptor >= 0 && fstat(descriptor, &status) == 0 && status.st_dev == control_.file_device &&
-         status.st_ino == control_.file_inode;
+  return descriptor >= 0 && FileIdentity::of(descriptor) == control_.file;
 }
 
 int CaptureFile::open_ours(const char* path) const {

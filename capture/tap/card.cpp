@@ -2,12 +2,15 @@
 
 #include <unistd.h>
 
+#include <utility>
+
 namespace pm4::tap {
 namespace {
 
 using Kind = pm4cap::BufferChange::Kind;
 
 constexpr std::size_t kMaxLoggedChanges = 1 << 15;
+constexpr std::size_t kRememberedFrees = 512;
 
 }  // namespace
 
@@ -43,8 +46,19 @@ void Card::clear(Address va, Bytes size) {
 
 void Card::remove_range(Address va, Bytes size) {
   space_.clear(
-      va, size, [this](const Mapping& removed) { note_mapping(removed, false); },
+      va, size,
+      [this](const Mapping& removed) {
+        note_mapping(removed, false);
+        remember_freed(removed);
+      },
       [this](const Mapping& remnant) { note_mapping(remnant, true); });
+}
+
+void Card::remember_freed(const Mapping& mapping) {
+  if (freed_.mappings().size() >= kRememberedFrees) freed_earlier_ = std::exchange(freed_, {});
+  const auto ignore = [](const Mapping&) {};
+  freed_.clear(mapping.va, mapping.size, ignore, ignore);
+  freed_.map(mapping);
 }
 
 void Card::note_mapping(const Mapping& mapping, bool is_mapped) {
@@ -62,19 +76,26 @@ void Card::log(Kind kind, const Mapping& mapping) {
   if (changes_) changes_->push_back({kind, mapping});
 }
 
+std::vector<pm4cap::BufferChange> Card::whole_map() const {
+  std::vector<pm4cap::BufferChange> changes{{Kind::Unmap, {Address{0}, Bytes{Address::kMask + 1}}}};
+  for (const AddressSpace* freed : {&freed_earlier_, &freed_}) {
+    for (const auto& [va, mapping] : freed->mappings()) {
+      changes.insert(changes.end(), {{Kind::Map, mapping}, {Kind::Unmap, mapping}});
+    }
+  }
+  for (const auto& [va, mapping] : space_.mappings()) changes.push_back({Kind::Map, mapping});
+  return changes;
+}
+
 void Card::write_changes(pm4cap::Writer& writer) {
-  if (written_to_ != writer.stream()) {
+  const std::uint64_t last_epoch = std::exchange(written_in_, writer.epoch());
+  if (last_epoch != written_in_) {
     identity->device.pid = getpid();
     writer.add_device(key_, *identity);
-    if (written_to_) changes_.reset();
-    written_to_ = writer.stream();
   }
-  if (!changes_) {
-    changes_.emplace().push_back({Kind::Unmap, {Address{0}, Bytes{Address::kMask + 1}}});
-    for (const auto& [va, mapping] : space_.mappings()) changes_->push_back({Kind::Map, mapping});
-  }
-  writer.add_buffers(key_, *changes_);
+  writer.add_buffers(key_, changes_ ? std::move(*changes_) : whole_map());
   changes_.emplace();
+  if (last_epoch != written_in_ && last_epoch != 0) writer.add_address_space(key_, whole_map());
 }
 
 }  // namespace pm4::tap

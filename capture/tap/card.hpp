@@ -48,11 +48,17 @@ class Card {
   void log(pm4cap::BufferChange::Kind kind, const Mapping& mapping);
   void note_mapping(const Mapping& mapping, bool is_mapped);
   void remove_range(Address va, Bytes size);
+  void remember_freed(const Mapping& mapping);
+  std::vector<pm4cap::BufferChange> whole_map() const;
 
   std::uint64_t key_;
   std::unordered_map<std::uint32_t, Handle> handles_;
   AddressSpace space_;
-  std::optional<pm4cap::StreamId> written_to_;
+  /// What was unmapped lately, and before that. A fault there should be named a use after free, even if the
+  /// changes themselves have been dropped.
+  AddressSpace freed_;
+  AddressSpace freed_earlier_;
+  std::uint64_t written_in_ = 0;  ///< An epoch of the writer.
   /// Since the last write. When they get too many they are dropped, and the whole map is written instead.
   std::optional<std::vector<pm4cap::BufferChange>> changes_{std::in_place};
 };

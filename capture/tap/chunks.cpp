@@ -70,11 +70,11 @@ void add_ib(const Chunk& chunk, Submit& submit) {
   // In a gang, the job of the last IB leads.
   submit.submission.engine = engine_of_ip(ib.ip_type);
   submit.submission.queue_index = ib.ring;
-  submit.contents.roots.push_back({.engine = submit.submission.engine,
-                                   .va = Address{ib.va_start},
-                                   .size = to_dwords(Bytes{ib.ib_bytes}),
-                                   .is_preamble = (ib.flags & AMDGPU_IB_FLAG_PREAMBLE) != 0,
-                                   .is_constant_engine = (ib.flags & AMDGPU_IB_FLAG_CE) != 0});
+  submit.roots.push_back({.engine = submit.submission.engine,
+                          .va = Address{ib.va_start},
+                          .size = to_dwords(Bytes{ib.ib_bytes}),
+                          .is_preamble = (ib.flags & AMDGPU_IB_FLAG_PREAMBLE) != 0,
+                          .is_constant_engine = (ib.flags & AMDGPU_IB_FLAG_CE) != 0});
 }
 
 void add_dependencies(const Chunk& chunk, std::vector<Dependency>& dependencies) {
@@ -114,7 +114,7 @@ void read_chunks(const drm_amdgpu_cs_in& request, Submit& submit) {
       default: break;
     }
   }
-  for (Root& root : submit.contents.roots) {
+  for (Root& root : submit.roots) {
     if (root.engine == submission.engine) root.engine.reset();
   }
 }

@@ -2,6 +2,10 @@
 
 #include <algorithm>
 
+#include "capture/tap/locks.hpp"
+#include "capture/tap/system.hpp"
+#include "trace/walker.hpp"
+
 namespace pm4::tap {
 
 DwordView LiveMemory::read(Vmid /*vmid*/, Address va, Dwords size) const {
@@ -12,30 +16,34 @@ DwordView LiveMemory::read(Vmid /*vmid*/, Address va, Dwords size) const {
       return block.dwords.view.slice(to_dwords(va - block.va).count, size.count);
     }
   }
-  if (size > to_dwords(Bytes{pm4cap::kMaxRecordSize}) ||
-      size_ + size > to_dwords(Bytes{pm4cap::kMaxSubmissionSize})) {
+  size = std::min(size, kMaxIbSize);
+  if (size_ + size > to_dwords(Bytes{pm4cap::kMaxSubmissionSize})) {
     is_over_limit_ = true;
     return {};
   }
 
-  std::vector<std::uint32_t> dwords;
-  while (dwords.size() < size.count) {
-    const Dwords done{dwords.size()};
-    if (!append_piece(va + done, size - done, dwords)) break;
+  const std::shared_ptr<std::uint32_t[]> owner = std::make_unique_for_overwrite<std::uint32_t[]>(size.count);
+  const std::span copy{owner.get(), size.count};
+  fault_in(copy);
+  Dwords done;
+  while (done < size) {
+    const Dwords piece = read_piece(va + done, copy.subspan(done.count));
+    if (piece.count == 0) break;
+    done += piece;
   }
-  if (dwords.empty()) return {};
-  size_ += Dwords{dwords.size()};
+  if (done.count == 0) return {};
+  size_ += done;
   starts_[va] = blocks_.size();
-  return blocks_.emplace_back(BlockMemory::Block{0, va, SharedDwords::from(std::move(dwords))}).dwords.view;
+  return blocks_.emplace_back(BlockMemory::Block{0, va, {{copy.first(done.count)}, owner}}).dwords.view;
 }
 
 bool LiveMemory::is_mapped(Address va) const {
-  const std::lock_guard lock{mutex_};
+  const auto lock = hold(Lock::Cards);
   return card_->find_mapping(va) != nullptr;
 }
 
 std::optional<std::uint64_t> LiveMemory::cpu_buffer_at(Address va) const {
-  const std::lock_guard lock{mutex_};
+  const auto lock = hold(Lock::Cards);
   const Mapping* const mapping = card_->find_mapping(va);
   const std::shared_ptr<Buffer> buffer =
       mapping == nullptr ? nullptr : card_->find_buffer(mapping->buffer.handle);
@@ -43,7 +51,11 @@ std::optional<std::uint64_t> LiveMemory::cpu_buffer_at(Address va) const {
 }
 
 bool LiveMemory::peek(Address va, Dwords most, std::vector<std::uint32_t>& dwords) const {
-  return cpu_buffer_at(va) && append_piece(va, most, dwords);
+  if (!cpu_buffer_at(va)) return false;
+  const std::size_t start = dwords.size();
+  dwords.resize(start + most.count);
+  dwords.resize(start + read_piece(va, std::span{dwords}.subspan(start)).count);
+  return dwords.size() > start;
 }
 
 void LiveMemory::keep(Address va, std::vector<std::uint32_t> dwords) {
@@ -56,24 +68,19 @@ void LiveMemory::keep(Address va, std::vector<std::uint32_t> dwords) {
 }
 
 /// Copies from the one mapping that holds `va`. An IB may run on into the next.
-bool LiveMemory::append_piece(Address va, Dwords most, std::vector<std::uint32_t>& dwords) const {
-  std::unique_lock lock{mutex_};
+Dwords LiveMemory::read_piece(Address va, std::span<std::uint32_t> into) const {
+  auto lock = hold(Lock::Cards);
   const Mapping* const mapping = card_->find_mapping(va);
-  if (mapping == nullptr) return false;
+  if (mapping == nullptr) return {};
   const std::shared_ptr<Buffer> buffer = card_->find_buffer(mapping->buffer.handle);
   const Bytes offset = mapping->offset + (va - mapping->va);
-  Dwords size = std::min(most, to_dwords(Bytes{mapping->end() - va.value()}));
+  Dwords size = std::min(Dwords{into.size()}, to_dwords(Bytes{mapping->end() - va.value()}));
   lock.unlock();
 
-  if (!buffer || offset >= buffer->info().size) return false;
+  if (!buffer || offset >= buffer->info().size) return {};
   // A mapping covers whole pages, and so may be longer than its buffer.
   size = std::min(size, to_dwords(buffer->info().size - offset));
-  if (size.count == 0) return false;
-  const std::size_t start = dwords.size();
-  dwords.resize(start + size.count);
-  if (buffer->read(offset, std::span{dwords}.subspan(start))) return true;
-  dwords.resize(start);
-  return false;
+  return buffer->read(offset, into.first(size.count)) ? size : Dwords{};
 }
 
 }  // namespace pm4::tap

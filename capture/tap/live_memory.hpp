@@ -1,7 +1,6 @@
 #pragma once
 
 #include <map>
-#include <mutex>
 #include <optional>
 #include <vector>
 
@@ -13,8 +12,7 @@ namespace pm4::tap {
 /// The program's GPU memory during one submission. A read copies from the live buffers, and the copy is kept.
 class LiveMemory final : public Memory {
  public:
-  /// `mutex` guards the card.
-  LiveMemory(std::shared_ptr<const Card> card, std::mutex& mutex) : card_(std::move(card)), mutex_(mutex) {}
+  explicit LiveMemory(std::shared_ptr<const Card> card) : card_(std::move(card)) {}
 
   DwordView read(Vmid vmid, Address va, Dwords size) const override;
   Dwords size() const override { return size_; }
@@ -34,10 +32,9 @@ class LiveMemory final : public Memory {
   bool is_over_limit() const { return is_over_limit_; }
 
  private:
-  bool append_piece(Address va, Dwords most, std::vector<std::uint32_t>& dwords) const;
+  Dwords read_piece(Address va, std::span<std::uint32_t> into) const;
 
   std::shared_ptr<const Card> card_;
-  std::mutex& mutex_;
   mutable std::vector<BlockMemory::Block> blocks_;
   mutable std::map<Address, std::size_t> starts_;
   mutable Dwords size_;

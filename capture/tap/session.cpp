@@ -50,21 +50,13 @@ Session* Session::start() {
   if (control == nullptr) return nullptr;
   control->saw_process = true;
   static Session* const session = new Session{*control};
-  static constexpr auto kUnlock = [] {
-    session->cards_mutex.unlock();
-    session->writer_mutex_.unlock();
-  };
-  pthread_atfork(
-      [] {
-        session->writer_mutex_.lock();
-        session->cards_mutex.lock();
-      },
-      kUnlock,
-      [] {
-        session->writer_.reset();  // The child is a stream of its own.
-        session->has_written_ = false;
-        kUnlock();
-      });
+  static constexpr auto kUnlock = [] { std::ranges::for_each(process_mutexes, &std::mutex::unlock); };
+  pthread_atfork([] { std::ranges::for_each(process_mutexes, &std::mutex::lock); }, kUnlock,
+                 [] {
+                   session->writer_.reset();  // The child is a stream of its own.
+                   session->has_written_ = false;
+                   kUnlock();
+                 });
   return session;
 }
 
@@ -75,7 +67,7 @@ Session* Session::active() {
 }
 
 std::shared_ptr<Card> Session::find_card(int descriptor, bool verify) {
-  const std::lock_guard lock{cards_mutex};
+  const auto lock = hold(Lock::Cards);
   const auto known = descriptors_.find(descriptor);
   if (!verify && known != descriptors_.end() && known->second.card) return known->second.card;
   struct stat status{};
@@ -103,34 +95,36 @@ std::shared_ptr<Card> Session::meet(int descriptor, dev_t device) {
   return std::make_shared<Card>(cards_made_++);
 }
 
-void Session::add_listener(Listener& listener) {
-  const std::lock_guard lock{cards_mutex};
-  if (std::ranges::count(listeners(), &listener) > 0) return;
-  listeners_.at(listener_count_) = &listener;
-  ++listener_count_;
-}
-
 bool Session::wants_frame(std::optional<std::uint64_t> number) const {
   return !control.selects_frames || (number && control.frames.contains(*number));
 }
 
-void Session::write(const std::function<void(pm4cap::Writer&)>& add) {
-  const std::lock_guard lock{writer_mutex_};
+void Session::write(Batch batch, const std::function<void(pm4cap::Writer&)>& add) {
+  const auto lock = hold(Lock::Writer);
   if (control.has_failed) return;
   if (!writer_) writer_.emplace();
-  add(*writer_);
-  if (writer_->pending_size() == 0) return;
-  file_.append(writer_->take());
+  if (control.flight.is_chosen()) {
+    flight_recorder_.write(batch, *writer_, add);
+  } else {
+    add(*writer_);
+    if (writer_->pending().empty()) return;
+    file_.append(writer_->pending());
+  }
+  writer_->clear();
   has_written_ = true;
+}
+
+void Session::end_frame() {
+  if (!control.flight.is_chosen()) return;
+  const auto lock = hold(Lock::Writer);
+  flight_recorder_.end_frame();
 }
 
 void Session::fail(std::string_view why) {
   if (control.has_failed.exchange(true)) return;
-  // In pieces, since it may be memory that ran out.
-  for (const std::string_view piece :
-       {{"pm4: "}, why, {"; capture has stopped, and the program runs on\n"}}) {
-    write_quietly(STDERR_FILENO, piece);
-  }
+  const auto told = write_message({"pm4: ", why, "; capture has stopped, and the program runs on\n"});
+  if (told != control.standard_error)
+    why.copy(control.untold_failure.data(), control.untold_failure.size() - 1);
 }
 
 bool Guard::is_inside() { return is_inside_tap; }

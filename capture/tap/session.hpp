@@ -2,16 +2,15 @@
 
 #include <sys/types.h>
 
-#include <array>
 #include <atomic>
 #include <map>
 #include <memory>
-#include <mutex>
-#include <span>
 
 #include "capture/control.hpp"
 #include "capture/tap/capture_file.hpp"
 #include "capture/tap/card.hpp"
+#include "capture/tap/flight_recorder.hpp"
+#include "capture/tap/locks.hpp"
 #include "capture/tap/tap.hpp"
 
 namespace pm4::tap {
@@ -19,34 +18,31 @@ namespace pm4::tap {
 /// The tap's state in one process. It is never destroyed, as ioctls still come while the program exits.
 class Session {
  public:
-  explicit Session(CaptureControl& shared) : control(shared), file_(shared) {}
+  explicit Session(CaptureControl& shared) : control(shared), file_(shared), flight_recorder_(shared) {}
 
   /// Null unless is_active().
   static Session* active();
 
   /// Null if the descriptor is not amdgpu's. Without `verify`, a descriptor that was amdgpu's is trusted to
-  /// be so still, which saves a system call. Takes `cards_mutex`.
+  /// be so still, which saves a system call. Takes Lock::Cards.
   std::shared_ptr<Card> find_card(int descriptor, bool verify);
-
-  std::span<Listener* const> listeners() const { return {listeners_.data(), listener_count_.load()}; }
-  void add_listener(Listener& listener);
 
   bool wants_frame(std::optional<std::uint64_t> frame) const;
   /// Calls add(writer), under the writer's lock, and appends the result to the file. Throws Error.
-  void write(const std::function<void(pm4cap::Writer&)>& add);
+  void write(Batch batch, const std::function<void(pm4cap::Writer&)>& add);
   bool has_written() const { return has_written_; }
+  /// The program has presented. Throws Error.
+  void end_frame();
   /// Ends the capture in every process, with one warning.
   void fail(std::string_view why);
 
   CaptureControl& control;
-  /// Guards every Card. It may be taken inside write(), and never the other way round.
-  std::mutex cards_mutex;
+  std::atomic<Listener*> listener = nullptr;  ///< Null unless the layer is in use.
   std::atomic<std::uint64_t> buffers_made = 0;
-  std::atomic<bool> counts_frames = false;
   std::atomic<std::uint64_t> frame = 0;
 
  private:
-  struct Descriptor {
+  struct KnownDescriptor {
     dev_t device = 0;
     std::shared_ptr<Card> card;  ///< Null for another driver's.
   };
@@ -54,15 +50,13 @@ class Session {
   static Session* start();
   std::shared_ptr<Card> meet(int descriptor, dev_t device);
 
-  std::map<int, Descriptor> descriptors_;
+  std::map<int, KnownDescriptor> descriptors_;
   std::uint64_t cards_made_ = 0;
-  std::array<Listener*, 8> listeners_{};
-  std::atomic<std::size_t> listener_count_ = 0;
 
-  std::mutex writer_mutex_;
   std::optional<pm4cap::Writer> writer_;
   std::atomic<bool> has_written_ = false;
   CaptureFile file_;
+  FlightRecorder flight_recorder_;
 };
 
 /// Runs work of the tap's own so that the program sees nothing of it: no exception, no change of errno, no

@@ -4,25 +4,25 @@
 #include <chrono>
 #include <utility>
 
-#include <pm4/error.hpp>
-
 #include "capture/tap/chunks.hpp"
 #include "capture/tap/handlers.hpp"
 #include "capture/tap/identity.hpp"
 #include "capture/tap/live_memory.hpp"
-#include "trace/walker.hpp"
+#include "capture/tap/reachable.hpp"
 
 namespace pm4::tap {
 namespace {
 
 /// The number of a submission that the kernel asked this thread to make again.
 thread_local std::optional<std::uint64_t> number_to_retry;
+/// The writer's lock guards it.
+std::uint64_t epoch_with_shader_note = 0;
 
-/// One CS ioctl that is recorded, or that a listener wants to hear of.
+/// One CS ioctl that is recorded, or that the listener wants to hear of.
 class WatchedSubmit {
  public:
   WatchedSubmit(const Call& call, std::shared_ptr<Card> card)
-      : session_(call.session), card_(std::move(card)) {
+      : session_(call.session), card_(std::move(card)), listener_(session_.listener) {
     learn_device(call.descriptor);
     submit_.submission = {.device = card_->key(),
                           .engine_origin = Origin::Input,
@@ -30,69 +30,61 @@ class WatchedSubmit {
                           .thread = gettid(),
                           .frame = current_frame()};
     read_chunks(call.read<drm_amdgpu_cs>().in, submit_);
-    for (Listener* listener : session_.listeners()) listener->on_submit(submit_);
+    if (listener_ != nullptr) listener_->on_submit(submit_);
   }
 
-  void record() {
+  void record(std::uint64_t number) {
     if (!session_.wants_frame(submit_.submission.frame)) return;
-    const auto memory = std::make_shared<LiveMemory>(card_, session_.cards_mutex);
-    submit_.contents.memory = memory;
-    submit_.live_memory = memory.get();
-    copy_ibs();
-    for (Listener* listener : session_.listeners()) listener->on_copied(submit_);
+    const auto memory = std::make_shared<LiveMemory>(card_);
+    const bool has_all_shaders = copy_reachable(submit_, generation_, memory, session_.control.saves_shaders);
 
-    session_.write([&](pm4cap::Writer& writer) {
-      for (Listener* listener : session_.listeners()) listener->on_record(submit_, writer);
+    session_.write(Batch::Submission, [&](pm4cap::Writer& writer) {
+      if (listener_ != nullptr) listener_->on_record(submit_, writer);
+      if (!has_all_shaders && std::exchange(epoch_with_shader_note, writer.epoch()) != writer.epoch()) {
+        writer.add_note(kShaderLimitNote);
+      }
       if (memory->is_over_limit()) writer.add_note("a submission was too large to store all of it");
       {
-        const std::lock_guard lock{session_.cards_mutex};
+        const auto lock = hold(Lock::Cards);
         card_->write_changes(writer);
       }
       const std::chrono::nanoseconds time = std::chrono::steady_clock::now().time_since_epoch();
       key_ = writer.add_submission({.submission = submit_.submission,
                                     .awaits_outcome = true,
                                     .time = static_cast<std::uint64_t>(time.count()),
-                                    .parts = submit_.parts},
-                                   submit_.contents.roots, memory->blocks());
+                                    .parts = submit_.parts,
+                                    .number = number},
+                                   submit_.roots, memory->blocks());
     });
     if (key_) ++session_.control.recorded;
   }
 
   void finish(pm4cap::Outcome outcome) {
     if (is_virtual_) outcome.sequence.reset();  // The virtual device leaves the request in its place.
-    for (Listener* listener : session_.listeners()) listener->on_outcome(submit_, outcome);
+    if (listener_ != nullptr) listener_->on_outcome(outcome);
     if (!key_) return;
     if (outcome.is_retried()) --session_.control.recorded;
-    session_.write([&](pm4cap::Writer& writer) { writer.add_outcome(*key_, outcome); });
+    session_.write(Batch::Outcome, [&](pm4cap::Writer& writer) { writer.add_outcome(*key_, outcome); });
   }
 
  private:
   void learn_device(int descriptor) {
-    std::unique_lock lock{session_.cards_mutex};
+    auto lock = hold(Lock::Cards);
     if (!card_->identity) {
       lock.unlock();
       pm4cap::DeviceRecord identity = identify(descriptor);
       lock.lock();
       card_->identity = std::move(identity);
     }
-    submit_.gpu = card_->identity->device.gpu;
+    generation_ = card_->identity->device.gpu.generation;
     is_virtual_ = card_->identity->device.is_virtual;
-  }
-
-  /// The memory keeps whatever the walk reads.
-  void copy_ibs() const {
-    Walker walker{submit_.gpu.generation, submit_.submission.engine,
-                  std::make_shared<Contents>(submit_.contents)};
-    try {
-      while (walker.next() != nullptr) continue;
-    } catch (const Error&) {
-      return;  // The walk is too long. Whoever reads the capture is told the same.
-    }
   }
 
   Session& session_;
   std::shared_ptr<Card> card_;
+  Listener* listener_;
   Submit submit_;
+  Generation generation_{};
   bool is_virtual_ = false;
   std::optional<std::uint64_t> key_;
 };
@@ -106,11 +98,11 @@ int submit(const Call& call) {
   call.on_card(false, [&](const std::shared_ptr<Card>&) {
     number = number_to_retry ? *std::exchange(number_to_retry, std::nullopt) : control.submitted++;
     const bool is_wanted = !control.is_paused && control.submissions.contains(*number);
-    if (!is_wanted && call.session.listeners().empty()) return;
+    if (!is_wanted && call.session.listener == nullptr) return;
     std::shared_ptr<Card> card = call.session.find_card(call.descriptor, true);
     if (!card) return;
     watched = std::make_unique<WatchedSubmit>(call, std::move(card));
-    if (is_wanted) watched->record();
+    if (is_wanted) watched->record(*number);
   });
 
   const int result = call.pass_on();

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <linux/kcmp.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -16,6 +17,24 @@
 #include "trace/file.hpp"
 
 namespace pm4::tap {
+namespace {
+
+constinit std::optional<FileIdentity> first_standard_error;
+
+[[gnu::constructor]] void remember_standard_error() {
+  const int error = errno;
+  first_standard_error = FileIdentity::of(STDERR_FILENO);
+  errno = error;
+}
+
+}  // namespace
+
+void Descriptor::reset(int number) {
+  const int error = errno;
+  if (number_ >= 0) close(number_);
+  number_ = number;
+  errno = error;
+}
 
 int next_ioctl(int descriptor, unsigned long request, void* argument) {
   using Ioctl = int (*)(int, unsigned long, ...);
@@ -45,7 +64,14 @@ bool write_quietly(int descriptor, std::string_view bytes) {
   return is_written;
 }
 
-void warn(std::string_view message) { write_quietly(STDERR_FILENO, "pm4: " + std::string{message} + '\n'); }
+std::optional<FileIdentity> write_message(std::initializer_list<std::string_view> pieces) {
+  if (!first_standard_error || FileIdentity::of(STDERR_FILENO) != first_standard_error) return std::nullopt;
+  // In pieces, since it may be memory that ran out.
+  for (const std::string_view piece : pieces) write_quietly(STDERR_FILENO, piece);
+  return first_standard_error;
+}
+
+void warn(std::string_view message) { write_message({"pm4: ", message, "\n"}); }
 
 bool copy_from_program(std::span<const iovec> from, std::span<const iovec> to) {
   for (std::size_t first = 0; first < from.size(); first += IOV_MAX) {
@@ -60,6 +86,15 @@ bool copy_from_program(std::span<const iovec> from, std::span<const iovec> to) {
     if (!is_forbidden && static_cast<std::size_t>(copied) != size) return false;
   }
   return true;
+}
+
+void fault_in(std::span<std::uint32_t> dwords) {
+  constexpr std::size_t kWorthACall = 64 << 10;
+  if (dwords.size_bytes() < kWorthACall) return;
+  const std::size_t lead =
+      reinterpret_cast<std::uintptr_t>(dwords.data()) % static_cast<std::size_t>(getpagesize());
+  // It is only a hint, which older kernels and a card's memory refuse.
+  madvise(reinterpret_cast<char*>(dwords.data()) - lead, lead + dwords.size_bytes(), MADV_POPULATE_WRITE);
 }
 
 bool is_same_file(int a, int b) { return syscall(SYS_kcmp, gettid(), gettid(), KCMP_FILE, a, b) == 0; }

@@ -4,8 +4,11 @@
 
 namespace pm4::tap {
 
-void add_listener(Listener& listener) {
-  if (Session* const session = Session::active()) session->add_listener(listener);
+void set_listener(Listener& listener) {
+  Session* const session = Session::active();
+  if (session == nullptr) return;
+  session->listener = &listener;
+  session->control.saw_frames = true;
 }
 
 bool is_active() { return Session::active() != nullptr; }
@@ -16,29 +19,24 @@ bool is_recording() {
          session->control.submissions.contains(session->control.submitted);
 }
 
-bool may_record_later() {
-  const Session* const session = Session::active();
-  if (session == nullptr) return false;
-  const CaptureControl& control = session->control;
-  return control.submitted <= control.submissions.last && session->frame <= control.frames.last;
-}
-
-void start_counting_frames() {
-  if (Session* const session = Session::active()) session->control.saw_frames = session->counts_frames = true;
-}
-
 void end_frame() {
-  if (Session* const session = Session::active()) ++session->frame;
+  Session* const session = Session::active();
+  if (session == nullptr) return;
+  // The flight recorder may cut here, and the new frame's first submission must come after that.
+  Guard::run(*session, [&] { session->end_frame(); });
+  ++session->frame;
 }
 
 std::optional<std::uint64_t> current_frame() {
   const Session* const session = Session::active();
-  return session != nullptr && session->counts_frames ? std::optional{session->frame.load()} : std::nullopt;
+  return session != nullptr && session->listener != nullptr ? std::optional{session->frame.load()}
+                                                            : std::nullopt;
 }
 
 void write(const std::function<void(pm4cap::Writer&)>& add) {
   Session* const session = Session::active();
-  if (session != nullptr && session->has_written()) Guard::run(*session, [&] { session->write(add); });
+  if (session != nullptr && session->has_written())
+    Guard::run(*session, [&] { session->write(Batch::Calls, add); });
 }
 
 }  // namespace pm4::tap

@@ -32,6 +32,7 @@ std::string describe(const Submission& submission) {
     if (submission.vmid) out << ", VMID " << *submission.vmid;
     if (submission.sequence) out << ", seq " << *submission.sequence;
     if (submission.frame) out << ", frame " << *submission.frame;
+    if (submission.number_in_run) out << ", number " << *submission.number_in_run << " of the run";
   });
 }
 

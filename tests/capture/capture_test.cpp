@@ -115,7 +115,7 @@ TEST(CaptureFile, HandsBackWhatExtensionsStored) {
   pm4cap::Writer writer;
   writer.add_record(kType, 42, bytes);
   writer.add_submission({.parts = {{kType, writer.add_blob("part")}}}, {}, {});
-  EXPECT_LT(writer.pending_size(), 1000);
+  EXPECT_LT(writer.pending().size(), 1000);
 
   const auto archive = reopen(writer).archive;
   const pm4cap::Record& record = archive->records(kType).at(0);

@@ -158,7 +158,7 @@ TEST_F(TamperedModel, SecondariesThatMultiplyAreRefused) {
     out.number(1).text("").number(1).number(0).number(2).number(i - 1).number(i - 1).text(log.bytes());
   }
   out.number(1).number(kBuffers - 1).number(0).number(0);
-  EXPECT_THAT([&] { map(out.bytes()); }, testing::ThrowsMessage<Error>(testing::HasSubstr("too many")));
+  EXPECT_THAT([&] { map(out.str()); }, testing::ThrowsMessage<Error>(testing::HasSubstr("too many")));
 }
 
 }  // namespace

@@ -133,12 +133,12 @@ class Generator:
         return f"  {{{functions}, {place}, Shape::{member.shape.title()}, {member.indirections}}},"
 
     def type_row(self, entry: Type, first_member: int) -> str:
-        has_only_numbers = all(
-            member.shape == "value" and self.table.types[member.type].kind not in ("struct", "handle")
+        has_only_dwords = all(
+            member.shape == "value" and self.table.types[member.type].c_name in ("uint32_t", "int32_t")
             for member in entry.members
         )
         members = f"{{kMembers + {first_member}, {len(entry.members)}}}"
-        kind = f"Kind::{entry.kind.title()}, {str(has_only_numbers).lower()}"
+        kind = f"Kind::{entry.kind.title()}, {str(has_only_dwords).lower()}"
         return f"  {{{members}, sizeof({entry.c_name}), {kind}, {entry.object_type}}},"
 
     def schema(self) -> Iterator[str]:

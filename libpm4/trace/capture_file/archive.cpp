@@ -1,22 +1,14 @@
 #include "trace/capture_file/archive.hpp"
 
-#include <zstd.h>
-
-#include <cstring>
-
 #include <pm4/error.hpp>
+
+#include "trace/capture_file/compression.hpp"
 
 namespace pm4::pm4cap {
 namespace {
 
 constexpr std::size_t kCacheSize = std::size_t{16} << 20;
 constexpr std::size_t kCacheEntryCost = 128;
-
-bool decompress(std::string_view stored, char* into, std::size_t size) {
-  thread_local const std::unique_ptr<ZSTD_DCtx, std::size_t (*)(ZSTD_DCtx*)> context{ZSTD_createDCtx(),
-                                                                                     ZSTD_freeDCtx};
-  return context && ZSTD_decompressDCtx(context.get(), into, size, stored.data(), stored.size()) == size;
-}
 
 }  // namespace
 
@@ -46,9 +38,7 @@ Payload Archive::unpack(const Record& record) const {
   if (!record.is_intact()) throw fail(" fails its checksum");
   const std::size_t size = record.header.size;
   const std::shared_ptr<char[]> bytes = std::make_unique_for_overwrite<char[]>(size);
-  if (record.header.compression == Compression::None) {
-    std::memcpy(bytes.get(), record.stored.data(), size);
-  } else if (!decompress(record.stored, bytes.get(), size)) {
+  if (!decompress(record.header.compression, record.stored, {bytes.get(), size})) {
     throw fail(" does not unpack to the size that it claims");
   }
   return {{bytes.get(), size}, bytes};
@@ -65,7 +55,8 @@ Payload Archive::blob(BlobId id) const {
 
   const std::lock_guard lock{cache_mutex_};
   if (cached_size_ > kCacheSize) {
-    cache_.clear();
+    // What is still in use costs nothing to keep, and the next submission often has it too.
+    std::erase_if(cache_, [](const auto& entry) { return entry.second.owner.use_count() == 1; });
     cached_size_ = 0;
   }
   cache_.emplace(id, payload);

@@ -9,20 +9,14 @@ namespace {
 
 void check_size(const Archive& archive, const SubmissionRecord& record) {
   std::size_t total = 0;
-  const auto add = [&](const StoredDwords& stored) {
-    for (const std::optional<BlobId> id : {std::optional{stored.dwords}, stored.unknown}) {
-      const Record* const blob = id ? archive.find_blob(*id) : nullptr;
-      if (blob == nullptr) continue;
-      total += blob->header.size;
-      if (total > kMaxSubmissionSize) {
-        throw Error{describe(*blob) + " takes a submission past the limit of 512 MiB"};
-      }
+  record.for_each_dwords_blob([&](BlobId id) {
+    const Record* const blob = archive.find_blob(id);
+    if (blob == nullptr) return;
+    total += blob->header.size;
+    if (total > kMaxSubmissionSize) {
+      throw Error{describe(*blob) + " takes a submission past the limit of 512 MiB"};
     }
-  };
-  for (const StoredRoot& root : record.roots) {
-    if (root.dwords) add(*root.dwords);
-  }
-  for (const StoredBlock& block : record.blocks) add(block.dwords);
+  });
 }
 
 /// Empty if the blobs are absent, which was noted on opening. Damage that shows only now is put in `damage`.

@@ -3,6 +3,7 @@
 // The fields that payloads are made of: LEB128 numbers, 8-byte ids, and text with its length in front.
 
 #include <cstdint>
+#include <cstdlib>
 #include <cstring>
 #include <limits>
 #include <optional>
@@ -19,46 +20,55 @@ std::string_view bytes_of(std::span<T> values) {
   return {reinterpret_cast<const char*>(values.data()), values.size_bytes()};
 }
 
-/// Numbers that are gathered on the stack and appended at once, which is quicker than one by one.
-class NumberRun {
- public:
-  static constexpr std::size_t kCapacity = 12;
-
-  void add(std::uint64_t value) {
-    for (; value >= 0x80; value >>= 7) bytes_[size_++] = static_cast<char>(value | 0x80);
-    bytes_[size_++] = static_cast<char>(value);
-  }
-  std::string_view bytes() const { return {bytes_, size_}; }
-
- private:
-  char bytes_[kCapacity * 10];
-  std::size_t size_ = 0;
-};
-
+/// The layer calls this several times for each Vulkan call. A std::string would cost as much as the driver
+/// does, by keeping its terminator and by copying itself to grow.
 class FieldWriter {
  public:
-  FieldWriter& number(std::uint64_t value) {
-    for (; value >= 0x80; value >>= 7) bytes_.push_back(static_cast<char>(value | 0x80));
-    bytes_.push_back(static_cast<char>(value));
-    return *this;
+  static constexpr std::size_t kMaxNumberSize = 10;
+
+  /// Stores a number in room(), and returns its end.
+  static char* put(char* place, std::uint64_t value) {
+    for (; value >= 0x80; value >>= 7) *place++ = static_cast<char>(value | 0x80);
+    *place++ = static_cast<char>(value);
+    return place;
   }
+
+  FieldWriter() = default;
+  FieldWriter(const FieldWriter&) = delete;
+  FieldWriter& operator=(const FieldWriter&) = delete;
+  ~FieldWriter() { std::free(begin_); }
+
+  FieldWriter& number(std::uint64_t value) { return extend_to(put(room(kMaxNumberSize), value)); }
   FieldWriter& optional(std::optional<std::uint64_t> value) {
     return value ? number(1).number(*value) : number(0);
   }
-  FieldWriter& id(std::uint64_t value) {
-    bytes_ += bytes_of(std::span{&value, 1});
-    return *this;
+  FieldWriter& id(std::uint64_t value) { return raw(bytes_of(std::span{&value, 1})); }
+  FieldWriter& text(std::string_view value) { return number(value.size()).raw(value); }
+  FieldWriter& raw(std::string_view value) {
+    char* const place = room(value.size());
+    return extend_to(place + value.copy(place, value.size()));
   }
-  FieldWriter& text(std::string_view value) {
-    number(value.size()).bytes_ += value;
+
+  /// The end of the bytes, with at least `size` more free behind it. extend_to() keeps what was put there.
+  char* room(std::size_t size) {
+    if (static_cast<std::size_t>(limit_ - end_) < size) grow(size);
+    return end_;
+  }
+  FieldWriter& extend_to(char* end) {
+    end_ = end;
     return *this;
   }
 
-  const std::string& bytes() const { return bytes_; }
-  void clear() { bytes_.clear(); }
+  std::string_view bytes() const { return {begin_, end_}; }
+  std::string str() const { return {begin_, end_}; }
+  void clear() { end_ = begin_; }
 
  private:
-  std::string bytes_;
+  void grow(std::size_t more);
+
+  char* begin_ = nullptr;
+  char* end_ = nullptr;
+  char* limit_ = nullptr;
 };
 
 /// Throws Error if a field is cut short or does not fit its type.

@@ -5,6 +5,7 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <string>
 #include <string_view>
 
 namespace pm4::pm4cap {
@@ -28,11 +29,18 @@ enum class RecordType : std::uint16_t {
   Outcome = 5,
   Attachment = 6,
   Note = 7,
+  Window = 8,
+  AddressSpace = 9,
   /// From here on, types belong to extensions. 0x100 to 0x1ff are the Vulkan layer's.
   FirstExtension = 0x100,
 };
 
-enum class Compression : std::uint16_t { None, Zstd };
+/// Whether a record is read when the file is opened. Those are never compressed.
+constexpr bool is_index_record(RecordType type) {
+  return type > RecordType::Blob && type <= RecordType::AddressSpace;
+}
+
+enum class Compression : std::uint16_t { None, Zstd, ZstdOfDifferences };
 
 /// Tells apart the writers of a file, which is to say its processes. It is random.
 using StreamId = std::uint64_t;
@@ -56,9 +64,14 @@ struct RecordHeader {
   std::uint64_t checksum;         ///< Of the stored payload.
   std::uint64_t header_checksum;  ///< Of all the above.
 
+  /// Fills in the marker and the checksums.
+  void seal(std::string_view stored);
   std::uint64_t compute_header_checksum() const;
 };
 static_assert(sizeof(RecordHeader) == 48);
+
+/// What a capture file starts with.
+std::string file_header();
 
 /// XXH3, 64 bits.
 std::uint64_t hash(std::string_view bytes);

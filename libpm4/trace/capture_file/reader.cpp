@@ -7,10 +7,12 @@
 #include <utility>
 
 #include "codec/text.hpp"
+#include "trace/capture_file/budget.hpp"
 #include "trace/capture_file/contents.hpp"
-#include "trace/capture_file/extensions.hpp"
 #include "trace/capture_file/fields.hpp"
 #include "trace/capture_file/scanner.hpp"
+#include "trace/vulkan/recording.hpp"
+#include "trace/vulkan/stored.hpp"
 
 namespace pm4 {
 namespace pm4cap {
@@ -21,8 +23,11 @@ constexpr Dwords kWorthSharing{1 << 16};
 
 /// What the loaders of a trace share.
 struct Source {
+  Source(std::shared_ptr<const Archive> of, const FileBytes& file) : archive(std::move(of)), budget(file) {}
+
   std::shared_ptr<const Archive> archive;
-  std::vector<ContentsHook> hooks;
+  Budget budget;
+  std::shared_ptr<const vulkan::Recording> vulkan;  ///< May be null.
   mutable std::mutex mutex;
   mutable std::map<std::size_t, std::weak_ptr<const Memory>> large_memories;  ///< By submission.
 
@@ -46,13 +51,12 @@ struct Source {
   }
 
   std::shared_ptr<const Contents> load(std::size_t submission, std::string_view payload) const {
+    budget.spend_on(submission);
     Contents contents = unpack(submission, decode_submission(payload));
-    for (const ContentsHook& hook : hooks) {
-      try {
-        hook(archive->submissions()[submission], contents);
-      } catch (const Error& error) {
-        show_damage(contents, error.what());
-      }
+    try {
+      if (vulkan) contents.vulkan = vulkan->load(submission);
+    } catch (const Error& error) {
+      show_damage(contents, error.what());
     }
     return std::make_shared<const Contents>(std::move(contents));
   }
@@ -63,28 +67,36 @@ class Reader {
   explicit Reader(const FileBytes& file) : file_(file), archive_(std::make_shared<Archive>(file)) {}
 
   Capture read() && {
-    for (RecordScanner scanner{file_.bytes, [this](const std::string& text) { note(text); }};
-         const std::optional<Record> record = scanner.next();) {
-      try_to_read(*record, &Reader::index);
-    }
+    while (const std::optional<Record> record = scanner_.next()) try_to_read(*record, &Reader::index);
     // Only now is it known which submissions the kernel turned away.
     for (const Record& record : timeline_) {
-      try_to_read(record,
-                  record.header.type == RecordType::Buffers ? &Reader::add_buffers : &Reader::add_submission);
+      const bool is_submission = record.header.type == RecordType::Submission;
+      try_to_read(record, is_submission ? &Reader::add_submission : &Reader::add_buffers);
     }
+    for (const Attachment& attachment : archive_->attachments()) {
+      source_->budget.count_attachment(*archive_, attachment.blob);
+    }
+    if (has_dropped_) note_dropped();
     if (out_of_memory_ > 0) {
       note("left out: " + counted(out_of_memory_, "attempt") +
            " to submit for which the kernel had no memory");
     }
     if (notes_ > kMaxNotes) trace_.notes.push_back(counted(notes_ - kMaxNotes, "more note") + " left out");
     trace_.format = "pm4cap";
-    source_->archive = archive_;
-    source_->hooks = open_extensions(archive_, trace_);
+    if (!archive_->records(vulkan::stored::kSchema).empty()) {
+      trace_.vulkan = source_->vulkan = std::make_shared<const vulkan::Recording>(archive_, trace_.notes);
+    }
     return {std::move(trace_), archive_};
   }
 
  private:
   using Key = std::pair<StreamId, std::uint64_t>;
+
+  struct DeviceState {
+    std::shared_ptr<BufferMap> buffers;
+    RecordType latest = RecordType::Device;  ///< Of its records that were applied.
+    bool has_submitted = false;
+  };
 
   static Key key_of(const Record& record) { return {record.header.stream, record.header.key}; }
 
@@ -92,9 +104,22 @@ class Reader {
     if (++notes_ <= kMaxNotes) trace_.notes.push_back(text);
   }
 
+  /// It comes first, whatever else there is to say.
+  void note_dropped() {
+    std::string text = "this is the end of a longer run: the flight recorder dropped what came before";
+    if (!trace_.submissions().empty() && trace_.submissions()[0].number_in_run) {
+      text += ". Submission 0 here is number " + std::to_string(*trace_.submissions()[0].number_in_run) +
+              " of the run";
+      if (trace_.submissions()[0].frame) text += "; frames keep their numbers";
+    }
+    trace_.notes.insert(trace_.notes.begin(), text);
+  }
+
   void try_to_read(const Record& record, void (Reader::*step)(const Record&)) {
     try {
       (this->*step)(record);
+    } catch (const OverBudget&) {
+      throw;
     } catch (const Error& error) {
       note(describe(record) + " is left out: " + error.what());
     }
@@ -104,14 +129,24 @@ class Reader {
     switch (record.header.type) {
       case RecordType::Device: add_device(key_of(record), decode_device(record.stored).device); break;
       case RecordType::Buffers:
+      case RecordType::AddressSpace:
       case RecordType::Submission: timeline_.push_back(record); break;
       case RecordType::Outcome: outcomes_[key_of(record)] = decode_outcome(record.stored); break;
       case RecordType::Attachment:
         archive_->add(Attachment{std::string{FieldReader{record.stored}.text()}, record.header.key});
         break;
       case RecordType::Note: note(std::string{FieldReader{record.stored}.text()}); break;
-      default: archive_->add(record);
+      case RecordType::Window: apply_window(record); break;
+      default:
+        if (record.header.type >= RecordType::FirstExtension) source_->budget.count_extension(record);
+        archive_->add(record);
     }
+  }
+
+  void apply_window(const Record& record) {
+    const Window window = decode_window(record.stored);
+    scanner_.expect_end(record.position - kFileHeaderSize + window.length);
+    has_dropped_ |= window.has_dropped;
   }
 
   /// The index of the device, which may have been known before.
@@ -119,16 +154,21 @@ class Reader {
     const auto [known, is_new] = devices_.try_emplace(key, trace_.devices.size());
     if (is_new) {
       trace_.devices.push_back(std::move(device));
-      buffers_.emplace_back();
+      states_.emplace_back();
     }
     return known->second;
   }
 
   void add_buffers(const Record& record) {
-    const std::vector<BufferChange> changes = decode_buffers(record.stored);
     const std::size_t device = add_device(key_of(record), {});
-    std::shared_ptr<BufferMap>& buffers = buffers_[device];
-    if (!buffers) trace_.devices[device].buffers = buffers = std::make_shared<BufferMap>();
+    auto& [buffers, latest, has_submitted] = states_[device];
+    const bool is_restated = record.header.type == RecordType::AddressSpace;
+    if (is_restated && has_submitted) return;
+    const std::vector<BufferChange> changes = decode_buffers(record.stored);
+    if (!buffers || (is_restated && latest != RecordType::AddressSpace)) {
+      trace_.devices[device].buffers = buffers = std::make_shared<BufferMap>();
+    }
+    latest = record.header.type;
     for (const auto& [kind, mapping] : changes) {
       if (kind == BufferChange::Kind::Map) {
         buffers->map(mapping, trace_.submissions().size());
@@ -143,6 +183,9 @@ class Reader {
     const std::size_t index = trace_.submissions().size();
     if (stored.awaits_outcome && !apply_outcome(record, stored.submission)) return;
     stored.submission.device = add_device({record.header.stream, stored.submission.device}, {});
+    states_[stored.submission.device].has_submitted = true;
+    if (has_dropped_) stored.submission.number_in_run = stored.number;
+    source_->budget.count_submission(*archive_, stored);
     archive_->add(SubmissionParts{index, record.header.stream, std::move(stored.parts)});
     trace_.add(std::move(stored.submission),
                [source = source_, index, payload = record.stored] { return source->load(index, payload); });
@@ -168,15 +211,17 @@ class Reader {
   }
 
   const FileBytes& file_;
+  RecordScanner scanner_{file_.bytes, [this](const std::string& text) { note(text); }};
   Trace trace_;
   std::shared_ptr<Archive> archive_;
-  std::shared_ptr<Source> source_ = std::make_shared<Source>();
+  std::shared_ptr<Source> source_ = std::make_shared<Source>(archive_, file_);
   std::map<Key, std::size_t> devices_;
-  std::vector<std::shared_ptr<BufferMap>> buffers_;
+  std::vector<DeviceState> states_;
   std::map<Key, Outcome> outcomes_;
   std::vector<Record> timeline_;
   std::size_t notes_ = 0;
   std::size_t out_of_memory_ = 0;
+  bool has_dropped_ = false;
 };
 
 }  // namespace

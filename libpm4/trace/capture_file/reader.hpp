@@ -20,7 +20,7 @@ struct Capture {
 };
 
 /// Reads a capture's index; dwords are unpacked when a submission is loaded. Damage becomes notes. Throws
-/// Error if the file is no capture, or is of a later version.
+/// Error if the file is no capture, is of a later version, or unpacks to far more than a real one does.
 Capture open_capture(const FileBytes& file);
 
 }  // namespace pm4

@@ -49,6 +49,14 @@ auto read_list(FieldReader& in, Read read) {
   return items;
 }
 
+/// A name is shown again for each submission, so a huge one would multiply.
+std::string_view read_name(FieldReader& in) {
+  constexpr std::size_t kMaxNameSize = 4096;
+  const std::string_view name = in.text();
+  if (name.size() > kMaxNameSize) throw Error{"a name is longer than the limit of 4096 bytes"};
+  return name;
+}
+
 void write_sync_point(FieldWriter& out, const SyncPoint& sync) {
   out.number(sync.handle).optional(sync.point);
 }
@@ -99,7 +107,7 @@ StoredRoot read_root(FieldReader& in) {
   root.vmid = in.number<Vmid>();
   for (Dwords* field : {&root.size, &root.ring_start, &root.ring_size})
     *field = Dwords{in.number<std::uint32_t>()};
-  root.label = in.text();
+  root.label = read_name(in);
   if (in.number<bool>()) stored.dwords = read_dwords(in);
   return stored;
 }
@@ -140,7 +148,7 @@ std::string encode(const DeviceRecord& record) {
   out.number(code_of(kOrigins, device.gpu_origin)).number(record.family).number(record.external_revision);
   out.optional(device.pci_id).text(device.name).number(device.is_virtual);
   out.optional(device.pid).text(device.process);
-  return out.bytes();
+  return out.str();
 }
 
 DeviceRecord decode_device(std::string_view payload) {
@@ -152,10 +160,10 @@ DeviceRecord decode_device(std::string_view payload) {
   record.family = in.number<std::uint32_t>();
   record.external_revision = in.number<std::uint32_t>();
   device.pci_id = in.optional<std::uint32_t>();
-  device.name = in.text();
+  device.name = read_name(in);
   device.is_virtual = in.number<bool>();
   device.pid = in.optional<std::uint32_t>();
-  device.process = in.text();
+  device.process = read_name(in);
   if (!gpu) {
     gpu = find_gpu_by_family(record.family, record.external_revision);
     device.gpu_origin = gpu ? Origin::Input : Origin::Unknown;
@@ -174,7 +182,7 @@ std::string encode(std::span<const BufferChange> changes) {
     out.number(mapping.offset.count).number(mapping.access).number(buffer.id).number(buffer.handle);
     out.number(buffer.size.count).number(buffer.domains).number(buffer.flags);
   }
-  return out.bytes();
+  return out.str();
 }
 
 std::vector<BufferChange> decode_buffers(std::string_view payload) {
@@ -197,7 +205,7 @@ std::string encode(const SubmissionRecord& record) {
   write_list(out, record.roots, write_root);
   write_list(out, record.blocks, write_block);
   write_list(out, record.parts, write_part);
-  return out.bytes();
+  return out.optional(record.number).str();
 }
 
 SubmissionRecord decode_submission(std::string_view payload) {
@@ -210,7 +218,7 @@ SubmissionRecord decode_submission(std::string_view payload) {
   record.awaits_outcome = (flags & kAwaitsOutcome) != 0;
   submission.engine = value_of(kEngines, in.number());
   submission.engine_origin = value_of(kOrigins, in.number());
-  submission.ring = in.text();
+  submission.ring = read_name(in);
   submission.queue_index = in.number<std::uint32_t>();
   submission.context = in.optional<std::uint32_t>();
   submission.sequence = in.optional();
@@ -224,11 +232,21 @@ SubmissionRecord decode_submission(std::string_view payload) {
   record.roots = read_list(in, read_root);
   record.blocks = read_list(in, read_block);
   record.parts = read_list(in, read_part);
+  if (!in.at_end()) record.number = in.optional();
   return record;
 }
 
+std::string encode(const Window& window) {
+  return FieldWriter{}.id(window.length).id(window.cut).number(window.has_dropped).str();
+}
+
+Window decode_window(std::string_view payload) {
+  FieldReader in{payload};
+  return {in.id(), in.id(), in.number<bool>()};
+}
+
 std::string encode(const Outcome& outcome) {
-  return FieldWriter{}.number(static_cast<std::uint64_t>(outcome.error)).optional(outcome.sequence).bytes();
+  return FieldWriter{}.number(static_cast<std::uint64_t>(outcome.error)).optional(outcome.sequence).str();
 }
 
 Outcome decode_outcome(std::string_view payload) {

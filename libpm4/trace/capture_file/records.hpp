@@ -52,6 +52,26 @@ struct SubmissionRecord {
   std::vector<StoredRoot> roots;
   std::vector<StoredBlock> blocks;
   std::vector<Part> parts;
+  std::optional<std::uint64_t> number;  ///< Among all that the program submitted, recorded or not.
+
+  template <class Visit>
+  void for_each_dwords_blob(Visit&& visit) const {
+    const auto visit_both = [&](const StoredDwords& stored) {
+      visit(stored.dwords);
+      if (stored.unknown) visit(*stored.unknown);
+    };
+    for (const StoredRoot& root : roots) {
+      if (root.dwords) visit_both(*root.dwords);
+    }
+    for (const StoredBlock& block : blocks) visit_both(block.dwords);
+  }
+};
+
+/// The first record of a flight recorder's file, and the only one that is rewritten. Its size never changes.
+struct Window {
+  std::uint64_t length = 0;  ///< Of the file, when the latest write was complete.
+  std::uint64_t cut = 0;     ///< If not 0, the records from this byte on rely on no earlier one.
+  bool has_dropped = false;
 };
 
 /// What the kernel answered.
@@ -66,12 +86,14 @@ struct Outcome {
 std::string encode(const DeviceRecord& record);
 std::string encode(std::span<const BufferChange> changes);
 std::string encode(const SubmissionRecord& record);
+std::string encode(const Window& window);
 std::string encode(const Outcome& outcome);
 
 // These throw Error.
 DeviceRecord decode_device(std::string_view payload);
 std::vector<BufferChange> decode_buffers(std::string_view payload);
 SubmissionRecord decode_submission(std::string_view payload);
+Window decode_window(std::string_view payload);
 Outcome decode_outcome(std::string_view payload);
 
 }  // namespace pm4::pm4cap

@@ -2,8 +2,6 @@
 
 #include <cstring>
 
-#include "trace/capture_file/writer.hpp"
-
 namespace pm4::pm4cap {
 namespace {
 
@@ -16,7 +14,7 @@ const char* fault_of(const RecordHeader& header) {
   if (header.compression == Compression::None) {
     return header.size == header.stored_size ? nullptr : " claims two different sizes";
   }
-  const bool is_known = header.compression == Compression::Zstd && !is_index_record(header.type);
+  const bool is_known = header.compression <= Compression::ZstdOfDifferences && !is_index_record(header.type);
   return is_known ? nullptr : " is compressed in a way that this pm4 cannot read";
 }
 
@@ -50,8 +48,10 @@ void RecordScanner::skip_damage(std::size_t search_from) {
   while (next != std::string_view::npos && !header_at(next)) next = bytes_.find(kRecordMarker, next + 1);
   const std::string start = std::to_string(position_);
   if (next == std::string_view::npos) {
-    on_damage_("the capture is cut short or damaged from byte " + start + " to its end at byte " +
-               std::to_string(bytes_.size()) + "; all that comes before is shown");
+    if (!expected_end_ || position_ < *expected_end_) {
+      on_damage_("the capture is cut short or damaged from byte " + start + " to its end at byte " +
+                 std::to_string(bytes_.size()) + "; all that comes before is shown");
+    }
     position_ = bytes_.size();
   } else {
     on_damage_("the capture is damaged from byte " + start + "; reading goes on at byte " +
@@ -67,6 +67,7 @@ std::optional<Record> RecordScanner::next() {
       // Captures may be joined end to end.
       if (bytes_.substr(position_).starts_with(file_header())) {
         position_ += kFileHeaderSize;
+        expected_end_.reset();
       } else {
         skip_damage(position_ + 1);
       }

@@ -18,6 +18,10 @@ class RecordScanner {
   RecordScanner(std::string_view bytes, OnDamage on_damage)
       : bytes_(bytes), on_damage_(std::move(on_damage)) {}
 
+  /// The file is a flight recorder's, whose latest complete write ended there. Part of a record after that
+  /// is a write that was still going on, and no damage.
+  void expect_end(std::size_t position) { expected_end_ = position; }
+
   /// A record whose sizes are within the limit and agree with each other, or nothing at the end. Past the
   /// start of a large file, the checksum of a blob or an extension's record is left to Archive::unpack().
   std::optional<Record> next();
@@ -31,12 +35,8 @@ class RecordScanner {
   std::string_view bytes_;
   OnDamage on_damage_;
   std::size_t position_ = 0;
+  std::optional<std::size_t> expected_end_;
   std::size_t checked_in_vain_ = 0;
 };
-
-/// Whether a record is read when the file is opened. Those are never compressed.
-constexpr bool is_index_record(RecordType type) {
-  return type > RecordType::Blob && type <= RecordType::Note;
-}
 
 }  // namespace pm4::pm4cap

@@ -1,68 +1,49 @@
 #include "trace/capture_file/writer.hpp"
 
 #include <unistd.h>
-#include <zstd.h>
 
 #include <algorithm>
 #include <cstring>
-#include <utility>
 
-#include "trace/capture_file/fields.hpp"
 #include "trace/file.hpp"
 
 namespace pm4::pm4cap {
 namespace {
 
-constexpr std::size_t kCacheSets = 1 << 14;
+constexpr std::size_t kCacheSets = 1 << 12;
 constexpr std::size_t kCacheWays = 8;
-constexpr int kCompressionLevel = 1;
 constexpr std::size_t kChangesPerRecord = 1 << 16;
-
-StreamId random_stream() {
-  StreamId id = 0;
-  if (getentropy(&id, sizeof id) != 0) throw_system_error("cannot get a random number");
-  return id;
-}
 
 }  // namespace
 
-std::string file_header() { return std::string{kMagic} += bytes_of(std::span{&kVersion, 1}); }
-
-Writer::Writer()
-    : stream_(random_stream()),
-      recent_blobs_(kCacheSets * kCacheWays),
-      compressor_(ZSTD_createCCtx(), ZSTD_freeCCtx) {
-  if (!compressor_) throw std::bad_alloc{};
+StreamId new_stream_id() {
+  StreamId id = 0;
+  if (getentropy(&id, sizeof id) != 0) throw_system_error("cannot get a random number");
+  return std::max<StreamId>(id, 1);
 }
 
-void Writer::append(RecordType type, std::uint64_t key, std::string_view bytes, Compression compression) {
+Writer::Writer() : stream_(new_stream_id()), epoch_(stream_), recent_blobs_(kCacheSets * kCacheWays) {}
+
+void Writer::append(RecordType type, std::uint64_t key, std::string_view bytes) {
   if (bytes.size() > kMaxRecordSize) {
     throw Error{"a record of " + std::to_string(bytes.size()) + " bytes is over the limit of 256 MiB"};
   }
-  std::string_view stored = bytes;
-  std::unique_ptr<char[]> packed;
-  if (compression == Compression::Zstd) {
-    // With no more room than the bytes themselves take, zstd fails where it would gain nothing.
-    packed = std::make_unique_for_overwrite<char[]>(bytes.size());
-    const std::size_t size = ZSTD_compressCCtx(compressor_.get(), packed.get(), bytes.size(), bytes.data(),
-                                               bytes.size(), kCompressionLevel);
-    if (ZSTD_isError(size) != 0) {
-      compression = Compression::None;
-    } else {
-      stored = {packed.get(), size};
-    }
-  }
-  RecordHeader header{.type = type,
-                      .compression = compression,
-                      .stored_size = static_cast<std::uint32_t>(stored.size()),
-                      .size = static_cast<std::uint32_t>(bytes.size()),
-                      .stream = stream_,
-                      .key = key,
-                      .checksum = hash(stored)};
-  std::memcpy(header.marker, kRecordMarker.data(), sizeof header.marker);
-  header.header_checksum = header.compute_header_checksum();
-  pending_ += bytes_of(std::span{&header, 1});
-  pending_ += stored;
+  RecordHeader header{
+      .type = type, .size = static_cast<std::uint32_t>(bytes.size()), .stream = stream_, .key = key};
+  char* const start = pending_.room(sizeof header + bytes.size());
+  char* const payload = start + sizeof header;
+  auto [compression, size] =
+      is_index_record(type) ? Compressor::Packed{} : compressor_.compress(bytes, payload);
+  if (compression == Compression::None) size = bytes.copy(payload, bytes.size());
+  header.compression = compression;
+  header.seal({payload, size});
+  std::memcpy(start, &header, sizeof header);
+  pending_.extend_to(payload + size);
+}
+
+void Writer::start_afresh() {
+  epoch_ = new_stream_id();
+  std::ranges::fill(recent_blobs_, 0);
 }
 
 BlobId Writer::add_blob(std::string_view bytes) {
@@ -70,7 +51,7 @@ BlobId Writer::add_blob(std::string_view bytes) {
   const std::span set = std::span{recent_blobs_}.subspan(id % kCacheSets * kCacheWays, kCacheWays);
   auto way = std::ranges::find(set, id);
   if (way == set.end()) {
-    append(RecordType::Blob, id, bytes, Compression::Zstd);
+    append(RecordType::Blob, id, bytes);
     *--way = id;
   }
   std::rotate(set.begin(), way, way + 1);
@@ -78,25 +59,33 @@ BlobId Writer::add_blob(std::string_view bytes) {
 }
 
 void Writer::add_record(RecordType type, std::uint64_t key, std::string_view bytes) {
-  append(type, key, bytes, Compression::Zstd);
+  append(type, key, bytes);
 }
 
 void Writer::add_attachment(std::string_view name, std::string_view bytes) {
-  append(RecordType::Attachment, add_blob(bytes), FieldWriter{}.text(name).bytes(), Compression::None);
+  append(RecordType::Attachment, add_blob(bytes), FieldWriter{}.text(name).bytes());
 }
 
 void Writer::add_note(std::string_view text) {
-  append(RecordType::Note, 0, FieldWriter{}.text(text).bytes(), Compression::None);
+  append(RecordType::Note, 0, FieldWriter{}.text(text).bytes());
 }
 
 void Writer::add_device(std::uint64_t key, const DeviceRecord& record) {
-  append(RecordType::Device, key, encode(record), Compression::None);
+  append(RecordType::Device, key, encode(record));
 }
 
 void Writer::add_buffers(std::uint64_t device, std::span<const BufferChange> changes) {
+  add_changes(RecordType::Buffers, device, changes);
+}
+
+void Writer::add_address_space(std::uint64_t device, std::span<const BufferChange> changes) {
+  add_changes(RecordType::AddressSpace, device, changes);
+}
+
+void Writer::add_changes(RecordType type, std::uint64_t device, std::span<const BufferChange> changes) {
   for (std::size_t first = 0; first < changes.size(); first += kChangesPerRecord) {
     const auto some = changes.subspan(first, std::min(kChangesPerRecord, changes.size() - first));
-    append(RecordType::Buffers, device, encode(some), Compression::None);
+    append(type, device, encode(some));
   }
 }
 
@@ -114,14 +103,18 @@ std::uint64_t Writer::add_submission(SubmissionRecord record, std::span<const Ro
   for (const BlockMemory::Block& block : blocks) {
     record.blocks.push_back({block.vmid, block.va, add_dwords(block.dwords.view)});
   }
-  append(RecordType::Submission, submissions_, encode(record), Compression::None);
+  append(RecordType::Submission, submissions_, encode(record));
   return submissions_++;
 }
 
 void Writer::add_outcome(std::uint64_t submission, const Outcome& outcome) {
-  append(RecordType::Outcome, submission, encode(outcome), Compression::None);
+  append(RecordType::Outcome, submission, encode(outcome));
 }
 
-std::string Writer::take() { return std::exchange(pending_, {}); }
+std::string Writer::take() {
+  std::string records = pending_.str();
+  clear();
+  return records;
+}
 
 }  // namespace pm4::pm4cap

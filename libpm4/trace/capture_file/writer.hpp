@@ -1,25 +1,24 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "trace/capture_file/compression.hpp"
+#include "trace/capture_file/fields.hpp"
 #include "trace/capture_file/records.hpp"
-
-struct ZSTD_CCtx_s;
 
 namespace pm4::pm4cap {
 
-/// What a capture file starts with.
-std::string file_header();
+/// A random number other than 0. Throws Error.
+StreamId new_stream_id();
 
 /// Makes one stream of records, for the caller to append to a file. It does no I/O, and its memory is
-/// bounded by what is pending. A payload over kMaxRecordSize throws Error. Not thread-safe.
+/// bounded by the most that was pending. A payload over kMaxRecordSize throws Error. Not thread-safe.
 ///
-///     write_file(path, file_header() + writer.take());
+///     const std::string capture = file_header() + writer.take();
 class Writer {
  public:
   Writer();
@@ -36,27 +35,35 @@ class Writer {
   /// `key` is what Submission::device and add_buffers() call it.
   void add_device(std::uint64_t key, const DeviceRecord& record);
   void add_buffers(std::uint64_t device, std::span<const BufferChange> changes);
+  /// Changes that build the address space as it is now, for a reader that lacks the earlier records.
+  void add_address_space(std::uint64_t device, std::span<const BufferChange> changes);
   /// Stores the dwords of `roots` and `blocks`, and then `record` with them. Returns its key.
   std::uint64_t add_submission(SubmissionRecord record, std::span<const Root> roots,
                                std::span<const BlockMemory::Block> blocks);
   void add_outcome(std::uint64_t submission, const Outcome& outcome);
 
-  /// A stream relies on no record of another. So whoever writes a record once, and refers to it later,
-  /// writes it again when this changes, as it does after a fork.
-  StreamId stream() const { return stream_; }
-  std::size_t pending_size() const { return pending_.size(); }
-  /// The whole records that were made since the last call.
+  /// Whoever writes a record once, and refers to it later, writes it again when this changes. It is another
+  /// in each writer, and so after a fork, and never 0.
+  std::uint64_t epoch() const { return epoch_; }
+  /// Starts an epoch: later records rely on no earlier one, so those can be dropped.
+  void start_afresh();
+
+  /// The whole records that were made since the last clear() or take().
+  std::string_view pending() const { return pending_.bytes(); }
+  void clear() { pending_.clear(); }
   std::string take();
 
  private:
-  void append(RecordType type, std::uint64_t key, std::string_view bytes, Compression compression);
+  void append(RecordType type, std::uint64_t key, std::string_view bytes);
+  void add_changes(RecordType type, std::uint64_t device, std::span<const BufferChange> changes);
   StoredDwords add_dwords(DwordView view);
 
   StreamId stream_;
+  std::uint64_t epoch_;
   std::uint64_t submissions_ = 0;
-  std::string pending_;
+  FieldWriter pending_;
   std::vector<BlobId> recent_blobs_;  ///< A set-associative cache; each set has its latest first.
-  std::shared_ptr<ZSTD_CCtx_s> compressor_;
+  Compressor compressor_;
 };
 
 }  // namespace pm4::pm4cap

@@ -1,6 +1,7 @@
 #include "trace/vulkan/recording.hpp"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "trace/vulkan/process.hpp"
@@ -37,9 +38,13 @@ Recording::Recording(std::shared_ptr<const pm4cap::Archive> archive, std::vector
 }
 
 Recording::Summary Recording::summary_of(std::size_t submission) const {
-  if (!submissions_[submission].summary) return {};
+  // Every submission's is unpacked as soon as one is shown.
+  constexpr std::size_t kMaxSummarySize = 1 << 16;
+  const std::optional<pm4cap::BlobId> blob = submissions_[submission].summary;
+  const pm4cap::Record* const record = blob ? archive_->find_blob(*blob) : nullptr;
+  if (record == nullptr || record->header.size > kMaxSummarySize) return {};
   try {
-    const pm4cap::Payload payload = archive_->blob(*submissions_[submission].summary);
+    const pm4cap::Payload payload = archive_->blob(*blob);
     pm4cap::FieldReader reader{payload.bytes};
     Summary summary{reader.number<std::uint32_t>()};
     for (std::size_t left = reader.number<std::uint16_t>(); left > 0; --left) {
@@ -91,7 +96,10 @@ void Recording::read_queue_call(const pm4cap::Record& record) const {
 
 const std::vector<QueueCall>& Recording::queue_calls() const {
   std::call_once(has_queue_calls_, [this] {
+    // A flight recorder stores a submit again for each of its submissions that follows a cut.
+    std::set<std::pair<pm4cap::StreamId, std::uint64_t>> seen;
     for (const pm4cap::Record& record : archive_->records(stored::kQueueCall)) {
+      if (!seen.emplace(record.header.stream, record.header.key).second) continue;
       try {
         read_queue_call(record);
       } catch (const Error&) {

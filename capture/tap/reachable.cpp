@@ -1,8 +1,7 @@
-// Saves the shader code and the descriptors that a submission points at. docs/capture.md gives the limits.
+#include "capture/tap/reachable.hpp"
 
 #include <algorithm>
 #include <array>
-#include <atomic>
 #include <optional>
 #include <set>
 #include <utility>
@@ -12,8 +11,6 @@
 
 #include "analysis/shaders/code.hpp"
 #include "analysis/shaders/stages.hpp"
-#include "capture/tap/live_memory.hpp"
-#include "capture/tap/session.hpp"
 #include "trace/walker.hpp"
 
 namespace pm4::tap {
@@ -185,40 +182,24 @@ class Saver {
   bool has_jump_ = false;
 };
 
-class ShaderMemory final : public Listener {
- public:
-  void on_copied(Submit& submit) override {
-    PointerScan scan{submit.gpu.generation};
-    try {
-      Walker walker{submit.gpu.generation, submit.submission.engine,
-                    std::make_shared<Contents>(submit.contents)};
-      while (const Step* step = walker.next_packet()) scan.visit(*step);
-    } catch (const Error&) {
-      return;  // The walk is too long. Whoever reads the capture is told the same.
+}  // namespace
+
+bool copy_reachable(const Submit& submit, Generation generation, const std::shared_ptr<LiveMemory>& memory,
+                    bool saves_shaders) {
+  PointerScan scan{generation};
+  try {
+    Walker walker{generation, submit.submission.engine,
+                  std::make_shared<Contents>(Contents{.roots = submit.roots, .memory = memory})};
+    while (const Step* step = walker.next_packet()) {
+      if (saves_shaders) scan.visit(*step);
+      walker.skip_fillers();
     }
-    Saver saver{*submit.live_memory, submit.gpu.generation};
-    saver.save(scan);
-    if (saver.is_over_budget) is_over_budget_ = true;
+  } catch (const Error&) {
+    return true;  // The walk is too long. Whoever reads the capture is told the same.
   }
-
-  void on_record(Submit& /*submit*/, pm4cap::Writer& writer) override {
-    if (!is_over_budget_ || std::exchange(has_noted_, true)) return;
-    writer.add_note(
-        "a submission points at more than 16 MiB of shader code or 4 MiB of descriptors; the rest was not "
-        "saved");
-  }
-
- private:
-  std::atomic<bool> is_over_budget_ = false;
-  bool has_noted_ = false;  ///< The writer's lock guards it.
-};
-
-[[gnu::constructor]] void watch_shaders() {
-  const Session* const session = Session::active();
-  if (session == nullptr || !session->control.saves_shaders) return;
-  static auto* const listener = new ShaderMemory;
-  add_listener(*listener);
+  Saver saver{*memory, generation};
+  saver.save(scan);
+  return !saver.is_over_budget;
 }
 
-}  // namespace
 }  // namespace pm4::tap
