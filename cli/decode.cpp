@@ -7,34 +7,35 @@
 #include "cli/input.hpp"
 #include "cli/listing.hpp"
 #include "cli/trace_json.hpp"
+#include "trace/submission_reader.hpp"
 
 namespace pm4::cli {
 namespace {
 
 void write_text(Output& out, const Trace& trace, Range range, Detail detail) {
   Listing listing{out, trace, detail};
-  for (std::size_t index = range.first; index < trace.submissions().size() && range.contains(index);
-       ++index) {
-    listing.begin_submission(index);
-    const std::shared_ptr<const Contents> contents = trace.contents(index);
-    const CallMapping mapping{trace, index, contents};
-    CallHeadings headings{listing, mapping, detail};
-    for (Walker walker{trace, index, contents}; const Step* step = walker.next();) {
+  const auto map_calls = [&trace](const LoadedSubmission& loaded) {
+    return CallMapping{trace, loaded.index, loaded.contents};
+  };
+  for (SubmissionReader reader{trace, range, map_calls}; const LoadedSubmission* next = reader.next();) {
+    listing.begin_submission(next->index);
+    CallHeadings headings{listing, std::any_cast<const CallMapping&>(next->prepared), detail};
+    for (Walker walker{trace, next->index, next->contents}; const Step* step = walker.next();) {
       headings.before(*step);
       listing.add(*step);
+      listing.add_fillers(walker.skip_fillers());
     }
     headings.finish();
   }
 }
 
-void write_submission(JsonWriter& json, const Trace& trace, std::size_t index) {
+void write_submission(JsonWriter& json, const Trace& trace, const LoadedSubmission& loaded) {
+  const std::size_t index = loaded.index;
+  const auto& sync = std::any_cast<const SubmissionSync&>(loaded.prepared);
+  const CallMapping& mapping = sync.mapping;
   write_submission_record(json, trace, index);
-  const std::shared_ptr<const Contents> contents = trace.contents(index);
-  const CallMapping mapping{trace, index, contents};
-  const SubmissionSync sync =
-      mapping ? SyncAnalyser{trace}.analyse(index, contents, mapping) : SubmissionSync{};
   CallCursor calls{mapping};
-  for (Walker walker{trace, index, contents}; const Step* step = walker.next();) {
+  for (Walker walker{trace, index, loaded.contents}; const Step* step = walker.next();) {
     if (step->kind == Step::Kind::EnterIb) write_ib_record(json, index, *step->ib);
     if (step->kind != Step::Kind::Packet) continue;
     const std::uint64_t packet = step->id.index;
@@ -52,9 +53,13 @@ void write_json(Output& out, const Trace& trace, Range range) {
   JsonWriter json{out};
   for (std::size_t device = 0; device < trace.devices.size(); ++device)
     write_device_record(json, trace, device);
-  for (std::size_t index = range.first; index < trace.submissions().size() && range.contains(index);
-       ++index) {
-    write_submission(json, trace, index);
+  const auto find_barriers = [&trace](const LoadedSubmission& loaded) {
+    CallMapping mapping{trace, loaded.index, loaded.contents};
+    return mapping ? SyncAnalyser{trace}.analyse(loaded.index, loaded.contents, std::move(mapping))
+                   : SubmissionSync{};
+  };
+  for (SubmissionReader reader{trace, range, find_barriers}; const LoadedSubmission* next = reader.next();) {
+    write_submission(json, trace, *next);
   }
 }
 

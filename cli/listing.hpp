@@ -17,6 +17,11 @@ class Listing {
 
   void begin_submission(std::size_t submission);
   void add(const Step& step);
+  /// Counts the one-dword NOPs that the walker skipped after the last step.
+  void add_fillers(std::uint64_t count) {
+    padding_packets_ += count;
+    padding_ += Dwords{count};
+  }
   /// Starts a line of the caller's own between packets, such as a Vulkan call.
   Output& begin_line(std::size_t depth);
   /// Prints the padding that is still being gathered.

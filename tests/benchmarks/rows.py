@@ -12,7 +12,8 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from timing import Command, Failure, Stopwatch, output_of, peak_heap
+import capture_cost
+from timing import Command, Failure, Stopwatch, Timing, output_of, peak_heap
 from workloads import MB, Workload, Workloads
 
 
@@ -51,14 +52,14 @@ class Bench:
         """{} stands for the input."""
         return [self.inputs.pm4, *with_file(words, load.path), *load.options]
 
-    def time(self, words: str, load: Workload) -> float:
+    def time(self, words: str, load: Workload) -> Timing:
         # Status 1 is a finding, not a failure.
         return self.watch.best(self.pm4(words, load), allowed=(0, 1))
 
     def time_of_peer(self, peer: Peer, path: Path) -> float:
         command = tuple(with_file(peer.command or "od -An -tx4 -v {}", path))
         if command not in self.peer_times:
-            self.peer_times[command] = self.watch.best(command, least=3)
+            self.peer_times[command] = self.watch.best(command, least=2).seconds
         return self.peer_times[command] * (1 if peer.command else peer.times_od)
 
     def sources(self) -> list[Callable[[int], Workload]]:
@@ -80,27 +81,37 @@ def speed(size: float, seconds: float) -> str:
     return f"{rate:.0f} MB/s" if rate >= 10 else f"{rate:.1f} MB/s"
 
 
+def describe(size: int, timing: Timing) -> str:
+    """A command that keeps a second thread busy says so."""
+    cores = timing.cpu_seconds / timing.seconds
+    return speed(size, timing.seconds) + (f" on {cores:.1f} cores" if cores >= 1.15 else "")
+
+
 def against_peer(bench: Bench, words: str, peer: Peer) -> None:
+    def add(load: Workload, target: str) -> None:
+        # The peers cannot read a capture, so they get its packets without the Vulkan calls.
+        raw = bench.inputs.stream() if load.is_capture else load
+        ours, theirs = bench.time(words, load), bench.time_of_peer(peer, raw.path)
+        ratio = (load.size / ours.seconds) / (raw.size / theirs)
+        name = peer.name if peer.command else f"{peer.name}, taken as {peer.times_od} x od"
+        result = f"{ratio:.1f} times {name}: {describe(load.size, ours)} against {speed(raw.size, theirs)}"
+        bench.add(title(words), load, result, target, ratio >= 20)
+
     for source in bench.sources():
         with bench.attempt(title(words)):
-            load = source(1)
-            # The peers cannot read a capture, so they get its packets without the Vulkan calls.
-            raw = bench.inputs.stream() if load.is_capture else load
-            ours, theirs = bench.time(words, load), bench.time_of_peer(peer, raw.path)
-            ratio = (load.size / ours) / (raw.size / theirs)
-            name = peer.name if peer.command else f"{peer.name}, taken as {peer.times_od} x od"
-            result = f"{speed(load.size, ours)}: {ratio:.1f} times {name} ({speed(raw.size, theirs)})"
-            bench.add(title(words), load, result, "20 times", ratio >= 20)
+            add(source(1), "20 times")
+    with bench.attempt(title(words)):
+        add(bench.inputs.scrambled(), "")
 
 
-def throughput(bench: Bench, commands: list[str], scale: int, target: int | None = None) -> None:
+def throughput(bench: Bench, commands: list[str], scale: int, target: int = 0) -> None:
     for words in commands:
         for source in bench.sources():
             with bench.attempt(title(words)):
                 load = source(scale)
-                seconds = bench.time(words, load)
-                bench.add(title(words), load, speed(load.size, seconds), f"{target} MB/s" if target else "",
-                          load.size / seconds >= (target or 0) * MB)
+                timing = bench.time(words, load)
+                bench.add(title(words), load, describe(load.size, timing), f"{target} MB/s" if target else "",
+                          load.size / timing.seconds >= target * MB)
 
 
 def walk(bench: Bench) -> None:
@@ -133,42 +144,49 @@ def startup(bench: Bench) -> None:
     with bench.attempt("Start-up"):
         load = Workload("one packet", bench.inputs.scratch / "packet.bin", 8)
         load.path.write_bytes(struct.pack("<2I", 0xc0004600, 0x407))
-        median = statistics.median(bench.watch.runs(bench.pm4("decode", load), least=11))
+        runs = bench.watch.runs(bench.pm4("decode", load), least=11)
+        median = statistics.median(each.seconds for each in runs)
         bench.add("Start-up of `decode`", load.name, f"{median * 1000:.1f} ms (median)", "under 5 ms",
                   median < 0.005)
 
 
 def capture(bench: Bench) -> None:
     with bench.attempt("Capture"):
-        raise Failure("capture_cost.py is not written yet")
+        seconds = capture_cost.measure(bench.build, bench.inputs.scratch, bench.dispatches)
+        for mode, work, most in (("layer", "Capture with the layer", 3),
+                                 ("armed", "Armed and waiting, without the layer", 1.05)):
+            ratio = seconds[mode] / seconds["bare"]
+            bench.add(work, f"{bench.dispatches:,} dispatches",
+                      f"{ratio:.2f} times the bare driver's {seconds['bare'] * 1000:.1f} ms", f"at most {most}",
+                      ratio <= most)
 
 
 def scaling(bench: Bench) -> None:
     commands = ["decode", "decode --brief", "decode --format jsonl", "decode --format asm", "barriers",
-                "check", "commands", "diff {} {}", "export {} -o -", "find {} draw", "hang", "shaders",
+                "check", "commands", "diff {} {}", "encode", "export {} -o -", "find {} draw", "hang", "shaders",
                 "state", "state --each", "stats"]
 
-    def add(work: str, small: Workload, large: Workload, ratio: float) -> None:
-        # Two captures differ in size by a little more or less than ten times.
-        ratio *= 10 * small.size / large.size
-        bench.add(f"Ten times the input: {work}", f"{small} to {large.size / MB:.3g} MB",
-                  f"{ratio:.1f} times the time", "at most 12", ratio <= 12)
-
-    for source in (bench.sources()[0], bench.sources()[-1]):
-        with bench.attempt("Ten times the input"):
-            small, large = source(1), source(10)
-            for words in commands:
-                if small.is_capture or words != "commands":
-                    with bench.attempt(f"Ten times the input: {title(words)}"):
-                        add(title(words), small, large, bench.time(words, large) / bench.time(words, small))
-            if not small.is_capture:
-                add("`encode`", small, large, time_to_encode(bench, large) / time_to_encode(bench, small))
+    for words in commands:
+        work = f"Ten times the input: {title(words)}"
+        # Only a capture has Vulkan calls. A raw stream is enough to make assembly text from.
+        sources = {"commands": [bench.inputs.capture], "encode": bench.sources()[-1:]}
+        with bench.attempt(work):
+            pairs = [(source(1), source(10))
+                     for source in sources.get(words, [bench.inputs.capture, bench.sources()[-1]])]
+            ratios = [growth(bench, words, *pair) for pair in pairs]
+            bench.add(work, "; ".join(small.name for small, _ in pairs),
+                      "; ".join(f"{ratio:.1f}" for ratio in ratios) + " times the time", "at most 12",
+                      max(ratios) <= 12)
 
 
-def time_to_encode(bench: Bench, load: Workload) -> float:
-    text = bench.inputs.scratch / "encode.pm4s"
-    text.write_text(output_of(bench.pm4("decode --format asm", load)))
-    return bench.watch.best([bench.inputs.pm4, "encode", text])
+def growth(bench: Bench, words: str, small: Workload, large: Workload) -> float:
+    def seconds(load: Workload) -> float:
+        if words != "encode":
+            return bench.time(words, load).seconds
+        return bench.watch.best([bench.inputs.pm4, "encode", bench.inputs.assembly(load.path)]).seconds
+
+    # Two captures differ in size by a little more or less than ten times.
+    return seconds(large) / seconds(small) * 10 * small.size / large.size
 
 
 GROUPS: dict[str, Callable[[Bench], None]] = {

@@ -3,6 +3,7 @@
 import re
 import subprocess
 
+from support.capture import needs_virtual_device
 from support.program import BUILD, PM4, ROOT, run
 
 CAPTURE = ROOT / "samples" / "captures" / "vector_add.pm4cap"
@@ -19,17 +20,23 @@ def benchmark(tmp_path, *args, status=0):
 
 
 def test_each_row_has_a_figure(tmp_path):
-    rows = benchmark(tmp_path, *"decode brief formats check stats find heap startup scaling".split())
+    rows = benchmark(tmp_path, *"decode brief formats walk check stats find heap startup scaling".split())
     assert {"`decode --brief`", "Heap of `decode`, from a pipe", "Ten times the input: `diff`"} <= {
         row[0] for row in rows}
     assert all(len(row) == 5 and re.match(r"\d", row[2]) for row in rows), rows
 
 
+@needs_virtual_device
+def test_the_cost_of_capture(tmp_path):
+    rows = benchmark(tmp_path, "capture", "--dispatches", "100")
+    assert [row[3] for row in rows] == ["at most 3", "at most 1.05"]
+
+
 def test_it_says_which_baseline_it_used(tmp_path):
     rows = benchmark(tmp_path, "decode", "brief", "--mesa", f"{PM4} decode {{}} --gpu navi21")
-    assert len(rows) == 6
-    assert all("times Mesa's parser (" in row[2] for row in rows[:3])
-    assert all("times umr, taken as 4.4 x od (" in row[2] for row in rows[3:])
+    assert len(rows) == 8
+    assert all("times Mesa's parser:" in row[2] for row in rows[:4])
+    assert all("times umr, taken as 4.4 x od:" in row[2] for row in rows[4:])
 
 
 def test_a_peer_that_fails_gives_no_ratio(tmp_path):

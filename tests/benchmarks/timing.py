@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import os
 import resource
 import shlex
@@ -35,12 +34,18 @@ def output_of(command: Command, environment: dict[str, str] | None = None) -> st
     return done.stdout
 
 
+@dataclass(frozen=True, order=True)
+class Timing:
+    seconds: float  # By the stopwatch's clock.
+    cpu_seconds: float
+
+
 @dataclass(frozen=True)
 class Stopwatch:
     uses_cpu_time: bool
     patience: float  # A command is run again until it has had this many seconds.
 
-    def once(self, command: Command, allowed: Sequence[int] = (0,)) -> float:
+    def once(self, command: Command, allowed: Sequence[int] = (0,)) -> Timing:
         with tempfile.TemporaryFile() as errors:
             files = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0),
                      (os.POSIX_SPAWN_DUP2, errors.fileno(), 2)]
@@ -49,15 +54,16 @@ class Stopwatch:
             _, status, usage = os.wait4(os.posix_spawnp(words[0], words, os.environ, file_actions=files), 0)
             elapsed = time.perf_counter() - start
             check(command, os.waitstatus_to_exitcode(status), errors, allowed)
-        return float(usage.ru_utime + usage.ru_stime) if self.uses_cpu_time else elapsed
+        cpu = usage.ru_utime + usage.ru_stime
+        return Timing(cpu if self.uses_cpu_time else elapsed, cpu)
 
-    def runs(self, command: Command, allowed: Sequence[int] = (0,), least: int = 1) -> list[float]:
+    def runs(self, command: Command, allowed: Sequence[int] = (0,), least: int = 1) -> list[Timing]:
         times = [self.once(command, allowed) for _ in range(least)]
-        while math.fsum(times) < self.patience:
+        while sum(each.seconds for each in times) < self.patience:
             times.append(self.once(command, allowed))
         return times
 
-    def best(self, command: Command, allowed: Sequence[int] = (0,), least: int = 1) -> float:
+    def best(self, command: Command, allowed: Sequence[int] = (0,), least: int = 1) -> Timing:
         return min(self.runs(command, allowed, least))
 
 

@@ -1,9 +1,12 @@
-"""The inputs of the benchmark. All are the output of real drivers, and each is made when first asked for."""
+"""The inputs of the benchmark, from real drivers. Each is made when it is first asked for."""
 
 from __future__ import annotations
 
+import array
+import functools
 import json
 import os
+import random
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +16,8 @@ from timing import Failure, output_of
 MB = 1_000_000
 # Of each scene of glmark2. That comes to about 8 MB of packets.
 FRAMES = 20
+ONE_DWORD_NOP = 0xffff1000
+SET_REGISTER_OPCODES = (0x69, 0x76, 0x79)
 ZINK = {"MESA_VK_WSI_DEBUG": "sw,noshm", "MESA_LOADER_DRIVER_OVERRIDE": "zink", "LIBGL_KOPPER_DRI2": "1"}
 
 
@@ -35,6 +40,12 @@ class Workload:
         return f"{self.name}, {self.size / MB:.3g} MB"
 
 
+@functools.cache
+def size_of_capture(pm4: Path, path: Path) -> int:
+    records = map(json.loads, output_of([pm4, "stats", path, "--format", "jsonl"]).splitlines())
+    return next(4 * int(record["dwords"]) for record in records if record.get("by") == "total")
+
+
 @dataclass
 class Workloads:
     """Each method takes a scale, which is 1 for the size that the peers can manage."""
@@ -52,19 +63,36 @@ class Workloads:
         unit = b"".join(path.read_bytes() for path in streams)
         return self._repeated("corpus", unit, scale * -(-self.stream_size // len(unit)))
 
+    def scrambled(self) -> Workload:
+        """The stream with a random value in each register write. It is not real: it is the worst case."""
+        dwords = array.array("I", self.stream().path.read_bytes())
+        generator = random.Random(1)
+        start = 0
+        while start < len(dwords):
+            header = dwords[start]
+            end = start + (1 if header == ONE_DWORD_NOP else (header >> 16 & 0x3fff) + 2)
+            if header >> 8 & 0xff in SET_REGISTER_OPCODES:
+                for index in range(start + 2, end):
+                    dwords[index] = generator.getrandbits(32)
+            start = end
+        return self._repeated("its stream, scrambled", dwords.tobytes(), 1)
+
     def capture(self, scale: int = 1) -> Workload:
         path = self._capture_file(scale)
-        total = json.loads(output_of([self.pm4, "stats", path, "--format", "jsonl"]).partition("\n")[0])
-        return Workload("capture", path, 4 * total["dwords"])
+        return Workload("capture", path, size_of_capture(self.pm4, path))
 
     def stream(self, scale: int = 1) -> Workload:
         """Every IB of the capture, joined."""
         path = self.scratch / "joined.bin"
         if not path.exists():
-            text = path.with_suffix(".pm4s")
-            text.write_text(output_of([self.pm4, "decode", self._capture_file(1), "--format", "asm"]))
-            output_of([self.pm4, "encode", text, "-o", path])
+            output_of([self.pm4, "encode", self.assembly(self._capture_file(1)), "-o", path])
         return self._repeated("its stream", path.read_bytes(), scale)
+
+    def assembly(self, source: Path) -> Path:
+        """It lasts until the next call."""
+        path = self.scratch / "latest.pm4s"
+        path.write_text(output_of([self.pm4, "decode", source, "--gpu", "navi21", "--format", "asm"]))
+        return path
 
     def _capture_file(self, scale: int) -> Path:
         if self.given_captures:
