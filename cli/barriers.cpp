@@ -5,6 +5,7 @@
 #include "cli/command.hpp"
 #include "cli/console.hpp"
 #include "cli/input.hpp"
+#include "trace/submission_reader.hpp"
 
 namespace pm4::cli {
 namespace {
@@ -16,15 +17,15 @@ bool is_in(const std::optional<QueueParty>& party, Range range) {
 void print(BarrierPrinter& printer, const Trace& trace, Range range) {
   // Earlier submissions are read too, since they may hold the signal that a wait is for.
   SyncAnalyser analyser{trace};
-  const std::size_t count = trace.submissions().size();
-  for (std::size_t index = 0; index < count && index <= range.last; ++index) {
+  for (SubmissionReader reader{trace, {.last = range.last}}; const LoadedSubmission* next = reader.next();) {
     bool has_begun = false;
-    analyser.analyse_in_parts(index, trace.contents(index), [&](const SubmissionSync& sync) {
-      if (!range.contains(index)) return;
-      if (!std::exchange(has_begun, true)) printer.submission(index);
-      printer.part(index, sync);
+    analyser.analyse_in_parts(next->index, next->contents, [&](const SubmissionSync& sync) {
+      if (!range.contains(next->index)) return;
+      if (!std::exchange(has_begun, true)) printer.submission(next->index);
+      printer.part(next->index, sync);
     });
   }
+  const std::size_t count = trace.submissions().size();
   const bool shows_all = range.first == 0 && (count == 0 || range.contains(count - 1));
   for (const QueueLink& link : queue_links(trace)) {
     if (shows_all || is_in(link.signaller, range) || is_in(link.waiter, range)) printer.link(link);

@@ -16,7 +16,7 @@
 namespace pm4::cli {
 namespace {
 
-/// False for standard output, a pipe or a device.
+/// False for standard output, a pipe or a device. True where there is nothing yet.
 bool is_ordinary_file(const std::string& path) {
   struct stat status{};
   return path != "-" && (stat(path.c_str(), &status) != 0 || S_ISREG(status.st_mode));
@@ -101,6 +101,7 @@ int RingCapture::run(const std::string& output) const {
   const debugfs::Card card = debugfs::find_card(sources);
   debugfs::Snapshot snapshot = debugfs::read_rings(card, rings_);
   debugfs::add_kernel_log(snapshot, sources);
+  if (is_ordinary_file(output)) check_writable(output);
   const std::string draft =
       snapshot.has_ibs_to_read() && is_ordinary_file(output) ? save_draft(snapshot, output) : output;
   debugfs::add_unfinished_jobs(snapshot, card, sources);

@@ -133,7 +133,10 @@ class TextView final : public View {
 
 class JsonView final : public View {
  public:
-  JsonView(Output& out, const Trace& trace) : json_(out), trace_(trace) {}
+  JsonView(Output& out, const Trace& trace) : json_(out), trace_(trace) {
+    for (std::size_t device = 0; device < trace.devices.size(); ++device)
+      write_device_record(json_, trace, device);
+  }
 
   void queue_call(const QueueCall& call) override {
     json_.begin_record("queue_call");
@@ -160,7 +163,7 @@ class JsonView final : public View {
     json_.begin_record("command_buffer")
         .member("submission", submission)
         .member("handle", Hex{buffer.recorded->handle});
-    json_.member("name", buffer.recorded->name.empty() ? std::nullopt : std::optional{buffer.recorded->name});
+    json_.member("name", unless_empty(buffer.recorded->name));
     json_.member("level", buffer.recorded->is_secondary ? "secondary" : "primary")
         .member("batch", buffer.primary->batch);
     json_.key("earlier_labels").array(buffer.earlier_labels);
@@ -201,22 +204,21 @@ class Commands final : public Command {
     }
     const Range range = range_.in(trace);
     console_.write([&](Output& out) {
-      TextView text{out, trace, is_full_ ? vulkan::Detail::Full : vulkan::Detail::Brief};
-      JsonView json{out, trace};
-      show(trace, range, console_.is_json() ? static_cast<View&>(json) : text);
+      if (console_.is_json()) return show(trace, range, JsonView{out, trace});
+      show(trace, range, TextView{out, trace, is_full_ ? vulkan::Detail::Full : vulkan::Detail::Brief});
     });
     return kDone;
   }
 
  private:
-  static void show(const Trace& trace, Range range, View& view) {
+  static void show(const Trace& trace, Range range, View&& view) {
     Coverage total;
     for (const TimelineItem& item : timeline_of(trace, range)) {
       if (item.queue_call != nullptr) {
         view.queue_call(*item.queue_call);
         continue;
       }
-      const CallMapping mapping{trace, item.submission};
+      const CallMapping mapping{trace, item.submission, trace.contents(item.submission), Causes::LeftOut};
       const Coverage coverage = coverage_of(trace, item.submission, mapping);
       view.submission(item.submission, mapping, coverage);
       total += coverage;

@@ -224,15 +224,21 @@ class DiffCommand final : public Command {
                   counted(traces[1].submissions().size(), "submission") + ", counted from 0"};
     }
     const Diff diff = compare(traces[0], traces[1], options_);
-    console_.write([&](Output& out) {
-      if (console_.is_json()) {
-        JsonWriter json{out};
-        write_json(json, diff);
-      } else {
-        write_text(out, diff, paths_, {traces.data(), &traces[1]});
-      }
-    });
-    return diff.differences.empty() ? kDone : kFoundProblem;
+    const int status = diff.differences.empty() ? kDone : kFoundProblem;
+    try {
+      console_.write([&](Output& out) {
+        if (console_.is_json()) {
+          JsonWriter json{out};
+          write_json(json, diff);
+        } else {
+          write_text(out, diff, paths_, {traces.data(), &traces[1]});
+        }
+      });
+    } catch (const OutputClosed&) {
+      // The verdict stands, however much of it was read.
+      return status;
+    }
+    return status;
   }
 
  private:

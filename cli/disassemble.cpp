@@ -6,6 +6,7 @@
 
 #include "codec/assembly/disassembler.hpp"
 #include "codec/text.hpp"
+#include "trace/submission_reader.hpp"
 #include "trace/walker.hpp"
 
 namespace pm4::cli {
@@ -15,13 +16,14 @@ class AssemblyListing {
  public:
   AssemblyListing(Output& out, const Trace& trace) : out_(out), trace_(trace) {}
 
-  void add(std::size_t submission) {
+  void add(const LoadedSubmission& submission) {
     std::set<std::tuple<Vmid, std::optional<Address>, Dwords>> written;
-    for (Walker walker{trace_, submission}; const Step* step = walker.next();) {
+    for (Walker walker{trace_, submission.index, submission.contents}; const Step* step = walker.next();
+         walker.skip_fillers()) {
       if (step->kind != Step::Kind::EnterIb) continue;
       const Ib& ib = *step->ib;
       const bool is_new = written.emplace(ib.vmid, ib.va, ib.size).second;
-      if (is_new || ib.link == Ib::Link::Root) write_ib(submission, ib);
+      if (is_new || ib.link == Ib::Link::Root) write_ib(submission.index, ib);
     }
   }
 
@@ -76,8 +78,8 @@ class AssemblyListing {
 void write_assembly(Output& out, const Trace& trace, Range submissions) {
   write_assembly_version(out);
   AssemblyListing listing{out, trace};
-  for (std::size_t i = submissions.first; i < trace.submissions().size() && submissions.contains(i); ++i)
-    listing.add(i);
+  for (SubmissionReader reader{trace, submissions}; const LoadedSubmission* next = reader.next();)
+    listing.add(*next);
   listing.finish();
 }
 

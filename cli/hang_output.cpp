@@ -102,7 +102,7 @@ void write_item(Output& out, std::string_view text) {
 
 JsonWriter& write_link(JsonWriter& json, const std::optional<HangReport::Link>& link,
                        std::span<const HangInput> inputs) {
-  json.key("packet");
+  json.key("place");
   if (!link) return json.value(std::nullopt);
   return json.begin_object()
       .member("input", inputs[link->input].name)

@@ -18,7 +18,7 @@ class ShaderJson final : public ShaderPrinter {
   void pipeline(std::size_t index, bool /*shows_spirv*/) override {
     const ShaderSurvey::PipelineEntry& entry = survey_.pipelines[index];
     const PipelineSource& source = entry.source;
-    json_.begin_record("pipeline").member("pipeline", index).member("handle", Hex{source.handle});
+    json_.begin_record("pipeline").member("id", index).member("handle", Hex{source.handle});
     json_.member("name", unless_empty(source.name)).member("created_ns", source.created_ns);
     json_.member("duration_ns", source.duration_ns).member("created_together", source.made_together);
     json_.member("lead_ns", source.lead_ns).key("modules").begin_array();
@@ -28,7 +28,7 @@ class ShaderJson final : public ShaderPrinter {
 
   void use(const Use& use) override {
     const WorkOrigin& origin = use.origin;
-    json_.begin_record(origin.is_dispatch ? "dispatch" : "draw").member("number", use.number);
+    json_.begin_record(origin.is_dispatch ? "dispatch" : "draw").member("id", use.number);
     json_.member("submission", origin.id.submission)
         .member("index", origin.id.index)
         .member("name", origin.packet);
@@ -67,7 +67,7 @@ class ShaderJson final : public ShaderPrinter {
     for (const Instruction& instruction : disassembly.instructions) {
       json_.begin_record("instruction").member("shader", index);
       json_.member("va", part.va.value_or(Address{}) + instruction.offset).member("text", instruction.text);
-      json_.member("class", name_of(instruction.kind)).key("words");
+      json_.member("class", name_of(instruction.kind)).key("raw");
       json_.array(part.code.view.dwords.subspan(to_dwords(instruction.offset).count, instruction.size.count));
       json_.end_record();
     }
@@ -88,7 +88,7 @@ class ShaderJson final : public ShaderPrinter {
     const ShaderSurvey::ShaderEntry& entry = survey_.shaders[index];
     const Shader& shader = entry.shader;
     const ShaderResources& has = shader.resources;
-    json_.begin_record("shader").member("shader", index).member("stage", name_of(shader.stage));
+    json_.begin_record("shader").member("id", index).member("stage", name_of(shader.stage));
     json_.member("va", shader.va).member("evidence", name_of(shader.evidence));
     json_.member("saved_bytes", shader.code.view.dwords.size_bytes()).member("wave_size", has.wave_size);
     json_.member("vgprs", has.vgprs).member("sgprs", has.sgprs).member("user_sgprs", has.user_sgprs);
@@ -153,7 +153,7 @@ class ShaderJson final : public ShaderPrinter {
     json_.member("binding", descriptor.binding).member("element", descriptor.element);
     const bool has_target = descriptor.kind != Descriptor::Kind::Sampler && !fields.is_null();
     json_.member("target", has_target ? std::optional{fields.address()} : std::nullopt);
-    json_.member("summary", describe(descriptor, generation)).key("words").array(descriptor.words);
+    json_.member("summary", describe(descriptor, generation)).key("raw").array(descriptor.words);
     json_.key("fields").begin_object();
     for (const DescriptorField& field : fields.all()) {
       if (field.value_name.empty()) {

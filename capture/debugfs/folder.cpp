@@ -6,13 +6,15 @@
 #include <array>
 #include <cerrno>
 
+#include "import/hardware/saved_rings.hpp"
 #include "import/scanner.hpp"
 #include "trace/hang_evidence.hpp"
 
 namespace pm4::debugfs {
 namespace {
 
-constexpr std::string_view kRingPrefix = "amdgpu_ring_";
+using attachment::kRingPrefix;
+
 constexpr std::array<std::string_view, 8> kAllowedFiles = {
     "name",        "amdgpu_gca_config", "amdgpu_fence_info",    "amdgpu_regs",
     "amdgpu_vram", "amdgpu_iomem",      "amdgpu_gfxoff_status", "amdgpu_gfxoff"};

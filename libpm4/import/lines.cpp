@@ -14,6 +14,8 @@ namespace {
 constexpr char kEscape = '\x1b';
 constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
 constexpr std::string_view kNonBreakingSpace = "\xc2\xa0";
+/// A word processor puts it for a hyphen between spaces.
+constexpr std::string_view kEnDash = "\xe2\x80\x93";
 
 constexpr bool is_control(char c) {
   return static_cast<unsigned char>(c) < ' ' && (c < '\t' || c > '\r') && c != kEscape;
@@ -53,6 +55,9 @@ void copy_visible(std::string_view line, std::string& out) {
     } else if (line.starts_with(kNonBreakingSpace)) {
       out += ' ';
       line.remove_prefix(kNonBreakingSpace.size());
+    } else if (line.starts_with(kEnDash)) {
+      out += '-';
+      line.remove_prefix(kEnDash.size());
     } else {
       out += line.front();
       line.remove_prefix(1);

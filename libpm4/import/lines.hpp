@@ -18,8 +18,9 @@ bool is_text(std::string_view bytes);
 void check_text_size(const std::string& name, std::size_t size);
 
 /// The one way that importers read text. It undoes what saving and pasting do: CRLF, a byte-order mark,
-/// colour codes, non-breaking spaces, Markdown fences and `>` quoting. Indentation stays; white space at the
-/// end of a line goes. Tabs may have become spaces, so a parser treats them alike, as Scanner does.
+/// colour codes, non-breaking spaces, en dashes, Markdown fences and `>` quoting. Indentation stays; white
+/// space at the end of a line goes. Tabs may have become spaces, so a parser treats them alike, as Scanner
+/// does.
 ///
 ///     for (LineReader lines{input}; lines.next();) parse(lines.text());
 class LineReader {

@@ -9,6 +9,7 @@
 #include <pm4/error.hpp>
 
 #include "import/format.hpp"
+#include "import/hardware/saved_rings.hpp"
 #include "import/infer.hpp"
 #include "import/lines.hpp"
 #include "import/mesa/mesa.hpp"
@@ -21,7 +22,7 @@ namespace {
 
 /// A wildcard in a card's debugfs folder must not reset the GPU.
 void refuse_acting_file(const std::string& path) {
-  constexpr std::string_view kRing = "amdgpu_ring_";
+  using attachment::kRingPrefix;
   std::error_code ignored;
   const std::filesystem::path file = std::filesystem::canonical(path, ignored);
   const std::string name = file.filename();
@@ -30,8 +31,8 @@ void refuse_acting_file(const std::string& path) {
   const bool is_in_debugfs = (statfs(file.c_str(), &system) == 0 && system.f_type == DEBUGFS_MAGIC) ||
                              (name.starts_with("amdgpu_") &&
                               std::filesystem::exists(file.parent_path() / "amdgpu_gpu_recover", ignored));
-  const bool is_ring = name.starts_with(kRing) &&
-                       speaks_pm4(engine_of_ring(name.substr(kRing.size())).value_or(Engine::Other));
+  const bool is_ring = name.starts_with(kRingPrefix) &&
+                       speaks_pm4(engine_of_ring(name.substr(kRingPrefix.size())).value_or(Engine::Other));
   if (!is_in_debugfs || is_ring || name.starts_with("amdgpu_fence_info")) return;
   throw Error{
       path +

@@ -21,14 +21,17 @@ DwordView sample_of(DwordView all) {
   return all.slice(first, std::min(kSampleDwords, all.size() - first));
 }
 
-bool is_convincing(const Packet& packet) {
+bool is_convincing(const Packet& packet, DwordSpan all) {
   if (packet.damage() == Damage::BadHeader || packet.damage() == Damage::Gap) return false;
   const Header header = packet.header();
   if (header.type() == 0)
     return spec::find_register(packet.target().generation, header.first_register()) != nullptr;
   if (header.type() == 2) return header.bits == Header::kType2;
   if (looks_like_header(header.bits)) return true;
-  // Long packets are real, but random data is full of them. Only what starts the dwords is believed.
+  // Long packets are real, but random data is full of them. One is believed if it ends at a header, or starts
+  // the dwords.
+  const std::size_t end = packet.offset().count + packet.size();
+  if (packet.damage() == Damage::None && end < all.size() && looks_like_header(all[end])) return true;
   return packet.offset().count == 0 && packet.damage() != Damage::UnknownOpcode &&
          (packet.category() == Category::Padding || packet.category() == Category::Register ||
           (packet.damage() == Damage::None && header.count() < 0x100));
@@ -91,8 +94,9 @@ std::size_t likeness_to_pm4(DwordView dwords) {
   std::size_t run = 0;
   bool has_run = false;
   bool has_type3 = false;
-  for (const Packet& packet : Decoder{sample_of(dwords), Target{Generation::Gfx10_3}}) {
-    if (!is_convincing(packet)) {
+  const DwordView sample = sample_of(dwords);
+  for (const Packet& packet : Decoder{sample, Target{Generation::Gfx10_3}}) {
+    if (!is_convincing(packet, sample.dwords)) {
       junk += static_cast<std::size_t>(std::ranges::count_if(packet.dwords(), is_set));
       run = 0;
       continue;

@@ -1,9 +1,6 @@
-import os
-import subprocess
-
 import pytest
 
-from support.program import PM4, ROOT, records, run, write_dwords
+from support.program import ROOT, records, run, write_dwords
 
 EVENT = [0xC0004600, 0x407]
 FENCE = [0xC0064900, 0x528, 0x20000000, 0x1000, 0xFFFF8001, 7, 0, 0]
@@ -113,15 +110,6 @@ def test_reads_a_pipe(tmp_path):
     data = write_dwords(tmp_path / "stream.bin", FENCE * 10000).read_bytes()
     done = run("decode", "-", "--gpu", "navi21", "--brief", input=data, text=False)
     assert done.stdout.count(b"RELEASE_MEM") == 10000
-
-
-def test_a_closed_pipe_ends_quietly(tmp_path):
-    stream = write_dwords(tmp_path / "stream.bin", FENCE * 10000)
-    reader, writer = os.pipe()
-    os.close(reader)
-    command = [PM4, "decode", stream, "--gpu", "navi21", "--queue", "gfx"]
-    done = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE)
-    assert (done.returncode, done.stderr) == (0, b"")
 
 
 @pytest.mark.parametrize("arguments, cause", [

@@ -154,7 +154,7 @@ def test_the_fetch_position_rules_out_later_packets(tmp_path):
     assert found.verdict["packet"] == "DISPATCH_DIRECT"
     roles = {packet["offset"]: packet["role"] for packet in found.of_kind("packet") if packet.get("va")}
     assert (roles[0], roles[3], roles[11]) == ("context", "suspect", "fetching")
-    assert found.claims("packet")[0]["packet"] == {"input": "input0", "submission": 1, "index": 3}
+    assert found.claims("packet")[0]["place"] == {"input": "input0", "submission": 1, "index": 3}
 
 
 def test_one_of_many_draws_is_not_named(tmp_path):

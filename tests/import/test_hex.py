@@ -120,7 +120,8 @@ def test_doubt_is_refused_with_its_place(tmp_path, text, place, cause):
 
 
 @pytest.mark.parametrize("start, kept", [
-    ("00000010:", []), ("00000010,", [0x10]), ("00000010\n", [0x10]), ("0010", []), ("80000000", [0x80000000]),
+    ("00000010:", []), ("00000010,", [0x10]), ("00000010\n", [0x10]), ("0010", []),
+    ("80000000", [0x80000000]),
 ])
 def test_the_start_of_a_single_row(tmp_path, start, kept):
     assert dwords_in(saved(tmp_path, start + " c0004600 00000407\n")) == kept + [0xC0004600, 0x407]

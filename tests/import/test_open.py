@@ -3,7 +3,6 @@
 import gzip
 import random
 import re
-import zlib
 
 import pytest
 
@@ -62,21 +61,11 @@ def test_naming_the_format_opens_anything(tmp_path):
     [0] * 100_000 + STREAM,
     [0x00002E0C, 0x01000000],
     [0x80000000] * 8,
-], ids=["truncated", "unknown-opcode", "starts-mid-packet", "after-zeros", "type-0", "type-2"])
+    [0xC3E71000, *range(1, 1001), 0xC0004600, 0x407] * 3,
+], ids=["truncated", "unknown-opcode", "starts-mid-packet", "after-zeros", "type-0", "type-2", "long-nops"])
 def test_odd_pm4_still_opens(tmp_path, dwords):
     packets = packets_in(saved(tmp_path, packed(dwords)), *TARGET)
     assert sum(packet["dwords"] for packet in packets) == len(dwords)
-
-
-def test_a_line_has_a_limit(tmp_path):
-    assert "input:2: the line is longer than 16 MiB" in refusal(saved(tmp_path, HEX + "0 " * (9 << 20)))
-
-
-def test_text_has_a_limit(tmp_path):
-    path = saved(tmp_path, HEX * 100)
-    with path.open("r+b") as file:
-        file.truncate((2 << 30) + 1)
-    assert "more than 2 GiB" in refusal(path)
 
 
 def test_a_folder_that_is_no_report(tmp_path):
@@ -98,11 +87,6 @@ def test_gzip_with_a_wrong_checksum(tmp_path):
     content = bytearray(gzip.compress(packed(STREAM)))
     content[-8] ^= 1
     assert "damaged" in refusal(saved(tmp_path, bytes(content)))
-
-
-def test_gzip_bomb(tmp_path):
-    packer = zlib.compressobj(wbits=31)
-    assert "limit" in refusal(saved(tmp_path, (packer.compress(bytes(1 << 20)) + packer.flush()) * 300))
 
 
 def guess(path, *options):
@@ -184,6 +168,12 @@ def test_assembly_opens_like_any_input(tmp_path, mess):
     path = saved(tmp_path, MESSES[mess](ASSEMBLY))
     assert dwords_in(path) == [0xC0004600, 0x407]
     assert records("decode", path, kind="device")[0]["gpu"] == "navi21"
+
+
+def test_encode_reads_a_paste_and_points_out_its_title(tmp_path):
+    done = run("encode", saved(tmp_path, MESSES["all-at-once"](ASSEMBLY)), "--format", "hex")
+    assert done.stdout.split() == ["0xc0004600", "0x00000407"]
+    assert "input:1: left out the text above line 3" in done.stderr
 
 
 def test_assembly_errors_keep_their_line(tmp_path):

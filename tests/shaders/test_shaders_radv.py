@@ -98,7 +98,7 @@ def test_instructions_are_radvs(known, chip, driver, perftest):
     assert sorted(code["bytes"] for code in of_kind(found, "code")) == \
         sorted(entry["Code size"] for entry in statistics)
     for shader, code in zip(of_kind(found, "shader"), of_kind(found, "code")):
-        ours = [(each["text"].split()[0], each["words"]) for each in of_kind(found, "instruction")
+        ours = [(each["text"].split()[0], each["raw"]) for each in of_kind(found, "instruction")
                 if each["shader"] == code["shader"]]
         # RADV does not log the shader that copies a geometry shader's output.
         assert ours in theirs or (shader["stage"], shader["pipelines"]) == ("VS", [7]), code

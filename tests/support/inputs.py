@@ -53,6 +53,7 @@ MESSES = {
     "colour": by_line(lambda line: f"\x1b[1;32m{line[:5]}\x1b[0m{line[5:]}\x1b[m\x1b[K"),
     "tabs-to-spaces": lambda text: text.expandtabs(4),
     "hard-spaces": lambda text: text.replace(" ", "\u00a0"),
+    "en-dashes": lambda text: text.replace(" - ", " \u2013 "),
     "fence": lambda text: f"```text\n{text}```\n",
     "quoted": by_line(lambda line: "> > " + line),
     "indented": by_line(lambda line: "    " + line + "  "),

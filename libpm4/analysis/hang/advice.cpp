@@ -41,7 +41,7 @@ void advise(Inquiry& inquiry) {
         "A whole devcoredump and the rings, for the job and the position in it: leave `sudo pm4 "
         "capture --watch` running, and make it hang again.");
   }
-  const bool has_capture = any_input(is_capture) && !inquiry.has_caveat("capture-mismatch");
+  const bool has_capture = any_input(is_from_ioctls) && !inquiry.has_caveat("capture-mismatch");
   if (!has_capture && (!inquiry.has_ib_contents || !inquiry.has_call || (inquiry.fault && !has_buffers))) {
     steps.emplace_back(
         "A capture of a run that hangs, for the IBs, the buffers and the Vulkan calls: `pm4 capture "

@@ -100,12 +100,15 @@ bool match_by_ibs(Inquiry& inquiry, const Input& input, const Job& job) {
   if (job.ref.input != nullptr) own.emplace(job.ref);
   const std::vector<Match> matches = matches_in(inquiry, input, job, own);
   if (matches.empty()) {
-    if (!is_capture(input)) return false;
+    if (!is_from_ioctls(input)) return false;
     inquiry.caveat(
         "capture-mismatch",
         fmt::format("No submission in {} has the process, the IBs and the number of the hung job. It "
-                    "is from another run, or ends too early, and was not used for the job.",
-                    input.name));
+                    "is from another run, {}, and was not used for the job.",
+                    input.name,
+                    input.trace.submissions().front().number_in_run
+                        ? "ends too early, or the flight recorder has dropped the job"
+                        : "or ends too early"));
     return false;
   }
   const Match& last = matches.back();
@@ -119,7 +122,7 @@ bool match_by_ibs(Inquiry& inquiry, const Input& input, const Job& job) {
                     matches.size(), input.name, matches.front().ref.index, last.ref.index));
     return false;
   }
-  if (!is_capture(input) && own && own->count() >= contents.count()) return false;
+  if (!is_from_ioctls(input) && own && own->count() >= contents.count()) return false;
 
   std::string basis = "it has the same IB addresses and sizes";
   if (last.has_same_number)
@@ -202,7 +205,7 @@ void match_capture(Inquiry& inquiry) {
   // A capture has the most to give, so it is tried before any listing.
   for (const bool wants_capture : {true, false}) {
     for (const Input& input : inquiry.inputs) {
-      if (is_capture(input) != wants_capture || &input == inquiry.dump) continue;
+      if (is_from_ioctls(input) != wants_capture || &input == inquiry.dump) continue;
       if (progress != nullptr) {
         if (wants_capture && match_by_trace_points(inquiry, input, *progress)) return;
       } else if (job) {

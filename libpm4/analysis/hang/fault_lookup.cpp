@@ -42,8 +42,9 @@ struct Range {
 bool is_of_the_process(const Inquiry& inquiry, const Input& input, const Device& device) {
   if (inquiry.subject && inquiry.subject->input == &input) return &device == &inquiry.subject->device();
 
-  return inquiry.process.pid && device.pid ? inquiry.process.pid == device.pid
-                                           : !is_capture(input) || !inquiry.has_caveat("capture-mismatch");
+  return inquiry.process.pid && device.pid
+             ? inquiry.process.pid == device.pid
+             : !is_from_ioctls(input) || !inquiry.has_caveat("capture-mismatch");
 }
 
 /// Every range that the inputs know, oldest first within each.
@@ -200,9 +201,7 @@ Hits find_hits(const Inquiry& inquiry, std::span<const Reading> readings) {
 void report_hit(Inquiry& inquiry, const Hit& hit, std::string_view lead, std::string_view tail,
                 Evidence evidence) {
   Walker walker = hit.submission.walk();
-  const Step* step = walker.next_packet();
-  while (step->id.index != hit.use.packet) step = walker.next_packet();
-  std::string basis = describe(Spot::of(*step));
+  std::string basis = describe(Spot::of(advance_to(walker, hit.use.packet)));
   if (!inquiry.subject)
     basis += fmt::format(", in submission {} of {}", hit.submission.index, hit.submission.input->name);
   if (hit.use.known_bits < 48) basis += fmt::format("; only the low {} bits are known", hit.use.known_bits);

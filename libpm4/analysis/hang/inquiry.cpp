@@ -53,6 +53,12 @@ void Inquiry::grade_verdict(Evidence evidence) {
   report.verdict.evidence = weaker(report.verdict.evidence.value_or(Evidence::Exact), evidence);
 }
 
+const Step& advance_to(Walker& walker, std::uint64_t packet) {
+  const Step* step = walker.next_packet();
+  while (step->id.index != packet) step = walker.next_packet();
+  return *step;
+}
+
 std::string describe(const Process& process) {
   if (process.name.empty() && process.pid) return fmt::format("pid {}", *process.pid);
   std::string text = process.name.empty() ? "an unnamed process" : process.name;
@@ -86,7 +92,7 @@ const Device* dumped_device(const Inquiry& inquiry) {
   return device.gpu_origin == Origin::Input ? &device : nullptr;
 }
 
-bool is_capture(const Input& input) {
+bool is_from_ioctls(const Input& input) {
   return std::ranges::any_of(input.trace.submissions(),
                              [](const Submission& one) { return one.context.has_value(); });
 }

@@ -51,11 +51,11 @@ struct Job {
   std::optional<std::uint32_t> vm_fence;
   std::optional<std::uint64_t> user_fence;
 
-  /// Whether a ring pointer, masked or not, lies in the job.
-  bool holds(std::uint64_t pointer) const {
-    return ring_size.count != 0 &&
-           (pointer % ring_size.count + ring_size.count - start.count) % ring_size.count < size.count;
+  /// How far a ring pointer, masked or not, lies past the start of a job that is in a ring.
+  Dwords offset_of(std::uint64_t pointer) const {
+    return Dwords{(pointer % ring_size.count + ring_size.count - start.count) % ring_size.count};
   }
+  bool holds(std::uint64_t pointer) const { return ring_size.count != 0 && offset_of(pointer) < size; }
 };
 
 Job outline(SubmissionRef ref);
@@ -123,6 +123,9 @@ struct Inquiry {
   void grade_verdict(Evidence evidence);
 };
 
+/// Walks on to a packet that an earlier walk of the same submission has found.
+const Step& advance_to(Walker& walker, std::uint64_t packet);
+
 /// "vkcube (pid 41), thread worker (42)".
 std::string describe(const Process& process);
 /// Whether two descriptions cannot be of one process.
@@ -133,7 +136,7 @@ std::string hex(Address address);
 /// The GPU that the dump names, or null.
 const Device* dumped_device(const Inquiry& inquiry);
 /// Whether the input was recorded at the CS ioctl, so that its jobs have the process's own numbers.
-bool is_capture(const Input& input);
+bool is_from_ioctls(const Input& input);
 
 void find_timeout(Inquiry& inquiry);
 void find_fault(Inquiry& inquiry);

@@ -39,9 +39,7 @@ Survey survey(const Inquiry& inquiry) {
     const Ib& ib = *step->ib;
     if (step->kind == Step::Kind::EnterIb) {
       is_zero = is_all_zero(ib);
-      if (is_zero || ib.status == Ib::Status::Missing || ib.status == Ib::Status::Partial)
-        result.lacks_ibs = true;
-
+      result.lacks_ibs |= is_lacking(ib);
       if (!ib1 && holds(ib, cp.ib1)) {
         ib1 = ib.ordinal;
         result.fetched_ib = {*ib.va, ib.size};
@@ -152,8 +150,7 @@ void name_packet(Inquiry& inquiry, const Pick& pick) {
 bool stopped_before_ibs(Inquiry& inquiry) {
   if (!inquiry.job || !inquiry.cp.rptr || !inquiry.job->holds(*inquiry.cp.rptr)) return false;
   const Job& job = *inquiry.job;
-  const Dwords reached{(*inquiry.cp.rptr % job.ring_size.count + job.ring_size.count - job.start.count) %
-                       job.ring_size.count};
+  const Dwords reached = job.offset_of(*inquiry.cp.rptr);
   std::optional<Spot> fetching;
   std::optional<Spot> wait;
   for (Walker walker = job.ref.walk(); const Step* step = walker.next_packet();) {

@@ -70,9 +70,7 @@ class SuspectFinder {
       if (step->kind == Step::Kind::EnterIb) {
         is_zero_at_depth.resize(ib.depth + 1);
         is_zero_at_depth.back() = is_all_zero(ib);
-        const bool is_lacking =
-            is_zero_at_depth.back() || ib.status == Ib::Status::Missing || ib.status == Ib::Status::Partial;
-        if (is_lacking && next_packet >= range_.first) suspects_.is_complete = false;
+        if (next_packet >= range_.first && is_lacking(ib)) suspects_.is_complete = false;
       } else if (step->kind == Step::Kind::Packet) {
         if (step->id.index >= range_.end) break;
         next_packet = step->id.index + 1;
@@ -214,18 +212,21 @@ bool is_all_zero(const Ib& ib) {
          std::ranges::none_of(ib.dwords.dwords, std::identity{});
 }
 
+bool is_lacking(const Ib& ib) {
+  return ib.status == Ib::Status::Missing || ib.status == Ib::Status::Partial || is_all_zero(ib);
+}
+
 Suspects find_suspects(const Inquiry& inquiry, PacketRange range) {
   return SuspectFinder{inquiry, range}.run();
 }
 
 void explain_wait(Inquiry& inquiry, const Spot& spot, Evidence evidence) {
   Walker walker = inquiry.subject->walk();
-  const Step* step = walker.next_packet();
-  while (step->id.index != spot.index) step = walker.next_packet();
-  const std::optional<Poll> poll = poll_of(step->packet);
+  const Packet& packet = advance_to(walker, spot.index).packet;
+  const std::optional<Poll> poll = poll_of(packet);
   if (!poll) return;
 
-  const Generation generation = step->packet.target().generation;
+  const Generation generation = packet.target().generation;
   std::string text = "awaits " + render([&](Output& out) { write_poll(out, *poll, generation); });
   std::string basis = "the packet's fields";
   if (const auto value = spot.is_in_ring ? std::nullopt : value_after_hang(inquiry, *poll)) {

@@ -59,5 +59,7 @@ void make_excerpt(Inquiry& inquiry, PacketRange range, std::optional<Spot> suspe
 
 /// Whether the input has dwords of the IB, and all of them are zero.
 bool is_all_zero(const Ib& ib);
+/// Whether the input lacks some of what the IB held.
+bool is_lacking(const Ib& ib);
 
 }  // namespace pm4::hang

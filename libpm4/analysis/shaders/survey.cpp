@@ -12,6 +12,7 @@
 #include "analysis/shaders/reader.hpp"
 #include "analysis/state/tracker.hpp"
 #include "trace/capture_file/format.hpp"
+#include "trace/submission_reader.hpp"
 
 namespace pm4 {
 namespace {
@@ -29,15 +30,16 @@ class Surveyor {
       : trace_(trace), visit_(visit), tracker_(trace) {}
 
   /// One that is not wanted still sets state and takes numbers.
-  void add(std::size_t submission, bool is_wanted) {
-    const std::shared_ptr<const Contents> contents = trace_.contents(submission);
-    const CallMapping mapping = is_wanted ? CallMapping{trace_, submission, contents} : CallMapping{};
+  void add(std::size_t submission, const std::shared_ptr<const Contents>& contents, bool is_wanted) {
+    const CallMapping mapping =
+        is_wanted ? CallMapping{trace_, submission, contents, Causes::LeftOut} : CallMapping{};
     const BoundPipelines pipelines{mapping};
     local_shaders_.clear();
     local_code_.clear();
     code_budget_ = kMaxOverlappingCode.count + (contents->memory ? 4 * contents->memory->size().count : 0);
     tracker_.begin_submission(submission, *contents);
-    for (Walker walker{trace_, submission, contents}; const Step* step = walker.next();) {
+    for (Walker walker{trace_, submission, contents}; const Step* step = walker.next();
+         walker.skip_fillers()) {
       tracker_.visit(*step);
       if (!is_work(*step)) continue;
       const std::uint64_t number = (step->packet.category() == Category::Dispatch ? dispatches_ : draws_)++;
@@ -163,8 +165,9 @@ void ShaderSurvey::Uses::add(const Use& use) {
 
 ShaderSurvey survey_shaders(const Trace& trace, Range submissions, const ShaderUseVisitor& visit) {
   Surveyor surveyor{trace, visit};
-  for (std::size_t index = 0; index < trace.submissions().size() && index <= submissions.last; ++index) {
-    surveyor.add(index, submissions.contains(index));
+  for (SubmissionReader reader{trace, {.last = submissions.last}};
+       const LoadedSubmission* next = reader.next();) {
+    surveyor.add(next->index, next->contents, submissions.contains(next->index));
   }
   return std::move(surveyor.survey);
 }

@@ -14,6 +14,8 @@ namespace {
 
 /// No driver comes near it. It bounds the work of matching barriers with a group.
 constexpr SyncIndex kLongestGroup = 256;
+constexpr std::size_t kMaxSyncPackets = std::size_t{1} << 21;
+constexpr std::size_t kSyncPacketsInPart = std::size_t{1} << 16;
 
 bool is_dma(const Packet& packet) {
   return packet.kind() == PacketKind::DmaData || packet.kind() == PacketKind::CpDma;
@@ -261,8 +263,10 @@ Scan scan_sync(const Trace& trace, std::size_t submission, std::shared_ptr<const
                const CallMapping& mapping, SignalHistory& history,
                const std::function<void(HardwareSync)>& take_part) {
   Scanner scanner{trace, submission, mapping, history, take_part};
-  for (Walker walker{trace, submission, std::move(contents)}; const Step* step = walker.next();)
+  for (Walker walker{trace, submission, std::move(contents)}; const Step* step = walker.next();) {
     scanner.visit(*step);
+    walker.skip_fillers();
+  }
   return scanner.finish();
 }
 

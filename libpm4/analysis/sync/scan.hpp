@@ -12,9 +12,6 @@
 
 namespace pm4 {
 
-inline constexpr std::size_t kMaxSyncPackets = std::size_t{1} << 21;
-inline constexpr std::size_t kSyncPacketsInPart = std::size_t{1} << 16;
-
 /// What one walk of a submission finds.
 struct Scan {
   HardwareSync sync;
@@ -25,7 +22,7 @@ struct Scan {
 
 /// Finds the sync packets of a submission, groups them, and pairs its waits with the signals in `history`,
 /// to which it adds its own. With `take_part`, which needs an empty mapping, the result is only the last part
-/// of a long submission. Throws Error as a walk does, and past kMaxSyncPackets.
+/// of a long submission. Throws Error as a walk does, and for too many sync packets.
 Scan scan_sync(const Trace& trace, std::size_t submission, std::shared_ptr<const Contents> contents,
                const CallMapping& mapping, SignalHistory& history,
                const std::function<void(HardwareSync)>& take_part = {});

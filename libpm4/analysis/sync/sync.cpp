@@ -73,7 +73,7 @@ SubmissionSync SyncAnalyser::analyse(std::size_t submission, std::shared_ptr<con
 
 void SyncAnalyser::analyse_in_parts(std::size_t submission, const std::shared_ptr<const Contents>& contents,
                                     const std::function<void(const SubmissionSync&)>& take) {
-  CallMapping mapping{trace_, submission, contents};
+  CallMapping mapping{trace_, submission, contents, Causes::LeftOut};
   if (mapping) return take(analyse(submission, contents, std::move(mapping)));
   const auto take_part = [&](HardwareSync part) { take({std::move(part), contents}); };
   take_part(scan_sync(trace_, submission, contents, mapping, history_, take_part).sync);

@@ -10,6 +10,7 @@
 #include "codec/text.hpp"
 #include "import/format.hpp"
 #include "import/scanner.hpp"
+#include "trace/submission_reader.hpp"
 
 namespace pm4 {
 namespace {
@@ -39,14 +40,14 @@ class Addresses {
 
 template <class Visit>
 void Export::for_each_ib(Visit visit) const {
-  for (std::size_t index = submissions_.first;
-       index < trace_.submissions().size() && submissions_.contains(index); ++index) {
-    for (Walker walker{trace_, index}; const Step* step = walker.next();) {
+  for (SubmissionReader reader{trace_, submissions_}; const LoadedSubmission* next = reader.next();) {
+    for (Walker walker{trace_, next->index, next->contents}; const Step* step = walker.next();
+         walker.skip_fillers()) {
       if (step->kind != Step::Kind::EnterIb) continue;
       const Ib& ib = *step->ib;
       const bool is_chosen =
           ib_ ? ib.va == ib_ && ib.dwords.size() > 0 : ib.link == Ib::Link::Root && speaks_pm4(ib.engine);
-      visit(ib, index, is_chosen);
+      visit(ib, next->index, is_chosen);
       if (is_chosen && ib_) return;
     }
   }

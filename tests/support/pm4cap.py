@@ -1,0 +1,80 @@
+"""Makes capture files from docs/capture-format.md alone."""
+
+import ctypes
+import struct
+
+xxhash = ctypes.CDLL("libxxhash.so.0")
+xxhash.XXH3_64bits.restype = ctypes.c_uint64
+
+FILE_HEADER = b"\x89PM4CAP\n\1\0\0\0"
+BLOB, DEVICE, SUBMISSION, ATTACHMENT, NOTE = 1, 2, 4, 6, 7
+MIB = 1 << 20
+
+
+def checksum(data):
+    return xxhash.XXH3_64bits(data, ctypes.c_size_t(len(data)))
+
+
+def numbers(*values):
+    data = bytearray()
+    for value in values:
+        while value >= 0x80:
+            data.append(value & 0x7F | 0x80)
+            value >>= 7
+        data.append(value)
+    return bytes(data)
+
+
+def text(value):
+    return numbers(len(value)) + value.encode()
+
+
+def record(kind, key, payload, size=None, stream=1):
+    """With `size`, the payload is a zstd frame that claims to unpack to that."""
+    header = struct.pack("<4sHHIIQQQ", b"\xa7rec", kind, size is not None, len(payload), size or len(payload),
+                         stream, key, checksum(payload))
+    return header + struct.pack("<Q", checksum(header)) + payload
+
+
+def zeros(size, claimed=None, kind=BLOB, key=9):
+    """A record that is a zstd frame of run-length blocks, as RFC 8878 lays them out."""
+    blocks = size // (128 << 10)
+    frame = b"\x28\xb5\x2f\xfd\x00\x38" + b"".join(
+        ((128 << 10) << 3 | 2 | (i == blocks - 1)).to_bytes(3, "little") + b"\0" for i in range(blocks))
+    return record(kind, key, frame, size=claimed or size)
+
+
+def device(gpu="navi21", family=0, revision=0):
+    return record(DEVICE, 0, text(gpu) + numbers(1, family, revision, 0, 0, 0, 0) + text("p"))
+
+
+def stored(blob):
+    return struct.pack("<Q", blob) + numbers(0)
+
+
+def ib_root(va, size):
+    return numbers(1, 0, 0, 1, va, 0, size, 0, 0) + text("") + numbers(0)
+
+
+def stream_root(blob, size):
+    return numbers(0, 0, 0, 0, 0, size, 0, 0) + text("") + numbers(1) + stored(blob)
+
+
+def job(key, roots, blocks, more=b""):
+    """A graphics submission. `blocks` are (address, blob)."""
+    head = numbers(0, 1, 1, 1) + text("") + numbers(0, 0, 0, 0, 0, 0, 0) + numbers(0, 0, 0)
+    memory = numbers(len(blocks)) + b"".join(numbers(0, va) + stored(blob) for va, blob in blocks)
+    return record(SUBMISSION, key, head + numbers(len(roots)) + b"".join(roots) + memory + numbers(0) + more)
+
+
+def submission(key, blobs, more=b""):
+    """One IB of five dwords, at the address of each of the blobs."""
+    return job(key, [ib_root(0x1000, 5)], [(0x1000, blob) for blob in blobs], more)
+
+
+def dispatch(size, more=b""):
+    dwords = struct.pack("<5I", 0xC0031502, size, 1, 1, 1)
+    return record(BLOB, checksum(dwords), dwords) + submission(size, [checksum(dwords)], more)
+
+
+START = FILE_HEADER + device()
