@@ -1,72 +1,12 @@
 """The reader, on files that are made here from docs/capture-format.md alone."""
 
-import ctypes
 import random
-import struct
 
 import pytest
 
 from support.capture_client import dispatch_sizes
+from support.pm4cap import FILE_HEADER, MIB, NOTE, START, device, dispatch, record, submission, text, zeros
 from support.program import ROOT, records, run
-
-xxhash = ctypes.CDLL("libxxhash.so.0")
-xxhash.XXH3_64bits.restype = ctypes.c_uint64
-
-FILE_HEADER = b"\x89PM4CAP\n\1\0\0\0"
-BLOB, DEVICE, SUBMISSION, NOTE = 1, 2, 4, 7
-MIB = 1 << 20
-
-
-def checksum(data):
-    return xxhash.XXH3_64bits(data, ctypes.c_size_t(len(data)))
-
-
-def numbers(*values):
-    data = bytearray()
-    for value in values:
-        while value >= 0x80:
-            data.append(value & 0x7F | 0x80)
-            value >>= 7
-        data.append(value)
-    return bytes(data)
-
-
-def text(value):
-    return numbers(len(value)) + value.encode()
-
-
-def record(kind, key, payload, size=None, stream=1):
-    """With `size`, the payload is a zstd frame that claims to unpack to that."""
-    header = struct.pack("<4sHHIIQQQ", b"\xa7rec", kind, size is not None, len(payload), size or len(payload),
-                         stream, key, checksum(payload))
-    return header + struct.pack("<Q", checksum(header)) + payload
-
-
-def zeros(size, claimed=None):
-    """Blob 9, as a zstd frame of run-length blocks, as RFC 8878 lays them out."""
-    blocks = size // (128 << 10)
-    frame = b"\x28\xb5\x2f\xfd\x00\x38" + b"".join(
-        ((128 << 10) << 3 | 2 | (i == blocks - 1)).to_bytes(3, "little") + b"\0" for i in range(blocks))
-    return record(BLOB, 9, frame, size=claimed or size)
-
-
-def device(gpu="navi21", family=0, revision=0):
-    return record(DEVICE, 0, text(gpu) + numbers(1, family, revision, 0, 0, 0, 0) + text("p"))
-
-
-def submission(key, blobs, more=b""):
-    root = numbers(1, 0, 0, 1, 0x1000, 0, 5, 0, 0) + text("") + numbers(0)
-    blocks = b"".join(numbers(0, 0x1000) + struct.pack("<Q", blob) + numbers(0) for blob in blobs)
-    head = numbers(0, 1, 1, 1) + text("") + numbers(0, 0, 0, 0, 0, 0, 0) + numbers(0, 0, 0, 1)
-    return record(SUBMISSION, key, head + root + numbers(len(blobs)) + blocks + numbers(0) + more)
-
-
-def dispatch(size, more=b""):
-    dwords = struct.pack("<5I", 0xC0031502, size, 1, 1, 1)
-    return record(BLOB, checksum(dwords), dwords) + submission(size, [checksum(dwords)], more)
-
-
-START = FILE_HEADER + device()
 
 
 @pytest.fixture

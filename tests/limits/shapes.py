@@ -94,8 +94,8 @@ SHAPES = {
         lambda n: lines(n, lambda i: kernel.page_fault(1, 0x1000 * i)) + kernel.timeout(2, 1, 3).encode(),
         ["hang {}"], 2000),
     "fences-of-many-rings": (
-        lambda n: kernel.fence_info(**{f"comp_1__{i}__0": (
-        1, 3) for i in range(n)}).encode(), ["hang {}"], 4000),
+        lambda n: kernel.fence_info(**{f"comp_1__{i}__0": (1, 3) for i in range(n)}).encode(),
+        ["hang {}"], 4000),
 }
 
 

@@ -9,7 +9,7 @@ import pytest
 from limits.shapes import SHAPES
 from support import pm4cap
 from support.hostile import (AT_A_LIMIT, EVENT, LARGEST_IB, LONGEST_LINE, LONGEST_TEXT, PAST_A_LIMIT, READERS,
-                             capped, gzip_of, line_of)
+                             call, capped, capture_of, gzip_of, line_of)
 from support.inputs import packed, saved
 from support.kernel import DISPATCH, packet, release_mem, wait_for
 from support.pm4cap import MIB, START
@@ -66,6 +66,23 @@ def test_calls_are_followed_8_deep(tmp_path):
 def test_the_largest_ib_is_read_to_its_end(tmp_path):
     (found,) = records("find", saved(tmp_path, AT_A_LIMIT["largest-ib"]()), "dispatch", kind="packet")
     assert found["offset"] + found["dwords"] == LARGEST_IB
+
+
+def test_repeated_work_is_allowed_up_to_its_limit(tmp_path):
+    # With what the visits count, a call of the middle IB repeats just over 2**20 dwords.
+    leaf = packet(0x10, *[0] * 0x3FFF)
+    for calls, status in ((126, 0), (128, 2)):
+        middle = call(2, len(leaf)) * 64
+        path = saved(tmp_path, capture_of([call(1, len(middle)) * calls, middle, leaf]))
+        for command in ("stats {}", "find {} draw", "barriers {}", "shaders {}", "export {}"):
+            assert capped(command, path).returncode == status
+
+
+def test_what_one_command_unpacks_has_a_limit(tmp_path):
+    path = saved(tmp_path, START + pm4cap.zeros(4 * MIB) + b"".join(
+        pm4cap.submission(key, [9] * 16) for key in range(40)))
+    assert is_refused(capped("stats {}", path), "name fewer with --submissions")
+    assert capped("stats {} --submissions 30-", path).returncode == 0
 
 
 def test_a_record_may_have_256_mib(tmp_path):

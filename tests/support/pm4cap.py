@@ -7,7 +7,7 @@ xxhash = ctypes.CDLL("libxxhash.so.0")
 xxhash.XXH3_64bits.restype = ctypes.c_uint64
 
 FILE_HEADER = b"\x89PM4CAP\n\1\0\0\0"
-BLOB, DEVICE, SUBMISSION, ATTACHMENT, NOTE = 1, 2, 4, 6, 7
+BLOB, DEVICE, SUBMISSION, NOTE = 1, 2, 4, 7
 MIB = 1 << 20
 
 
