@@ -1,7 +1,8 @@
-"""What capture costs the captured program: time against the bare driver, and memory over a long run.
+"""What capture costs: time against the bare driver, memory over a long run, and opening a huge file.
 
 Usage: capture_cost.py time [--dispatches N] [--submissions N]
        capture_cost.py memory [--minutes N]
+       capture_cost.py open [--gigabytes N]
 """
 
 import argparse
@@ -13,7 +14,8 @@ from contextlib import ExitStack
 from pathlib import Path
 
 MODES = {"layer": [], "armed": ["--armed", "--no-layer"]}
-LONG_MODES = {"whole run": [], "--last-frames 100": ["--last-frames", "100"], "--last-mb 2": ["--last-mb", "2"]}
+BYTES_PER_RANDOM_SUBMISSION = 250_000
+LONG_MODES = {"whole run": [], "100 frames": ["--last-frames", "100"], "2 MB": ["--last-mb", "2"]}
 
 
 def capture_command(build: Path, output: Path, options: list[str], *program: object) -> list[str]:
@@ -56,11 +58,12 @@ def memory_of(pid: int) -> str:
 
 def watch_memory(build: Path, scratch: Path, minutes: float) -> None:
     """Runs a program that makes and destroys objects all the time, bare and in each mode at once."""
-    program = [str(build / "tests" / "bin" / "busy_engine"), "1000000000", "2", "50"]
+    program = [str(build / "tests" / "bin" / "busy_engine"), "1000000000", "2", "100"]
     outputs = {mode: scratch / f"{index}.pm4cap" for index, mode in enumerate(LONG_MODES)}
     with ExitStack() as stack:
         def start(command: list[str], environment: dict[str, str]) -> int:
-            process = stack.enter_context(subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL))
+            process = subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL)
+            stack.enter_context(process)
             stack.callback(process.terminate)
             return process.pid
 
@@ -69,24 +72,44 @@ def watch_memory(build: Path, scratch: Path, minutes: float) -> None:
                      for mode, options in LONG_MODES.items()}
         for step in range(1, 11):
             time.sleep(minutes * 6)
-            print(f"minute {step * minutes / 10:g}\n  {'no capture':20}{memory_of(bare)}")
+            print(f"minute {step * minutes / 10:g}\n  {'no capture':12}{memory_of(bare)}")
             for mode, pid in launchers.items():
                 child = int(subprocess.check_output(["pgrep", "-P", str(pid)]))
                 size = outputs[mode].stat().st_size
-                print(f"  {mode:20}{memory_of(child)}; pm4 {memory_of(pid)}; file {size:,} bytes", flush=True)
+                print(f"  {mode:12}{memory_of(child)}; pm4 {memory_of(pid)}; file {size:,} bytes", flush=True)
+
+
+def open_huge_capture(build: Path, scratch: Path, gigabytes: float) -> None:
+    """Captures 10,000 dispatches of random sizes again and again, and decodes the middle submission."""
+    output = scratch / "huge.pm4cap"
+    submissions = int(gigabytes * 1e9 / BYTES_PER_RANDOM_SUBMISSION)
+    program = [build / "tests" / "bin" / "timed_dispatches", submissions * 10_000, submissions, "random"]
+    subprocess.run(capture_command(build, output, [], *program), check=True, capture_output=True)
+    command = [str(build / "bin" / "pm4"), "decode", str(output), "--submissions", str(submissions // 2)]
+    start = time.monotonic()
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+    _, process.returncode, usage = os.wait4(process.pid, 0)
+    if process.returncode != 0:
+        raise subprocess.CalledProcessError(process.returncode, command)
+    print(f"one of {submissions:,} submissions in {output.stat().st_size:,} bytes: "
+          f"{time.monotonic() - start:.2f} s, {usage.ru_utime + usage.ru_stime:.2f} s of CPU")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description="Measure what capture costs the captured program.")
-    parser.add_argument("what", choices=["time", "memory"])
+    parser.add_argument("what", choices=["time", "memory", "open"])
     parser.add_argument("--build", type=Path, default=Path(__file__).resolve().parents[2] / "build")
     parser.add_argument("--dispatches", type=int, default=100_000)
     parser.add_argument("--submissions", type=int, default=1)
     parser.add_argument("--minutes", type=float, default=10)
+    parser.add_argument("--gigabytes", type=float, default=2.1)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         if options.what == "memory":
             watch_memory(options.build, Path(scratch), options.minutes)
+            return
+        if options.what == "open":
+            open_huge_capture(options.build, Path(scratch), options.gigabytes)
             return
         seconds = measure(options.build, Path(scratch), options.dispatches, options.submissions)
     for mode, taken in seconds.items():

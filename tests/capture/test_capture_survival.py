@@ -129,7 +129,7 @@ def test_fork_and_exec_while_other_threads_submit(path, mode):
 def test_threads_that_record_and_submit_at_once_are_all_mapped(path, driver):
     capture(path, BUSY_ENGINE, 25, 4, driver=driver)
     assert run("decode", path, "--brief").stderr == ""
-    calls, packets = calls_and_packets(path, lambda line: "DISPATCH_DIRECT" in line or "vkCmdDispatch" in line)
+    calls, packets = calls_and_packets(path, lambda line: '"DISPATCH_D' in line or "vkCmdDispatch" in line)
     dispatches = [(packet["fields"], calls[packet["command"]]["args"])
                   for packet in packets if not packet.get("internal")]
     sizes = [(fields["dim_x"], fields["dim_y"]) for fields, _ in dispatches]

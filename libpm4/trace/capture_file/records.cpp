@@ -18,6 +18,7 @@ constexpr std::array kRootKinds = {Root::Kind::Stream, Root::Kind::Ib, Root::Kin
 
 constexpr std::uint64_t kIsWhole = 1;
 constexpr std::uint64_t kAwaitsOutcome = 2;
+constexpr std::uint64_t kHasNumber = 4;
 constexpr std::uint64_t kIsPreamble = 1;
 constexpr std::uint64_t kIsConstantEngine = 2;
 
@@ -194,7 +195,8 @@ std::string encode(const SubmissionRecord& record) {
   const Submission& submission = record.submission;
   FieldWriter out;
   out.number(submission.device);
-  out.number((submission.is_whole ? kIsWhole : 0) | (record.awaits_outcome ? kAwaitsOutcome : 0));
+  out.number((submission.is_whole ? kIsWhole : 0) | (record.awaits_outcome ? kAwaitsOutcome : 0) |
+             (record.number ? kHasNumber : 0));
   out.number(code_of(kEngines, submission.engine)).number(code_of(kOrigins, submission.engine_origin));
   out.text(submission.ring).number(submission.queue_index).optional(submission.context);
   out.optional(submission.sequence).optional(submission.vmid).optional(submission.thread);
@@ -205,7 +207,8 @@ std::string encode(const SubmissionRecord& record) {
   write_list(out, record.roots, write_root);
   write_list(out, record.blocks, write_block);
   write_list(out, record.parts, write_part);
-  return out.optional(record.number).str();
+  if (record.number) out.number(*record.number);
+  return out.str();
 }
 
 SubmissionRecord decode_submission(std::string_view payload) {
@@ -232,7 +235,7 @@ SubmissionRecord decode_submission(std::string_view payload) {
   record.roots = read_list(in, read_root);
   record.blocks = read_list(in, read_block);
   record.parts = read_list(in, read_part);
-  if (!in.at_end()) record.number = in.optional();
+  if ((flags & kHasNumber) != 0) record.number = in.number();
   return record;
 }
 
