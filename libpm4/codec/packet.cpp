@@ -1,6 +1,5 @@
 #include <pm4/packet.hpp>
 
-#include "codec/build/encoder.hpp"
 #include "codec/format.hpp"
 #include "codec/text.hpp"
 #include "codec/untyped_layouts.hpp"
@@ -41,8 +40,6 @@ std::uint32_t Packet::reserved_bits(std::size_t dword) const {
   }
   return view_.dwords[dword] & ~covered;
 }
-
-std::string_view name_of(PacketKind kind) { return detail::nearest_layout({Generation::Gfx12}, kind).name; }
 
 std::string to_text(const Packet& packet) {
   if (packet.size() == 0) return std::string{packet.name()};

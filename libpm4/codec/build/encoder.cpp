@@ -419,3 +419,8 @@ RegisterOffset end_of_space(RegisterOffset base) {
 }
 
 }  // namespace pm4::detail
+
+// Beside the decoder, this would link the builders and libfmt into the capture library.
+std::string_view pm4::name_of(PacketKind kind) {
+  return detail::nearest_layout({Generation::Gfx12}, kind).name;
+}
