@@ -5,7 +5,8 @@ import subprocess
 
 import pytest
 
-from support.inputs import MESSES, STREAM, TARGET, dwords_in, packed, packets_in, refusal, saved
+from support.dwords import packed
+from support.inputs import MESSES, STREAM, TARGET, dwords_in, packets_in, refusal, saved
 from support.program import run
 
 

@@ -6,7 +6,8 @@ import re
 
 import pytest
 
-from support.inputs import MESSES, STREAM, TARGET, dwords_in, packed, packets_in, refusal, saved
+from support.dwords import packed
+from support.inputs import MESSES, STREAM, TARGET, dwords_in, packets_in, refusal, saved
 from support.program import REFERENCE, needs_reference, records, run
 
 CORPUS = REFERENCE / "corpus"

@@ -9,9 +9,9 @@ import tempfile
 from pathlib import Path
 
 from support import kernel
+from support.dwords import packed, packet
 from support.hostile import EVENT, address, call, capped, capture_of, pal_text_of
-from support.inputs import packed
-from support.kernel import DISPATCH, packet
+from support.kernel import DISPATCH
 from support.pm4cap import MIB
 
 TARGET = " --gpu navi21 --queue gfx"

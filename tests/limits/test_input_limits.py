@@ -8,10 +8,11 @@ import pytest
 
 from limits.shapes import SHAPES
 from support import pm4cap
+from support.dwords import packed, packet
 from support.hostile import (AT_A_LIMIT, EVENT, LARGEST_IB, LONGEST_LINE, LONGEST_TEXT, PAST_A_LIMIT, READERS,
                              call, capped, capture_of, gzip_of, line_of)
-from support.inputs import packed, saved
-from support.kernel import DISPATCH, packet, release_mem, wait_for
+from support.inputs import saved
+from support.kernel import DISPATCH, release_mem, wait_for
 from support.pm4cap import MIB, START
 from support.program import records, run
 

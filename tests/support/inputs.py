@@ -1,6 +1,5 @@
 """Small inputs for the importers' tests, and ways to see what pm4 made of them."""
 
-from support.dwords import packed  # noqa: F401
 from support.program import records, run
 
 # A compute dispatch in the packets of AMD's PM4 tables. The NOP's body repeats, so that dump tools fold it,
