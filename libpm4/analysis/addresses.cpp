@@ -202,11 +202,12 @@ void AddressTracker::begin_submission(Generation generation) {
                                                        std::optional<std::uint32_t> bits,
                                                        std::uint64_t packet) {
   if (offset.dword >= table_->roles.size()) return;
+  const Table::Roles roles = table_->roles[offset.dword];
+  if (roles.low_of == Table::kNone && roles.high_of == Table::kNone) return;
   const auto change = [this](std::uint16_t index) -> Value& {
     if (!std::exchange(values_[index].has_changed, true)) changed_.push_back(index);
     return values_[index];
   };
-  const Table::Roles roles = table_->roles[offset.dword];
   if (roles.high_of != Table::kNone) change(roles.high_of).high = bits;
   if (roles.low_of != Table::kNone) {
     Value& value = change(roles.low_of);
@@ -215,7 +216,7 @@ void AddressTracker::begin_submission(Generation generation) {
   }
 }
 
-std::span<const AddressUse> AddressTracker::visit(const Step& step) {
+[[gnu::flatten]] std::span<const AddressUse> AddressTracker::visit(const Step& step) {
   const Packet& packet = step.packet;
   if (const std::optional<PlainRun> run = plain_run_of(packet)) {
     for (std::uint32_t i = 0; i < run->values.size(); ++i) set(run->first + i, run->values[i], step.id.index);
@@ -248,7 +249,7 @@ std::span<const spec::Field* const> AddressTracker::address_fields_of(const spec
   return known.fields;
 }
 
-[[gnu::flatten]] void AddressTracker::add_fields(const Step& step) {
+[[gnu::flatten, gnu::noinline]] void AddressTracker::add_fields(const Step& step) {
   const Packet& packet = step.packet;
   for (const spec::Field* field : address_fields_of(packet.layout())) {
     if (!packet.has(*field)) continue;
@@ -277,7 +278,7 @@ std::span<const spec::Field* const> AddressTracker::address_fields_of(const spec
   }
 }
 
-void AddressTracker::add_registers(std::optional<Category> work) {
+[[gnu::flatten, gnu::noinline]] void AddressTracker::add_registers(std::optional<Category> work) {
   std::erase_if(changed_, [&](std::uint16_t index) {
     const Table::Entry& entry = table_->entries[index];
     if (work && entry.is_compute != (work == Category::Dispatch)) return false;

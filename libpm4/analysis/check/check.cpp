@@ -55,9 +55,16 @@ class Checker {
   Report finish() && {
     waits_.finish();
     Report report = std::move(context_.report());
-    std::ranges::sort(report.findings, {}, [](const PlacedFinding& each) {
+    const auto order = [](const PlacedFinding& each) {
       return std::tie(each.place.id, each.place.ib, each.place.packet, each.rule, each.message);
-    });
+    };
+    // Most rules report as the walk goes, so only the findings of one packet are out of order.
+    const auto end = report.findings.end();
+    for (auto first = report.findings.begin(), last = first; first != end; first = last) {
+      while (last != end && last->place.id == first->place.id) ++last;
+      std::ranges::sort(first, last, {}, order);
+    }
+    if (!std::ranges::is_sorted(report.findings, {}, order)) std::ranges::sort(report.findings, {}, order);
     return report;
   }
 
@@ -104,12 +111,12 @@ class Checker {
     const Category category = packet.category();
     if (category == Category::Padding || !packet.layout().is_described) return;
     fields_.visit(step);
-    indices_.visit(step);
+    if (IndexRules::may_concern(packet)) indices_.visit(step);
     if (category == Category::Register) {
-      check_registers(context_, step);
+      registers_.visit(step);
       // Addresses in registers can be judged against a buffer map only.
       if (!has_buffers_) {
-        programs_.visit(step);
+        registers_.check_programs(step);
         return;
       }
     }
@@ -176,7 +183,7 @@ class Checker {
   FieldRules fields_{context_};
   FlowRules flow_{context_};
   IndexRules indices_{context_};
-  ProgramRules programs_{context_};
+  RegisterRules registers_{context_};
   MemoryRules memory_{context_};
   WaitRules waits_{context_};
   StateRules state_{context_};

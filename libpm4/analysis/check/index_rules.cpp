@@ -1,8 +1,10 @@
 #include "analysis/check/index_rules.hpp"
 
+#include <utility>
+
 #include <fmt/core.h>
 
-#include <pm4/register_spec.hpp>
+#include "codec/register_names.hpp"
 
 namespace pm4::lint {
 
@@ -20,9 +22,11 @@ void IndexRules::visit(const Step& step) {
     case PacketKind::SetUconfigReg:
     case PacketKind::SetUconfigRegIndex:
     case PacketKind::SetUconfigRegPairs:
+      if (const Generation own = packet.target().generation; std::exchange(generation_, own) != own) {
+        type_register_ = find_mmio_register(own, "VGT_INDEX_TYPE");
+      }
       packet.for_each_register_write([&](const RegisterWrite& write) {
-        const spec::Register* known = spec::find_register(packet.target().generation, write.offset);
-        if (known == nullptr || known->name != "VGT_INDEX_TYPE") return;
+        if (write.offset != type_register_) return;
         size_.reset();
         if (write.is_known && !step.is_conditional) size_ = static_cast<IndexSize>(write.value & 3);
       });

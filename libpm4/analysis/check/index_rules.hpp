@@ -13,7 +13,11 @@ class IndexRules {
  public:
   explicit IndexRules(Context& context) : context_(&context) {}
 
-  /// Takes each sound packet.
+  /// False for most packets: those that set context or shader registers.
+  static bool may_concern(const Packet& packet) {
+    return packet.kind() != PacketKind::SetContextReg && packet.kind() != PacketKind::SetShReg;
+  }
+  /// Takes each sound packet that may concern it.
   void visit(const Step& step);
   void forget() {
     size_.reset();
@@ -29,6 +33,8 @@ class IndexRules {
   void check(const Step& draw, const Base& base);
 
   Context* context_;
+  std::optional<Generation> generation_;
+  std::optional<RegisterOffset> type_register_;  ///< On that generation.
   std::optional<IndexSize> size_;
   std::optional<Base> base_;  ///< Of the last INDEX_BASE, until a draw has used it.
 };

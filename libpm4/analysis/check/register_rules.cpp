@@ -1,11 +1,12 @@
 #include "analysis/check/register_rules.hpp"
 
+#include <utility>
+
 #include <fmt/core.h>
 
 #include <pm4/register_spec.hpp>
 
 #include "analysis/addresses.hpp"
-#include "analysis/plain_run.hpp"
 #include "analysis/state/registers.hpp"
 #include "codec/build/encoder.hpp"
 
@@ -154,7 +155,7 @@ void check_ranges(Context& context, const Step& step) {
   }
 }
 
-[[gnu::noinline]] void check_each_register(Context& context, const Step& step) {
+void check_each_register(Context& context, const Step& step) {
   const Packet& packet = step.packet;
   const spec::Layout& layout = packet.layout();
   switch (layout.tail) {
@@ -173,25 +174,23 @@ void check_ranges(Context& context, const Step& step) {
   }
 }
 
-/// Whether check_run() has nothing to say of a run, for the usual reason.
-bool is_plainly_fine(const Packet& packet, const PlainRun& run) {
-  const Target target = packet.target();
-  const RegisterOffset base = packet.layout().register_base;
-  const RegisterOffset last = run.first + static_cast<std::uint32_t>(run.values.size() - 1);
-  return last.dword - base.dword < size_of_space(base) &&
-         spec::find_register(target.generation, run.first) != nullptr &&
-         spec::find_register(target.generation, last) != nullptr &&
-         (!detail::is_mec(target) || space_of(run.first) == RegisterSpace::ComputeShader);
-}
-
 }  // namespace
 
-void check_registers(Context& context, const Step& step) {
+void RegisterRules::check(const Step& step) {
+  check_each_register(*context_, step);
+  const Target target = step.packet.target();
+  if (std::exchange(target_, target) != target) is_fine_.reset();
   const std::optional<PlainRun> run = plain_run_of(step.packet);
-  if (!run || !is_plainly_fine(step.packet, *run)) check_each_register(context, step);
+  if (!run) return;
+  for (const RegisterOffset end :
+       {run->first, run->first + static_cast<std::uint32_t>(run->values.size() - 1)}) {
+    const spec::Register* known = spec::find_register(target.generation, end);
+    if (known == nullptr || end.dword >= kOffsets) continue;
+    is_fine_[end.dword] = !detail::is_mec(target) || !is_for_graphics(*known);
+  }
 }
 
-void ProgramRules::visit(const Step& step) {
+void RegisterRules::check_programs(const Step& step) {
   const Packet& packet = step.packet;
   if (packet.layout().register_base != kFirstSh) return;
   const Generation generation = packet.target().generation;

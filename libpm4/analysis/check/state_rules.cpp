@@ -61,7 +61,10 @@ bool StateRules::begin_submission(const Contents& contents) {
 bool StateRules::matters(const Packet& packet) {
   if (const std::optional<PlainRun> run = plain_run_of(packet)) {
     const auto is_covered = [&run](RegisterOffset each) { return run->covers(each); };
-    return std::ranges::any_of(awaited_, is_covered) && std::erase_if(awaited_, is_covered) > 0;
+    if (run->first >= awaited_end_ || !std::ranges::any_of(awaited_, is_covered)) return false;
+    std::erase_if(awaited_, is_covered);
+    awaited_end_ = awaited_.empty() ? RegisterOffset{} : std::ranges::max(awaited_) + 1;
+    return true;
   }
   return packet.category() != Category::Padding || packet.damage() != Damage::None ||
          packet.view().unknown != nullptr;
@@ -70,6 +73,7 @@ bool StateRules::matters(const Packet& packet) {
 void StateRules::follow(const Step& step) {
   if (step.kind == Step::Kind::EnterIb && step.ib->link == Ib::Link::Root) {
     awaited_.clear();
+    awaited_end_ = {UINT32_MAX};
     for (const Need& need : needs_) awaited_.insert(awaited_.end(), need.any_of.begin(), need.any_of.end());
   }
   tracker_.visit(step);

@@ -43,6 +43,7 @@ class StateRules {
   std::optional<Generation> generation_;
   std::vector<Need> needs_;
   std::vector<RegisterOffset> awaited_;  ///< Those of the needs that no run of this root has set yet.
+  RegisterOffset awaited_end_;           ///< None of them lies from here on.
   std::array<Bases, kQueueCount> bases_;
 };
 

@@ -60,7 +60,9 @@ std::string poll_text(const Poll& poll, Generation generation) {
 void WaitRules::begin_root(const Ib& ib) {
   const Submission& submission = context_->submission();
   const std::uint64_t number = std::uint64_t{submission.context.value_or(0)} << 32 | submission.queue_index;
-  queue_ = queues_.try_emplace({number, submission.device, ib.engine, submission.ring}, queues_.size())
+  queue_ = queues_
+               .try_emplace({number, submission.device, ib.engine, submission.ring},
+                            static_cast<std::uint32_t>(queues_.size()))
                .first->second;
   lose_track();
 }
@@ -99,7 +101,7 @@ void WaitRules::record(const Step& step, const AddressUse& use) {
 }
 
 void WaitRules::record(const Step& step, Location location, std::optional<std::uint32_t> value) {
-  Cell& cell = cells_.try_emplace(location, Cell{.queue = queue_}).first->second;
+  Cell& cell = cells_.insert(location, {.queue = queue_});
   cell.has_other_queue |= cell.queue != queue_;
   cell.has_unknown |= !value;
   if (cell.has_unknown) return;
@@ -108,20 +110,24 @@ void WaitRules::record(const Step& step, Location location, std::optional<std::u
   cell.last = *value;
   cell.epoch = step.is_conditional ? 0 : epoch_;
   cell.has_pending |= step.packet.category() == Category::Sync;
-  values_.insert(hash_of(location, *value));
+  if (cell.count == 0) cell.first = *value;
+  if (*value - cell.first == cell.count) ++cell.count;
+  if (*value - cell.first >= cell.count) values_.insert(hash_of(location, *value), true);
 }
 
 /// Whether some write so far passes, or might.
 bool WaitRules::is_satisfied(Location location, const Poll& poll) const {
-  const auto found = cells_.find(location);
+  const Cell* found = cells_.find(location);
   // Dwords are followed one by one and whole, so any write may end a wait for more or less than one.
-  if (poll.is_64_bit) return found != cells_.end() || cells_.contains(location + 4);
-  if (found == cells_.end()) return false;
-  const Cell& cell = found->second;
+  if (poll.is_64_bit) return found != nullptr || cells_.find(location + 4) != nullptr;
+  if (found == nullptr) return false;
+  const Cell& cell = *found;
   if (cell.has_unknown || poll.passes(cell.last) || poll.passes(cell.least) || poll.passes(cell.greatest))
     return true;
   if (poll.mask != UINT32_MAX && cell.least != cell.greatest) return true;
-  return poll.function == CompareFunction::Equal && values_.contains(hash_of(location, poll.reference));
+  return poll.function == CompareFunction::Equal &&
+         (static_cast<std::uint32_t>(poll.reference) - cell.first < cell.count ||
+          values_.find(hash_of(location, poll.reference)) != nullptr);
 }
 
 void WaitRules::check_wait(const Step& step, const Poll& poll) {
@@ -136,8 +142,8 @@ void WaitRules::check_wait(const Step& step, const Poll& poll) {
     return;
   const Location location = locate(step, *poll.address);
   if (open_waits_.size() == kMostOpenWaits) return;
-  const auto found = cells_.find(location);
-  Cell* cell = found != cells_.end() && !found->second.has_unknown ? &found->second : nullptr;
+  Cell* cell = cells_.find(location);
+  if (cell != nullptr && cell->has_unknown) cell = nullptr;
   const bool is_fresh = cell != nullptr && cell->epoch == epoch_;
   const bool was_satisfied = is_satisfied(location, poll);
   if (was_satisfied) {
@@ -165,9 +171,8 @@ void WaitRules::finish() {
 
 void WaitRules::report(const Wait& wait) {
   const bool is_satisfied_later = is_satisfied(wait.location, wait.poll);
-  const auto cell = cells_.find(wait.location);
-  const bool is_shared =
-      cell == cells_.end() || cell->second.has_other_queue || cell->second.queue != wait.queue;
+  const Cell* cell = cells_.find(wait.location);
+  const bool is_shared = cell == nullptr || cell->has_other_queue || cell->queue != wait.queue;
   if (is_satisfied_later && is_shared) return;
 
   // Bare dwords that signal too late, wrongly or elsewhere mean to end the wait themselves.
@@ -188,7 +193,7 @@ void WaitRules::report(const Wait& wait) {
     finding->message += "; the packet that would end the wait is behind it in the same queue";
   } else {
     finding->message += "; no packet writes a value that passes";
-    if (wait.follows_lost_signal && cell == cells_.end())
+    if (wait.follows_lost_signal && cell == nullptr)
       finding->fix =
           "the last write before it has this value; check that one's address, and that it writes data";
   }

@@ -5,12 +5,11 @@
 #include <optional>
 #include <span>
 #include <tuple>
-#include <unordered_map>
-#include <unordered_set>
 #include <vector>
 
 #include "analysis/addresses.hpp"
 #include "analysis/check/context.hpp"
+#include "analysis/check/flat_map.hpp"
 #include "codec/sync_effect.hpp"
 
 namespace pm4::lint {
@@ -38,8 +37,11 @@ class WaitRules {
     std::uint32_t least = UINT32_MAX;
     std::uint32_t greatest = 0;
     std::uint32_t last = 0;
-    std::uint64_t epoch = 0;  ///< Of the last write.
-    std::uint64_t queue = 0;  ///< Of the first.
+    /// Fences count up, so these stand for most values: each from the first, for so many, was written.
+    std::uint32_t first = 0;
+    std::uint32_t count = 0;
+    std::uint32_t queue = 0;  ///< Of the first write.
+    std::uint64_t epoch = 0;  ///< Of the last.
     bool has_other_queue = false;
     bool has_unknown = false;
     bool has_pending = false;  ///< A write at the end of the pipe may yet land, after later ones.
@@ -48,7 +50,7 @@ class WaitRules {
     Place place;
     Poll poll;
     Location location;
-    std::uint64_t queue;
+    std::uint32_t queue;
     std::optional<std::uint32_t> last_value;  ///< What its own queue has just written there.
     bool is_overwritten;                      ///< That write replaced a value that passes.
     bool is_bare;                             ///< The input is bare dwords.
@@ -65,13 +67,14 @@ class WaitRules {
 
   Context* context_;
   std::uint64_t epoch_ = 0;
-  std::uint64_t queue_ = 0;
+  std::uint32_t queue_ = 0;
   std::optional<std::uint32_t> signal_;  ///< The value of the last fence or WRITE_DATA since the last wait.
-  std::unordered_map<Location, Cell> cells_;
-  std::unordered_set<std::uint64_t> values_;  ///< Hashes of a location and a value. A clash hides a finding.
-  std::map<Location, Location> ranges_;       ///< Writes of unknown values, from start to end.
-  std::vector<Wait> open_waits_;              ///< Those that no earlier write satisfies.
-  std::map<std::tuple<std::uint64_t, std::size_t, Engine, std::string_view>, std::uint64_t> queues_;
+  FlatMap<Cell> cells_;                  ///< By Location.
+  /// Hashes of a location and a value outside the cell's count. A clash hides a finding.
+  FlatMap<bool> values_;
+  std::map<Location, Location> ranges_;  ///< Writes of unknown values, from start to end.
+  std::vector<Wait> open_waits_;         ///< Those that no earlier write satisfies.
+  std::map<std::tuple<std::uint64_t, std::size_t, Engine, std::string_view>, std::uint32_t> queues_;
 };
 
 }  // namespace pm4::lint

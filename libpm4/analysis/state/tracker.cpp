@@ -87,7 +87,10 @@ void StateTracker::find_registers(Generation generation) {
     RegisterState::Slot& slot = state_.slot(offset);
     Change& change = changes_.emplace_back();
     change.offset = offset;
-    change.is_redundant = slot.is_written && slot.value.is_known() && slot.value.value == value;
+    // One comparison, since a branch on it would be hard to predict.
+    const std::uint32_t differing =
+        (slot.value.value ^ value) | ~slot.value.known | (slot.is_written ? 0U : 1U);
+    change.is_redundant = differing == 0;
     slot.value = certain(value);
     if (!slot.is_fresh || !slot.is_written) list(offset, slot);
     offset = offset + 1;
@@ -299,6 +302,7 @@ void StateTracker::doubt_all(Source source, bool keeps_guess) {
     if (source == Source::Missing) slot.is_fresh = false;
     if (!slot.is_written) continue;
     TrackedValue& value = slot.value;
+    if (keeps_guess && value.source == source) continue;
     value.is_likely = keeps_guess && value.evidence().has_value();
     value.known = 0;
     value.source = source;

@@ -118,7 +118,8 @@ void Gatherer::add_ib(const Ib& ib) {
   }
 }
 
-inline void Gatherer::add_packet(const Step& step, Tally tally, std::uint64_t skipped_fillers) {
+[[gnu::always_inline]] inline void Gatherer::add_packet(const Step& step, Tally tally,
+                                                        std::uint64_t skipped_fillers) {
   const Packet& packet = step.packet;
   tally.add(&Counts::packets, 1 + skipped_fillers);
   tally.add(&Counts::dwords, packet.size() + skipped_fillers);
@@ -148,20 +149,26 @@ inline void Gatherer::add_packet(const Step& step, Tally tally, std::uint64_t sk
   }
 }
 
-inline void Gatherer::add_writes(const Packet& packet, Tally tally) {
+[[gnu::always_inline]] inline void Gatherer::add_writes(const Packet& packet, Tally tally) {
   if (packet.kind() == PacketKind::ClearState) wrote_context_ = changed_context_ = true;
   GenerationRegisters& registers = registers_[static_cast<std::size_t>(packet.target().generation)];
   const std::span<const StateTracker::Change> writes = tracker_.writes();
   std::uint64_t redundant = 0;
+  std::uint64_t of_context = 0;
+  std::uint64_t redundant_of_context = 0;
+  // Whether a write is redundant is hard to predict, so nothing here branches on it.
   for (const StateTracker::Change change : writes) {
     RegisterCounts& of_register = registers.counts[change.offset];
     if (of_register.writes++ == 0) registers.written.push_back(change.offset);
-    of_register.redundant += change.is_redundant ? 1 : 0;
-    redundant += change.is_redundant ? 1 : 0;
-    if (space_of(change.offset) != RegisterSpace::Context) continue;
-    wrote_context_ = true;
-    changed_context_ = changed_context_ || !change.is_redundant;
+    const auto is_redundant = static_cast<std::uint64_t>(change.is_redundant);
+    const auto is_context = static_cast<std::uint64_t>(space_of(change.offset) == RegisterSpace::Context);
+    of_register.redundant += is_redundant;
+    redundant += is_redundant;
+    of_context += is_context;
+    redundant_of_context += is_context & is_redundant;
   }
+  wrote_context_ |= of_context > 0;
+  changed_context_ |= of_context > redundant_of_context;
   tally.add(&Counts::register_writes, writes.size());
   tally.add(&Counts::redundant_writes, redundant);
 }
