@@ -3,6 +3,7 @@
     cd tests && python3 -m limits.shapes [NAME...]
 """
 
+import random
 import resource
 import sys
 import tempfile
@@ -18,6 +19,10 @@ TARGET = " --gpu navi21 --queue gfx"
 # Reads all of the input, and does little else.
 IMPORT = ["find {} WAIT_ON_CE_COUNTER" + TARGET]
 ANALYSES = [words + TARGET for words in ("barriers {}", "shaders {}", "hang {}", "export {}")]
+WALKS = [words + TARGET for words in (
+    "check {}", "stats {}", "find {} redundant or address=0..0xffffffffffff", "state {}", "diff {} {}")]
+# Compares the two halves of a capture that two_sides() made.
+DIFF = ["diff {} {} --submissions 0 --submissions-b 1"]
 
 
 def lines(n, line, head=""):
@@ -30,6 +35,20 @@ def dwords(n, piece):
 
 def fence_and_wait(va, value):
     return kernel.release_mem(va, value, 0x20000000) + kernel.wait_for(va, value)
+
+
+def two_sides(n, piece):
+    """A capture whose two submissions are made of piece(side, i)."""
+    sides = ([dword for i in range(n) for dword in piece(side, i)] for side in (0, 1))
+    return b"".join(capture_of([side]) for side in sides)
+
+
+def random_work(side, i, pick=random.Random(1).randrange):
+    return packet(0x69, 0x200, pick(4)) + packet(0x2D, 1 + pick(4), 2)
+
+
+def rhythmic_work(side, i):
+    return packet(0x2D, 3, 2) + (EVENT if i % (7 + side) == 0 else DISPATCH if i % (13 - side) == 0 else [])
 
 
 def umr_ib(i):
@@ -52,14 +71,20 @@ MESA_END = "------------------- main IB end - GFX -------------------\n"
 SHAPES = {
     "only-sync": (lambda n: dwords(n, lambda i: EVENT), ANALYSES[:1], 40000),
     "a-fence-at-each-address": (
-        lambda n: dwords(n, lambda i: fence_and_wait(0x1000 + 8 * i, 1)), ANALYSES, 8000),
+        lambda n: dwords(n, lambda i: fence_and_wait(0x1000 + 8 * i, 1)), ANALYSES + WALKS, 8000),
     "one-rising-fence": (lambda n: dwords(n, lambda i: fence_and_wait(0x1000, i)), ANALYSES[:1], 8000),
     "waits-for-nothing": (lambda n: dwords(n, lambda i: kernel.wait_for(0x1000 + 8 * i, 1)), ANALYSES, 10000),
     "a-shader-for-each-dispatch": (
         lambda n: dwords(n, lambda i: packet(0x76, 0x20C, i + 1, 0) + DISPATCH), ANALYSES[1:2], 5000),
     "long-chain": (
-        lambda n: capture_of([DISPATCH + call(i + 1, 9, chain=True) for i in range(n)]), ANALYSES, 4000),
-    "many-submissions": (lambda n: capture_of([EVENT + DISPATCH], submissions=n), ANALYSES, 4000),
+        lambda n: capture_of([DISPATCH + call(i + 1, 9, chain=True) for i in range(n)]), ANALYSES + WALKS,
+        4000),
+    "many-submissions": (lambda n: capture_of([EVENT + DISPATCH], submissions=n), ANALYSES + WALKS, 4000),
+    "a-finding-in-each-packet": (
+        lambda n: dwords(n, lambda i: packet(0x76, 0x400 + i % 999, 1)), ["check {} --repeats" + TARGET],
+        20000),
+    "unrelated-sides": (lambda n: two_sides(n, random_work), DIFF, 15000),
+    "repetitive-sides": (lambda n: two_sides(n, rhythmic_work), DIFF, 15000),
     "hex-one-a-line": (lambda n: lines(n, lambda i: "0xc0004600\n0x00000407\n"), IMPORT, 60000),
     "hex-one-line": (lambda n: lines(n, lambda i: "c0004600 00000407 "), IMPORT, 60000),
     "hex-one-list": (
