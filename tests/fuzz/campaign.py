@@ -13,8 +13,8 @@ from pathlib import Path
 import seeds
 from seeds import ROOT
 
-BUILD = ROOT / "build-asan"
-WORK = BUILD / "fuzz"
+BUILD = ROOT / "build-fuzz"
+WORK = BUILD / "work"
 
 SEED_SOURCES = ["docs", "samples/captures", *ROOT.glob("tests/*/*.pm4*"), "../shared/corpus"]
 # An input of a few kilobytes that needs more than this has found a fault.

@@ -1,7 +1,5 @@
 #include "tests/fuzz/targets/captures.hpp"
 
-#include <cstring>
-
 #include <pm4/decode.hpp>
 
 #include "codec/text.hpp"
@@ -63,15 +61,11 @@ std::string capture_of_records(std::span<const Part> parts) {
   std::string file = pm4cap::file_header();
   for (const Part& part : parts) {
     if (const std::optional<std::uint64_t> type = parse_number(part.name)) {
-      const auto size = static_cast<std::uint32_t>(part.bytes.size());
       pm4cap::RecordHeader header{.type = static_cast<pm4cap::RecordType>(*type),
-                                  .stored_size = size,
-                                  .size = size,
+                                  .size = static_cast<std::uint32_t>(part.bytes.size()),
                                   .stream = *type >> 16,
-                                  .key = part.number,
-                                  .checksum = pm4cap::hash(part.bytes)};
-      std::memcpy(header.marker, pm4cap::kRecordMarker.data(), sizeof header.marker);
-      header.header_checksum = header.compute_header_checksum();
+                                  .key = part.number};
+      header.seal(part.bytes);
       file.append(reinterpret_cast<const char*>(&header), sizeof header);
     }
     file += part.bytes;
