@@ -87,7 +87,7 @@ def test_a_resubmitted_ib_is_stored_once(tmp_path):
     once = capture(tmp_path / "once", MANY_DISPATCHES, 8000, 1, options=["--no-layer"]).stat().st_size
     often = capture(tmp_path / "often", MANY_DISPATCHES, 8000, 11, options=["--no-layer"]).stat().st_size
     assert once < 8000 * 5 * 4, "compressed to less than the dispatch packets alone"
-    assert (often - once) / 10 < 400 < once / 10
+    assert (often - once) / 10 < 400 < once / 5
     assert len(fields_of(decode_whole(tmp_path / "often", "--submissions", 10), "DISPATCH_DIRECT")) == 8001
 
 

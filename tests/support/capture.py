@@ -33,7 +33,11 @@ def driver_environment(driver="system", **variables):
     if driver == "backports":
         environment["VK_ICD_FILENAMES"] = str(BACKPORTS / "radeon_icd.json")
         environment["LD_LIBRARY_PATH"] = str(BACKPORTS)
-    return {**environment, **{name: str(value) for name, value in variables.items()}}
+    environment.update({name: str(value) for name, value in variables.items()})
+    # A capture library that is built with a sanitizer needs its runtime in every program.
+    if runtime := os.environ.get("PM4_SANITIZER_RUNTIME"):
+        environment["LD_PRELOAD"] = ":".join(filter(None, [environment.get("LD_PRELOAD"), runtime]))
+    return environment
 
 
 def capture_command(output, *program, chip="navi21", options=()):

@@ -4,6 +4,7 @@
 #include <amdgpu_drm.h>
 #include <dlfcn.h>
 
+#include <atomic>
 #include <cerrno>
 #include <csignal>
 #include <cstdarg>
@@ -16,7 +17,7 @@ constexpr unsigned kKill = 0xffff;
 constexpr unsigned kUserQueue = DRM_COMMAND_BASE + 0x16;
 
 int submit(drm_amdgpu_cs& call) {
-  static std::uint64_t sequence = 100;
+  static std::atomic<std::uint64_t> sequence = 100;
   if (call.in.flags == kKill) std::raise(SIGKILL);
   if (call.in.flags != 0) {
     errno = static_cast<int>(call.in.flags);
