@@ -2,6 +2,7 @@
 
 #include <pm4/error.hpp>
 
+#include "analysis/check/words.hpp"
 #include "analysis/mapping/call_text.hpp"
 #include "cli/command.hpp"
 #include "cli/console.hpp"
@@ -80,15 +81,8 @@ void write_text(Output& out, const Trace& trace, const Report& report) {
   if (report.submissions > 1) out << " of " << counted(report.submissions, "submission");
   out << '\n';
 
-  std::vector<std::string_view> lacking;
-  const std::string ibs = "the contents of " + counted(report.missing_ibs, "IB");
-  if (report.missing_ibs > 0) lacking.push_back(ibs);
-  if (!report.has_checked_buffers) lacking.emplace_back("which memory is mapped");
-  if (!report.has_checked_state && !trace.submissions()[0].is_whole) {
-    lacking.emplace_back("what state was set before");
-  }
-  if (lacking.empty()) return;
-  out << Style::Dim << "Not in the input, so not checked: " << join_words(lacking) << Style::Plain << '\n';
+  if (const std::string lacking = describe_unchecked(report, trace); !lacking.empty())
+    out.styled(Style::Dim, lacking) << '\n';
 }
 
 void write_json(Output& out, const Trace& trace, const Report& report) {

@@ -2,6 +2,7 @@
 
 #include <pm4/error.hpp>
 
+#include "analysis/diff/words.hpp"
 #include "analysis/state/words.hpp"
 #include "cli/command.hpp"
 #include "cli/console.hpp"
@@ -16,10 +17,6 @@ using Kind = Difference::Kind;
 
 constexpr std::uint64_t kColumn = 9;
 constexpr Both<std::string_view> kSideKeys = {"a", "b"};
-
-bool is_register(const Difference& difference) {
-  return difference.kind == Kind::Register || difference.kind == Kind::Overwritten;
-}
 
 /// Starts a line with its sign and the packets of both sides.
 void begin_line(Output& out, char sign, const Both<std::optional<PacketId>>& packets) {
@@ -77,14 +74,6 @@ void write_packet(Output& out, const Difference& difference) {
     out << "  " << Style::Call << '#' << *packet->call << ' ' << UserText{packet->call_name} << Style::Plain;
 }
 
-std::string state_heading(const Difference& difference) {
-  const auto& [a, b] = difference.packets;
-  if (!a || !b || !a->work || !b->work) return "State at the end";
-  std::string heading = "State at " + to_string(*a->work);
-  if (a->work->number != b->work->number) heading += " of A and " + to_string(*b->work) + " of B";
-  return a->call ? heading + " (#" + std::to_string(*a->call) + ' ' + a->call_name + ')' : heading;
-}
-
 void write_summary(Output& out, const Diff& diff) {
   out << Style::Heading;
   if (diff.differences.empty()) {
@@ -93,25 +82,8 @@ void write_summary(Output& out, const Diff& diff) {
     out << (diff.is_cut_short ? "\nStopped after " : "\n") << counted(diff.differences.size(), "difference");
   }
   out << Style::Plain << (diff.is_cut_short ? "; --limit allows more.\n" : ". ");
-  if (!diff.is_cut_short) {
-    out << "State was compared at the end and at "
-        << counted(diff.matched_work, "draw or dispatch", "draws and dispatches")
-        << (diff.is_aligned_by_calls ? ", paired by Vulkan call.\n" : ".\n");
-  }
-  if (diff.ignored_pointers > 0) {
-    out << "Ignored " << counted(diff.ignored_pointers, "difference")
-        << " in user data that is inferred to hold addresses.\n";
-  }
-  if (diff.unknown_values > 0) {
-    out << Style::Warning << "Not compared: dwords of "
-        << counted(diff.unknown_values, "packet or register", "packets and registers")
-        << " that a dump leaves out." << Style::Plain << '\n';
-  }
-  for (std::size_t side = 0; side < 2; ++side) {
-    if (diff.sides[side].skipped_ibs == 0) continue;
-    out << Style::Warning << "Not compared: " << counted(diff.sides[side].skipped_ibs, "IB") << " of "
-        << to_upper(kSideKeys[side]) << ", missing from the input or not PM4." << Style::Plain << '\n';
-  }
+  for (const std::string& sentence : describe_scope(diff)) out << sentence << '\n';
+  for (const std::string& sentence : describe_gaps(diff)) out.styled(Style::Warning, sentence) << '\n';
 }
 
 void write_text(Output& out, const Diff& diff, const Both<std::string>& paths, Both<const Trace*> traces) {

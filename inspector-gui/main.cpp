@@ -1,8 +1,13 @@
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include <cstdio>
+
 #include <memory>
 
 #include <QApplication>
 #include <QCommandLineParser>
+#include <QFileInfo>
 #include <QIcon>
 #include <QLoggingCategory>
 #include <QSaveFile>
@@ -12,6 +17,7 @@
 #include <pm4/error.hpp>
 
 #include "inspector-gui/window/main_window.hpp"
+#include "inspector-gui/window/status.hpp"
 
 namespace pm4::gui {
 namespace {
@@ -63,8 +69,11 @@ Source source_of(const QCommandLineParser& parser) {
   for (const std::string_view format : input_formats())
     formats << QString::fromStdString(std::string{format});
   source.options.format = choice(parser, "input-format", formats).toStdString();
-  // It can be read only once, and a change of GPU opens it again.
-  if (source.path == "-") source.bytes = map_file("-");
+  // These can be read only once, and a change of GPU opens the input again.
+  const std::string path = QFile::encodeName(source.path).toStdString();
+  struct stat status{};
+  if (path == "-" || (stat(path.c_str(), &status) == 0 && S_ISFIFO(status.st_mode)))
+    source.bytes = map_input(path, source.options);
   return source;
 }
 
@@ -92,10 +101,19 @@ void save_screenshot(MainWindow& window, const QString& path) {
     for (; !window.session().worker().is_idle(); quiet = 0)
       QApplication::processEvents(QEventLoop::WaitForMoreEvents);
   }
-  QSaveFile file{path};
-  if (!file.open(QIODevice::WriteOnly) || !window.grab().save(&file, "PNG") || !file.commit()) {
-    fail("cannot write " + path + ": " + file.errorString());
+  const auto write = [&](QFileDevice& file) {
+    // Qt 6.4 commits a file whose last bytes could not be written, unless they are flushed first.
+    if (!file.open(QIODevice::WriteOnly) || !window.grab().save(&file, "PNG") || !file.flush())
+      fail("cannot write " + path + ": " + file.errorString());
+  };
+  if (const QFileInfo old{path}; old.exists() && !old.isFile()) {
+    // Renaming would replace the device or the pipe itself.
+    QFile file{path};
+    return write(file);
   }
+  QSaveFile file{path};
+  write(file);
+  if (!file.commit()) fail("cannot write " + path + ": " + file.errorString());
 }
 
 int run(int argc, char** argv) {
@@ -112,9 +130,14 @@ int run(int argc, char** argv) {
   }
   const Source source = source_of(parser);
   const bool is_screenshot = parser.isSet("screenshot");
-  if (std::ranges::all_of(std::array{"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"},
-                          qEnvironmentVariableIsEmpty)) {
-    if (!is_screenshot) fail("there is no display; use --screenshot FILE.png, or 'pm4 decode' for text");
+  if (const QFileInfo input{source.path}; input.exists() && input == QFileInfo{parser.value("screenshot")}) {
+    fail("the screenshot would replace the input; give it another name");
+  }
+  if (!is_screenshot && std::ranges::all_of(std::array{"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"},
+                                            qEnvironmentVariableIsEmpty)) {
+    fail("there is no display; use --screenshot FILE.png, or 'pm4 decode' for text");
+  }
+  if (is_screenshot) {
     qputenv("QT_QPA_PLATFORM", "offscreen");
     // That platform warns of each thing that it cannot do for a window.
     QLoggingCategory::setFilterRules("default.warning=false");
@@ -141,6 +164,7 @@ int run(int argc, char** argv) {
   bool has_started = false;
   QObject::connect(&session, &Session::document_changed, &window, [&] {
     if (session.is_loading() || std::exchange(has_started, true)) return;
+    if (!session.document() || session.document()->source.path != source.path) return;
     if (parser.isSet("at")) session.go_to(parser.value("at"));
     for (const QString& name : parser.values("panel")) window.raise_panel(name);
   });
@@ -149,6 +173,8 @@ int run(int argc, char** argv) {
 
   while (!session.worker().is_idle()) QApplication::processEvents(QEventLoop::WaitForMoreEvents);
   if (!problem.isEmpty()) fail(problem);
+  if (const QString notes = notes_on(session); !notes.isEmpty())
+    std::fprintf(stderr, "%s\n", qPrintable(notes));
   save_screenshot(window, parser.value("screenshot"));
   return 0;
 }
@@ -157,10 +183,13 @@ int run(int argc, char** argv) {
 }  // namespace pm4::gui
 
 int main(int argc, char** argv) {
+  int status = pm4::gui::kBadInput;
   try {
-    return pm4::gui::run(argc, argv);
+    status = pm4::gui::run(argc, argv);
   } catch (const std::exception& error) {
     std::fprintf(stderr, "pm4-inspector: %s\n", error.what());
-    return pm4::gui::kBadInput;
   }
+  // Cancelled work may still be running, so the destructors of statics must not.
+  std::fflush(nullptr);
+  _exit(status);
 }

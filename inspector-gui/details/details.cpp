@@ -16,10 +16,6 @@ using Kind = Selection::Kind;
 constexpr std::size_t kMostLinks = 16;
 constexpr std::size_t kMostLines = 600;
 
-Selection selection_of(PacketId id) {
-  return {.kind = Kind::Packet, .submission = id.submission, .packet = id};
-}
-
 class Describer {
  public:
   explicit Describer(Session& session)
@@ -36,7 +32,7 @@ class Describer {
         case Kind::QueueCall: add_queue_call(); break;
       }
     } catch (const Error& error) {
-      add({"Damaged", error.what(), {}, 0, Style::Error});
+      add({"Damaged", to_qt(error.what()), {}, 0, Style::Error});
     }
     return std::move(details_);
   }
@@ -51,15 +47,14 @@ class Describer {
   }
   void add_link(const QString& name, const MappedCall* call, Evidence evidence) {
     if (call == nullptr) return;
-    add_link(name, QString{"#%1 "}.arg(call->id) + user_text(call->call.name()),
-             {.kind = Kind::Call, .call = call->id}, evidence);
+    add_link(name, call_text(call->id, call->call.name()), link_to_call(call->id), evidence);
   }
   void add_link(const QString& name, PacketId id, Evidence evidence = Evidence::Exact) {
-    if (index_.has(id)) add_link(name, to_qt(index_.packet(id).packet.name()), selection_of(id), evidence);
+    if (index_.has(id)) add_link(name, to_qt(index_.packet(id).packet.name()), link_to(id), evidence);
   }
   void add_ib_link(const QString& name, std::size_t ordinal) {
     add_link(name, to_qt(describe(index_.ib(*selection_.submission, ordinal).ib)),
-             {.kind = Kind::Ib, .submission = selection_.submission, .ib = ordinal});
+             link_to_ib(*selection_.submission, ordinal));
   }
 
   void head(const Row& row) {
@@ -100,8 +95,7 @@ class Describer {
       add_link("Named by", {number, *ib.entered_by});
       add_ib_link("in", ib.parent);
     }
-    add_link("Part of", QString{"submission %1"}.arg(number),
-             {.kind = Kind::Submission, .submission = number});
+    add_link("Part of", QString{"submission %1"}.arg(number), link_to_submission(number));
   }
 
   void add_packet() {
@@ -151,17 +145,16 @@ class Describer {
     const std::size_t submission = *selection_.submission;
     const auto sync = session_.analysis(submission);
     const MappedCall* call = sync ? sync->mapping.find(*selection_.call) : nullptr;
-    details_.title = QString{"#%1 "}.arg(*selection_.call);
+    details_.title = call_text(*selection_.call, call != nullptr ? call->call.name() : "");
     if (call == nullptr) {
       const QString problem = session_.analysis_problem(submission);
       details_.sentence = problem.isEmpty() ? "Matching the calls with the packets…" : problem;
       return;
     }
-    details_.title += user_text(call->call.name());
     details_.sentence = "In " + to_qt(describe(sync->mapping.command_buffers()[call->command_buffer]));
     const QString cost = text_of([&](Output& out) { write_cost(out, *call); });
     if (call->packets > 0) {
-      add_link("Wrote", cost, selection_of({submission, call->first_packet}), call->evidence);
+      add_link("Wrote", cost, link_to({submission, call->first_packet}), call->evidence);
     } else {
       add({"Wrote", call->evidence == Evidence::Exact ? cost : "≈ " + cost + " (inferred)"});
     }
@@ -180,7 +173,7 @@ class Describer {
         QString{"In frame %1"}.arg(call.frame) + (call.queue ? ", on " + to_qt(describe(*call.queue)) : "");
     for (std::size_t i = 0; i < std::min(call.submissions.size(), kMostLinks); ++i) {
       add_link("Became", QString{"submission %1"}.arg(call.submissions[i]),
-               {.kind = Kind::Submission, .submission = call.submissions[i]});
+               link_to_submission(call.submissions[i]));
     }
     add_members(call.call.args(), 0);
   }

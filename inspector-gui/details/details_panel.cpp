@@ -235,8 +235,8 @@ void DetailsPanel::show_dwords() {
   constexpr std::size_t kMostDwords = 2048;
   if (dwords_->currentWidget() != hex_ || !details_.row) return;
   const DwordView view = details_.row->view();
-  QString text =
-      text_of([&](Output& out) { write_hex(out, view.slice(0, std::min(view.size(), kMostDwords))); });
+  QString text = QString::fromStdString(
+      pm4::render([&](Output& out) { write_hex(out, view.slice(0, std::min(view.size(), kMostDwords))); }));
   if (view.size() > kMostDwords)
     text += "and " + count_text(view.size() - kMostDwords, "more dword") + "; Copy as hex takes them all";
   hex_->setPlainText(text);

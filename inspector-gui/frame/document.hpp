@@ -10,9 +10,6 @@
 
 namespace pm4::gui {
 
-/// Qt counts the pixels of a list in an int.
-inline constexpr std::uint64_t kMaxRows = 60'000'000;
-
 /// What to open: a path or, for a paste, bytes.
 struct Source {
   QString path;
@@ -29,7 +26,7 @@ struct Source {
 struct Document {
   Source source;
   std::shared_ptr<const Trace> shared_trace;
-  /// While a large file loads, and if that is cancelled, it covers only the first submissions.
+  /// While a large file loads, if that is cancelled and if it is full, it covers only the first submissions.
   TraceIndex index;
 
   const Trace& trace() const { return *shared_trace; }

@@ -7,8 +7,10 @@
 
 #include <pm4/error.hpp>
 
+#include "analysis/index/search.hpp"
 #include "analysis/state/point.hpp"
 #include "analysis/sync/sync.hpp"
+#include "inspector-gui/frame/text.hpp"
 #include "trace/vulkan/recording.hpp"
 
 namespace pm4::gui {
@@ -19,10 +21,12 @@ using Kind = Selection::Kind;
 constexpr qint64 kFirstRowsAfterMs = 150;
 /// Up to this many packets and calls, an analysis takes less time than drawing the window.
 constexpr std::uint64_t kQuickAnalysis = 32'000;
+constexpr std::uint64_t kDwordsLikeAPacket = 64;
 constexpr std::uint64_t kCachedPackets = 200'000;
 constexpr std::size_t kFewestCached = 2;
 constexpr std::size_t kMostCached = 64;
 constexpr std::size_t kLongestHistory = 1000;
+constexpr qsizetype kLongestPoint = 40;
 
 std::shared_ptr<const SubmissionSync> analyse(const Document& document, std::size_t submission) {
   return std::make_shared<const SubmissionSync>(SyncAnalyser{document.trace()}.analyse(submission));
@@ -31,23 +35,9 @@ std::shared_ptr<const SubmissionSync> analyse(const Document& document, std::siz
 /// What the time and the memory of an analysis grow with.
 std::uint64_t weight_of(const Document& document, std::size_t submission) {
   const vulkan::Recording& recording = *document.trace().vulkan;
-  return document.index.submission(submission).packets + recording.first_call(submission + 1) -
-         recording.first_call(submission);
-}
-
-std::uint64_t packet_of(const MappedCall& call, const SubmissionSync& sync, const TraceIndex& index,
-                        std::size_t submission) {
-  const vulkan::CallKind kind = call.call.kind();
-  if (call.packets > 0 && (kind == vulkan::CallKind::Draw || kind == vulkan::CallKind::Dispatch)) {
-    const Category wanted = kind == vulkan::CallKind::Draw ? Category::Draw : Category::Dispatch;
-    for (std::uint64_t packet = call.end_packet; packet-- > call.first_packet;) {
-      if (index.packet({submission, packet}).packet.category() == wanted) return packet;
-    }
-  }
-  const Barrier* barrier = sync.find_barrier(call.id);
-  if (barrier != nullptr && !barrier->packets.empty())
-    return sync.packets[barrier->packets.front()].place.id.index;
-  return call.first_packet;
+  const SubmissionIndex& indexed = document.index.submission(submission);
+  return indexed.packets + indexed.ibs.size() + indexed.held.count / kDwordsLikeAPacket +
+         recording.first_call(submission + 1) - recording.first_call(submission);
 }
 
 }  // namespace
@@ -56,20 +46,20 @@ void Session::open(Source source) {
   const QString title = "Opening " + source.name();
   auto load = [this, source = std::move(source)] {
     const std::shared_ptr<const Trace> trace = source.open();
+    if (trace->vulkan) {
+      // These are made on first use, which should not fall to the UI thread.
+      trace->vulkan->queue_calls();
+      trace->vulkan->submission_of(0);
+    }
     Document document{source, trace, TraceIndex{*trace}};
     QElapsedTimer clock;
-    for (clock.start(); !document.index.is_complete() && document.index.rows() < kMaxRows;) {
+    for (clock.start(); !document.index.is_complete() && !document.index.is_full();) {
       if (document.index.size() > 0 && clock.isValid() && clock.hasExpired(kFirstRowsAfterMs)) {
         Worker::deliver_early(
             [this, first = std::make_shared<const Document>(document)] { set_document(first); });
         clock.invalidate();
       }
       document.index.extend();
-    }
-    if (trace->vulkan) {
-      // These are made on first use, which should not fall to the UI thread.
-      trace->vulkan->queue_calls();
-      trace->vulkan->submission_of(0);
     }
     return std::make_shared<const Document>(std::move(document));
   };
@@ -105,11 +95,12 @@ void Session::set_document(std::shared_ptr<const Document> document) {
   // The panels may still hold views of the old one until they have heard.
   const std::shared_ptr<const Document> old = std::exchange(document_, std::move(document));
   Q_EMIT document_changed();
-  if (selection_.kind == Kind::None) select_submission(0, Move::Step);
+  if (selection_.kind == Kind::None) select(link_to_submission(0), Move::Step);
 }
 
 std::shared_ptr<const SubmissionSync> Session::analysis(std::size_t submission) {
   if (!document_ || !document_->trace().vulkan || submission >= document_->index.size()) return nullptr;
+  if (!document_->index.submission(submission).problem.empty()) return nullptr;
   const auto found = std::ranges::find(analysed_, submission, &Analysed::submission);
   if (found != analysed_.end()) {
     std::rotate(analysed_.begin(), found, found + 1);
@@ -126,12 +117,14 @@ std::shared_ptr<const SubmissionSync> Session::analysis(std::size_t submission) 
   try {
     remember({submission, analyse(*document_, submission)});
   } catch (const Error& error) {
-    remember({submission, nullptr, QString::fromUtf8(error.what())});
+    remember({submission, nullptr, to_qt(error.what())});
   }
   return analysed_.front().analysis;
 }
 
 QString Session::analysis_problem(std::size_t submission) const {
+  if (const std::string& problem = document_->index.submission(submission).problem; !problem.empty())
+    return user_text(problem);
   const auto found = std::ranges::find(analysed_, submission, &Analysed::submission);
   return found == analysed_.end() ? QString{} : found->problem;
 }
@@ -213,7 +206,8 @@ std::optional<Selection> Session::complete(Selection wanted) {
     const auto sync = analysis(submission);
     const MappedCall* call = sync ? sync->mapping.find(*wanted.call) : nullptr;
     if (call != nullptr && indexed.packets > 0) {
-      wanted.packet = {submission, std::min(packet_of(*call, *sync, index, submission), indexed.packets - 1)};
+      wanted.packet = {submission,
+                       std::min(main_packet_of(index, submission, *sync, *call), indexed.packets - 1)};
     }
   } else if (indexed.packets > 0) {
     wanted.packet = {submission, 0};
@@ -234,33 +228,15 @@ void Session::select(const Selection& wanted, Move move) {
   Q_EMIT selection_changed();
 }
 
-void Session::select_submission(std::size_t submission, Move move) {
-  select({.kind = Kind::Submission, .submission = submission}, move);
-}
-
-void Session::select_ib(std::size_t submission, std::size_t ordinal, Move move) {
-  select({.kind = Kind::Ib, .submission = submission, .ib = ordinal}, move);
-}
-
-void Session::select_packet(PacketId id, Move move) {
-  select({.kind = Kind::Packet, .submission = id.submission, .packet = id}, move);
-}
-
-void Session::select_call(std::uint64_t call, Move move) { select({.kind = Kind::Call, .call = call}, move); }
-
-void Session::select_queue_call(std::size_t queue_call, Move move) {
-  select({.kind = Kind::QueueCall, .queue_call = queue_call}, move);
-}
-
 void Session::select_row(std::uint64_t row, Move move) {
   if (!document_ || row >= document_->index.rows()) return;
   const Row found = document_->index.row(row);
   if (found.kind == RowKind::Submission) {
-    select_submission(found.id.submission, move);
+    select(link_to_submission(found.id.submission), move);
   } else if (found.kind == RowKind::Ib) {
-    select_ib(found.id.submission, found.ib.ordinal, move);
+    select(link_to_ib(found.id.submission, found.ib.ordinal), move);
   } else {
-    select_packet(found.id, move);
+    select(link_to(found.id), move);
   }
 }
 
@@ -270,13 +246,13 @@ void Session::go_to(const QString& point) {
     const Point parsed = parse_point(text);
     const PacketId id = locate(document->trace(), parsed);
     if (id.submission >= document->index.size()) throw Error{text + " is in a part that was not loaded"};
-    if (parsed.kind == Point::Kind::Call && parsed.number) return {.kind = Kind::Call, .call = parsed.number};
-    if (parsed.kind == Point::Kind::Submission)
-      return {.kind = Kind::Submission, .submission = id.submission};
-    return {.kind = Kind::Packet, .submission = id.submission, .packet = id};
+    if (parsed.kind == Point::Kind::Call && parsed.number) return link_to_call(*parsed.number);
+    if (parsed.kind == Point::Kind::Submission) return link_to_submission(id.submission);
+    return link_to(id);
   };
   worker_.run(
-      &selection_, "Looking for " + point, std::move(find), [this](const Selection& found) { select(found); },
+      &selection_, "Looking for " + point.left(kLongestPoint), std::move(find),
+      [this](const Selection& found) { select(found); },
       [this](const QString& why) { Q_EMIT complained(why); });
 }
 

@@ -10,6 +10,7 @@
 #include <QObject>
 
 #include "inspector-gui/frame/document.hpp"
+#include "inspector-gui/frame/selection.hpp"
 #include "inspector-gui/frame/worker.hpp"
 
 namespace pm4 {
@@ -17,22 +18,6 @@ struct SubmissionSync;
 }
 
 namespace pm4::gui {
-
-/// What the user chose, and what follows from it.
-struct Selection {
-  enum class Kind : std::uint8_t { None, Submission, Ib, Packet, Call, QueueCall };
-
-  Kind kind = Kind::None;
-  std::optional<std::size_t> submission;
-  std::optional<std::size_t> ib;  ///< An ordinal.
-  /// For a submission or an IB, its first packet. For a call, its draw or dispatch, else the first packet
-  /// that serves it as a barrier, else its first, else the one before which it stands.
-  std::optional<PacketId> packet;
-  std::optional<std::uint64_t> call;      ///< A vulkan::CallId. For a packet, the call that wrote it.
-  std::optional<std::size_t> queue_call;  ///< Into vulkan::Recording::queue_calls().
-
-  friend bool operator==(const Selection&, const Selection&) = default;
-};
 
 /// A jump can be undone with Back. A step, such as that of an arrow key, cannot.
 enum class Move : std::uint8_t { Jump, Step };
@@ -55,18 +40,13 @@ class Session : public QObject {
   /// follows. Without Vulkan data it is always null. Waits are not paired with the signals of other
   /// submissions.
   std::shared_ptr<const SubmissionSync> analysis(std::size_t submission);
-  /// Why analysis() is null and will stay so, or nothing.
+  /// Why analysis() is null and will stay so, or nothing. The submission is in the index.
   QString analysis_problem(std::size_t submission) const;
 
   const Selection& selection() const { return selection_; }
-  // What the document lacks is not selected.
-  void select_submission(std::size_t submission, Move move = Move::Jump);
-  void select_ib(std::size_t submission, std::size_t ordinal, Move move = Move::Jump);
-  void select_packet(PacketId id, Move move = Move::Jump);
-  void select_call(std::uint64_t call, Move move = Move::Jump);
-  void select_queue_call(std::size_t queue_call, Move move = Move::Jump);
-  void select_row(std::uint64_t row, Move move = Move::Jump);
+  /// What the document lacks is not selected.
   void select(const Selection& wanted, Move move = Move::Jump);
+  void select_row(std::uint64_t row, Move move = Move::Jump);
   /// Goes to what `pm4 state --at` takes, such as "draw:5" or an address. It searches on the worker.
   void go_to(const QString& point);
   /// Where the selection is in the listing.

@@ -1,12 +1,33 @@
 #include "inspector-gui/frame/text.hpp"
 
+#include <QFontMetrics>
 #include <QLabel>
 #include <QLocale>
 
 namespace pm4::gui {
+namespace {
+
+constexpr std::size_t kLongestText = 4000;
+
+}  // namespace
+
+QString to_qt(std::string_view text) {
+  const auto size = static_cast<qsizetype>(std::min(text.size(), kLongestText));
+  const QString start = QString::fromUtf8(text.data(), size);
+  return text.size() > kLongestText ? start + "…" : start;
+}
 
 QString user_text(std::string_view text) {
-  return text_of([&](Output& out) { out << UserText{text}; });
+  return text_of([&](Output& out) { out << UserText{text.substr(0, kLongestText + 1)}; });
+}
+
+QString call_text(std::uint64_t id, std::string_view name) {
+  return QString{"#%1 "}.arg(id) + user_text(name);
+}
+
+QString elide_call(QString text, const QFontMetrics& metrics, int width) {
+  if (text.contains('#') && metrics.horizontalAdvance(text) > width) text.replace(" vkCmd", " …");
+  return metrics.elidedText(text, Qt::ElideRight, width);
 }
 
 QString count_text(std::uint64_t count, std::string_view noun) {

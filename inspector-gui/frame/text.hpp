@@ -8,13 +8,14 @@
 
 #include "codec/output.hpp"
 
+class QFontMetrics;
 class QLabel;
 
 namespace pm4::gui {
 
-inline QString to_qt(std::string_view text) {
-  return QString::fromUtf8(text.data(), static_cast<qsizetype>(text.size()));
-}
+/// Text is cut after a few thousand bytes. An input may have a line of megabytes, which Qt would lay out at
+/// each paint.
+QString to_qt(std::string_view text);
 /// What write(Output&) writes.
 template <class Write>
 QString text_of(Write&& write) {
@@ -22,6 +23,10 @@ QString text_of(Write&& write) {
 }
 /// A label or name from the input, with its control characters as escapes.
 QString user_text(std::string_view text);
+/// "#7 vkCmdDispatch".
+QString call_text(std::uint64_t id, std::string_view name);
+/// Shortens a call_text() to fit, first by the part that all calls share.
+QString elide_call(QString text, const QFontMetrics& metrics, int width);
 /// "1,024 dwords".
 QString count_text(std::uint64_t count, std::string_view noun);
 

@@ -2,7 +2,10 @@
 
 #include <QApplication>
 #include <QFontDatabase>
+#include <QPainter>
 #include <QPalette>
+#include <QProxyStyle>
+#include <QStyleOption>
 #include <QToolTip>
 
 namespace pm4::gui {
@@ -51,6 +54,23 @@ constexpr Theme kDark{.is_dark = true,
 
 const Theme* current = &kLight;
 
+/// Other styles take no notice of the palette. Fusion's own outline of a check box is lost on a dark one.
+class Fusion : public QProxyStyle {
+ public:
+  Fusion() : QProxyStyle("Fusion") {}
+
+  void drawPrimitive(PrimitiveElement element, const QStyleOption* option, QPainter* painter,
+                     const QWidget* widget) const override {
+    QProxyStyle::drawPrimitive(element, option, painter, widget);
+    if (element != PE_IndicatorCheckBox || !current->is_dark) return;
+    painter->save();
+    painter->setPen(option->state.testFlag(State_HasFocus) ? current->accent
+                                                           : current->tint(current->dim, 0.7));
+    painter->drawRect(option->rect.adjusted(0, 0, -1, -1));
+    painter->restore();
+  }
+};
+
 }  // namespace
 
 QColor Theme::of(Style style) const {
@@ -91,8 +111,7 @@ const Theme& theme() { return *current; }
 void set_theme(bool is_dark) {
   current = is_dark ? &kDark : &kLight;
   const Theme& colours = *current;
-  // Other styles take no notice of the palette.
-  QApplication::setStyle("Fusion");
+  QApplication::setStyle(new Fusion);
   QPalette palette{colours.window, colours.window};
   for (const auto role : {QPalette::WindowText, QPalette::Text, QPalette::ButtonText,
                           QPalette::HighlightedText, QPalette::ToolTipText}) {

@@ -1,20 +1,20 @@
 #pragma once
 
-#include <atomic>
-#include <condition_variable>
-#include <deque>
 #include <functional>
 #include <memory>
-#include <mutex>
-#include <thread>
+#include <optional>
 #include <utility>
+#include <vector>
 
 #include <QObject>
 #include <QString>
 
 namespace pm4::gui {
 
-/// The one thread for slow work. Each request has a key, and replaces the earlier one with that key.
+/// Runs slow work off the UI thread. Each request has a key, and replaces the earlier one with that key.
+/// Requests with different keys run at once, so a selection never waits for a pass over the whole trace.
+///
+/// The threads touch no QObject. They share only constant data with the window, and answer through a mailbox.
 class Worker : public QObject {
   Q_OBJECT
 
@@ -22,17 +22,17 @@ class Worker : public QObject {
   using Failed = std::function<void(const QString& why)>;
 
   Worker();
+  /// Work that does not stop in a moment, such as the read of a pipe, is left running.
   ~Worker() override;
 
-  /// Runs work() on the thread, and then done(its result) or failed(why) on the UI thread. If the request is
+  /// Runs work() on a thread, and then done(its result) or failed(why) on the UI thread. If the request is
   /// replaced or dropped first, neither is called. `work` must own all that it uses.
   template <class Work, class Done>
   void run(const void* key, QString title, Work work, Done done, Failed failed) {
-    auto task = [work = std::move(work), done = std::move(done)]() mutable -> Delivery {
-      auto result = std::make_shared<decltype(work())>(work());
-      return [result, done]() mutable { done(std::move(*result)); };
-    };
-    enqueue(key, std::move(title), std::move(task), std::move(failed));
+    auto result = std::make_shared<std::optional<decltype(work())>>();
+    start({key, std::move(title), [result, done = std::move(done)]() mutable { done(std::move(**result)); },
+           std::move(failed)},
+          [result, work = std::move(work)]() mutable { result->emplace(work()); });
   }
 
   void drop(const void* key);
@@ -45,31 +45,33 @@ class Worker : public QObject {
   /// From 0 to 1, or negative if the work has not said.
   double progress() const;
 
-  /// For work on the thread; every walk of a document calls it. It throws once the request is cancelled.
-  /// On any other thread it does nothing.
+  /// For work; every walk of a document calls it. It throws once the request is cancelled. On the UI thread
+  /// it does nothing.
   static void report_progress(double share);
-  /// For work on the thread: runs `early` on the UI thread, unless the request is gone by then.
+  /// For work: runs `early` on the UI thread, unless the request is gone by then.
   static void deliver_early(std::function<void()> early);
 
  Q_SIGNALS:
   void activity_changed();
 
  private:
-  using Delivery = std::function<void()>;
   struct Job;
+  class Mailbox;
+  struct Request {
+    const void* key;
+    QString title;
+    std::function<void()> done;
+    Failed failed;
+    std::shared_ptr<Job> job;  ///< The only part that its thread sees.
+  };
 
-  void enqueue(const void* key, QString title, std::function<Delivery()> task, Failed failed);
-  void serve();
-  void deliver(const std::shared_ptr<Job>& job, Delivery delivery, bool is_last);
+  void start(Request request, std::function<void()> work);
+  void read_mail();
 
-  static thread_local std::shared_ptr<Job> running_;
+  static thread_local Job* running_;
 
-  std::deque<std::shared_ptr<Job>> open_;  ///< Not yet answered. Only the UI thread uses it.
-  std::mutex mutex_;
-  std::condition_variable wake_;
-  std::deque<std::shared_ptr<Job>> waiting_;
-  bool is_stopping_ = false;
-  std::thread thread_;
+  std::vector<Request> open_;
+  std::shared_ptr<Mailbox> mailbox_;
 };
 
 }  // namespace pm4::gui

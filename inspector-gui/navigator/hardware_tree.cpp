@@ -55,7 +55,7 @@ class HardwareTree : public LazyTree {
               job.problem.empty() ? Style::Plain : Style::Error,
               job.packets,
               false,
-              {.kind = Selection::Kind::Submission, .submission = item.submission}};
+              link_to_submission(item.submission)};
     }
     const Row row = index.ib(item.submission, item.first);
     const bool is_whole = row.ib.status == Ib::Status::Present;
@@ -70,7 +70,7 @@ class HardwareTree : public LazyTree {
             is_whole ? Style::Control : Style::Warning,
             has_packets ? std::optional{visit.end_packet - visit.first_packet} : std::nullopt,
             false,
-            {.kind = Selection::Kind::Ib, .submission = item.submission, .ib = item.first}};
+            link_to_ib(item.submission, item.first)};
   }
 
   QString short_name(const Item& item) const override {

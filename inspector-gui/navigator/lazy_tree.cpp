@@ -81,7 +81,7 @@ void LazyTree::fetchMore(const QModelIndex& parent) {
       return;
     }
   } catch (const std::exception& error) {
-    made = {Node{.label = {"Not read", error.what(), Style::Error}}};
+    made = {Node{.label = {"Not read", to_qt(error.what()), Style::Error}}};
   }
   node.is_fetched = true;
   if (made.empty()) return;

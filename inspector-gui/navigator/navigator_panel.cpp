@@ -8,7 +8,7 @@
 #include <QTabWidget>
 #include <QTreeView>
 
-#include "inspector-gui/frame/elide.hpp"
+#include "inspector-gui/frame/text.hpp"
 #include "inspector-gui/frame/theme.hpp"
 #include "inspector-gui/navigator/lazy_tree.hpp"
 

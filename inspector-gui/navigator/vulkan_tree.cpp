@@ -1,3 +1,4 @@
+#include "analysis/index/search.hpp"
 #include "analysis/mapping/call_text.hpp"
 #include "analysis/mapping/outline.hpp"
 #include "analysis/sync/sync.hpp"
@@ -13,16 +14,12 @@ Style style_of(CallKind kind) {
   switch (kind) {
     case CallKind::Draw:
     case CallKind::Dispatch: return Style::Draw;
-    case CallKind::Barrier:
-    case CallKind::SetEvent:
-    case CallKind::ResetEvent:
-    case CallKind::WaitEvents: return Style::Sync;
     case CallKind::Execute: return Style::Control;
     case CallKind::Begin:
     case CallKind::End:
     case CallKind::BeginLabel:
     case CallKind::EndLabel: return Style::Dim;
-    default: return Style::Plain;
+    default: return is_barrier_call(kind) ? Style::Sync : Style::Plain;
   }
 }
 
@@ -99,9 +96,8 @@ class VulkanTree : public LazyTree {
 
   Selection target_at(std::size_t place) const {
     const TimelineItem& item = timeline_[place];
-    if (item.queue_call == nullptr)
-      return {.kind = Selection::Kind::Submission, .submission = item.submission};
-    return {.kind = Selection::Kind::QueueCall, .queue_call = number_of(item.queue_call)};
+    if (item.queue_call == nullptr) return link_to_submission(item.submission);
+    return link_to_queue_call(number_of(item.queue_call));
   }
 
   std::vector<Item> frames() {
@@ -199,7 +195,7 @@ class VulkanTree : public LazyTree {
   }
 
   Label outline_label(const Item& item) {
-    const Selection target{.kind = Selection::Kind::Call, .call = item.first};
+    const Selection target = link_to_call(item.first);
     const std::shared_ptr<const SubmissionSync> sync = load(item.submission);
     if (!sync) return {short_name(item), {}, Style::Plain, {}, false, target};
     const OutlineRow& row = outline_[item.index];
@@ -214,7 +210,7 @@ class VulkanTree : public LazyTree {
       label.text = "render pass";
     } else {
       constexpr qsizetype kLongest = 300;
-      label.text = short_name(item) + ' ' + user_text(call.call.name());
+      label.text = call_text(call.id, call.call.name());
       label.detail = text_of([&](Output& out) { write_arguments(out, call.call); }).left(kLongest);
       label.style = style_of(call.call.kind());
       label.is_inferred = call.evidence == Evidence::Inferred;

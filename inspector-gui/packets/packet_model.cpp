@@ -19,7 +19,7 @@ QString address_text(const Row& row) {
   return row.kind == RowKind::Ib ? QString{} : QString{"dword %1"}.arg(row.step().offset().count);
 }
 
-QString name_of(const MappedCall& call) { return QString{"#%1 "}.arg(call.id) + user_text(call.call.name()); }
+QString name_of(const MappedCall& call) { return call_text(call.id, call.call.name()); }
 
 }  // namespace
 
@@ -45,7 +45,7 @@ int PacketModel::nearest_row(std::uint64_t listing_row) const {
 
 int PacketModel::rowCount(const QModelIndex& parent) const {
   if (parent.isValid() || !document_) return 0;
-  return static_cast<int>(shown_ ? shown_->size() : std::min(document_->index.rows(), kMaxRows));
+  return static_cast<int>(shown_ ? shown_->size() : document_->index.rows());
 }
 
 const PacketModel::Line& PacketModel::line(int number) const {

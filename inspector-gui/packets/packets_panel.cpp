@@ -10,16 +10,15 @@
 #include <QPainter>
 #include <QScopedValueRollback>
 #include <QStyledItemDelegate>
-#include <QTableView>
 #include <QTimer>
 
 #include "analysis/index/search.hpp"
 #include "analysis/query/filter.hpp"
 #include "analysis/sync/sync.hpp"
-#include "inspector-gui/frame/elide.hpp"
 #include "inspector-gui/frame/text.hpp"
 #include "inspector-gui/frame/theme.hpp"
 #include "inspector-gui/packets/packet_model.hpp"
+#include "inspector-gui/packets/row_view.hpp"
 
 namespace pm4::gui {
 namespace {
@@ -80,7 +79,7 @@ struct Filtered {
 PacketsPanel::PacketsPanel(Session& session)
     : Panel(session, "packets", "Packets", Place::Centre),
       model_(new PacketModel{session, this}),
-      table_(new QTableView),
+      table_(new RowView),
       filter_(new QLineEdit),
       status_(plain_label()),
       typing_(new QTimer{this}) {
@@ -121,21 +120,10 @@ void PacketsPanel::set_up_table() {
   table_->setObjectName("packet-list");
   table_->setModel(model_);
   table_->setItemDelegate(new PacketDelegate{table_});
-  table_->setSelectionBehavior(QAbstractItemView::SelectRows);
-  table_->setSelectionMode(QAbstractItemView::ContiguousSelection);
-  table_->setShowGrid(false);
-  table_->setTabKeyNavigation(false);
+  table_->setAccessibleName("Packets");
   table_->setContextMenuPolicy(Qt::ActionsContextMenu);
   table_->installEventFilter(this);
-  QHeaderView* rows = table_->verticalHeader();
-  rows->hide();
-  rows->setSectionResizeMode(QHeaderView::Fixed);
-  rows->setMinimumSectionSize(1);
-  rows->setDefaultSectionSize(fontMetrics().height() + 4);
-  QHeaderView* columns = table_->horizontalHeader();
-  columns->setHighlightSections(false);
-  columns->setSectionsClickable(false);
-  columns->setDefaultAlignment(Qt::AlignLeft | Qt::AlignVCenter);
+  QHeaderView* columns = &table_->header();
   columns->setSectionResizeMode(PacketModel::kSummary, QHeaderView::Stretch);
   columns->resizeSection(PacketModel::kAddress,
                          QFontMetrics{fixed_font()}.horizontalAdvance("0000000000000") + kGutter);
@@ -151,7 +139,7 @@ void PacketsPanel::set_up_table() {
             session().select_row(model_->listing_row(now.row()), Move::Step);
           });
   // A call's first packet is current already, so a click on it changes no row.
-  connect(table_, &QTableView::pressed, this, [this](const QModelIndex& index) {
+  connect(table_, &RowView::pressed, this, [this](const QModelIndex& index) {
     if (QApplication::mouseButtons().testFlag(Qt::RightButton)) return;
     const QScopedValueRollback leading{is_leading_, true};
     session().select_row(model_->listing_row(index.row()), Move::Step);
@@ -173,9 +161,10 @@ bool PacketsPanel::eventFilter(QObject* watched, QEvent* event) {
     session().select_row(model_->listing_row(key->key() == Qt::Key_Home ? 0 : model_->rowCount() - 1));
     return true;
   }
-  // A table would search all its rows for the letters that are typed.
-  return !key->text().isEmpty() && key->text().front().isPrint() && !key->matches(QKeySequence::SelectAll);
+  return false;
 }
+
+QAbstractItemView& PacketsPanel::list() const { return *table_; }
 
 void PacketsPanel::focus_filter() {
   filter_->setFocus();
@@ -194,7 +183,7 @@ void PacketsPanel::show_document() {
   if (document().index.rows() == 0) return show_message("This input holds no packets.");
   show_content();
   model_->reset(session().document());
-  table_->setColumnHidden(PacketModel::kCall, !document().trace().vulkan);
+  table_->header().setSectionHidden(PacketModel::kCall, !document().trace().vulkan);
   apply_filter();
 }
 
@@ -243,13 +232,15 @@ void PacketsPanel::apply_filter() {
     try {
       return {find_rows(held->index, text)};
     } catch (const FilterError& error) {
-      return {{}, QString{"Column %1: "}.arg(error.position() + 1) + error.what()};
+      return {{}, QString{"Column %1: "}.arg(error.position() + 1) + to_qt(error.what())};
     }
   };
   const auto show = [this](Filtered filtered) {
     if (!filtered.mistake.isEmpty()) return show_status(filtered.mistake, true);
     const std::uint64_t packets = filtered.found.packets;
     found_text_ = count_text(packets, "packet") + (packets == 1 ? " matches." : " match.");
+    if (filtered.found.is_cut_short)
+      found_text_ = "The first " + count_text(packets, "packet") + " that match.";
     model_->reset(session().document(), std::move(filtered.found.rows));
     show_selection();
   };
@@ -286,11 +277,11 @@ void PacketsPanel::copy(RowFormat format) {
     }
   }
   auto write = [held = session().document(), spans, format] {
-    return text_of([&](Output& out) { write_rows(out, held->index, spans, format); });
+    return pm4::render([&](Output& out) { write_rows(out, held->index, spans, format); });
   };
   session().worker().run(
       QApplication::clipboard(), "Copying", std::move(write),
-      [](const QString& text) { QApplication::clipboard()->setText(text); },
+      [](const std::string& text) { QApplication::clipboard()->setText(QString::fromStdString(text)); },
       [&shared = session()](const QString& why) { Q_EMIT shared.complained(why); });
 }
 

@@ -5,19 +5,21 @@
 #include "analysis/index/row_text.hpp"
 #include "inspector-gui/frame/panel.hpp"
 
+class QAbstractItemView;
 class QLineEdit;
-class QTableView;
 class QTimer;
 
 namespace pm4::gui {
 
 class PacketModel;
+class RowView;
 
 /// Every packet in execution order, under a filter.
 class PacketsPanel : public Panel {
  public:
   explicit PacketsPanel(Session& session);
 
+  QAbstractItemView& list() const;
   void focus_filter();
   /// Copies the selected rows or, if a call is selected, the packets that it wrote.
   void copy(RowFormat format);
@@ -39,7 +41,7 @@ class PacketsPanel : public Panel {
   void show_status(const QString& text, bool is_error = false);
 
   PacketModel* model_;
-  QTableView* table_;
+  RowView* table_;
   QLineEdit* filter_;
   QLabel* status_;
   QTimer* typing_;

@@ -152,9 +152,10 @@ class BarrierPanel : public Panel {
     clear();
     // Sharing the session's analysis of a large submission saves memory and time, so it is worth a wait.
     const std::shared_ptr<const SubmissionSync> alone = session().analysis(submission);
-    if (!alone && document().trace().vulkan && session().analysis_problem(submission).isEmpty()) {
+    if (const QString problem = session().analysis_problem(submission);
+        !problem.isEmpty() || (!alone && document().trace().vulkan)) {
       drop_request();
-      return show_message("Matching calls and packets…");
+      return show_message(problem.isEmpty() ? "Matching calls and packets…" : problem);
     }
     wanted_ = submission;
     request(

@@ -27,17 +27,6 @@ struct Cell {
   std::optional<Selection> link;
 };
 
-inline Selection link_to(PacketId id) {
-  return {.kind = Selection::Kind::Packet, .submission = id.submission, .packet = id};
-}
-inline Selection link_to_call(std::uint64_t call) { return {.kind = Selection::Kind::Call, .call = call}; }
-inline Selection link_to_submission(std::size_t submission) {
-  return {.kind = Selection::Kind::Submission, .submission = submission};
-}
-inline Selection link_to_ib(std::size_t submission, std::size_t ordinal) {
-  return {.kind = Selection::Kind::Ib, .submission = submission, .ib = ordinal};
-}
-
 inline Cell dim_cell(QString text) { return {.text = std::move(text), .ink = &Theme::dim}; }
 inline Cell link_cell(QString text, const Selection& link) {
   return {.text = std::move(text), .ink = &Theme::accent, .link = link};

@@ -55,7 +55,7 @@ Answer answer(const Document& document, Question question) {
     const QString remark = has_borrowed_gpu ? " B does not name its GPU, and is read with that of A." : "";
     return {diff_summary(diff) + remark, diff_rows(diff, is_same_trace)};
   } catch (const Error& error) {
-    return {QString::fromUtf8(error.what())};
+    return {to_qt(error.what())};
   }
 }
 

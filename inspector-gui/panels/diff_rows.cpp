@@ -1,5 +1,6 @@
 #include "inspector-gui/panels/diff_rows.hpp"
 
+#include "analysis/diff/words.hpp"
 #include "codec/text.hpp"
 #include "inspector-gui/frame/text.hpp"
 
@@ -8,20 +9,12 @@ namespace {
 
 constexpr Both<Ink> kTints{&Theme::error, &Theme::good};
 
-bool is_register(const Difference& difference) {
-  return difference.kind == Difference::Kind::Register || difference.kind == Difference::Kind::Overwritten;
-}
-
 QString heading_of(const Difference& difference) {
+  if (is_register(difference)) return user_text(state_heading(difference));
   const auto& [a, b] = difference.packets;
   const std::optional<Difference::Packet>& either = a ? a : b;
-  const QString call =
-      either && either->call ? QString{"#%1 "}.arg(*either->call) + user_text(either->call_name) : "";
-  if (!is_register(difference)) return call.isEmpty() ? "Packets" : "Packets of " + call + (a ? "" : " in B");
-  if (!a || !b || !a->work || !b->work) return "State at the end";
-  QString heading = "State at " + to_qt(to_string(*a->work));
-  if (a->work->number != b->work->number) heading += " of A and " + to_qt(to_string(*b->work)) + " of B";
-  return call.isEmpty() ? heading : heading + ", " + call;
+  if (!either || !either->call) return "Packets";
+  return "Packets of " + call_text(*either->call, either->call_name) + (a ? "" : " in B");
 }
 
 std::optional<PacketId> packet_of(const Difference& difference, std::size_t side) {
@@ -90,20 +83,8 @@ QString diff_summary(const Diff& diff) {
     if (diff.is_cut_short) out << "Stopped after ";
     out << (diff.differences.empty() ? "No differences" : counted(diff.differences.size(), "difference"))
         << '.';
-    if (!diff.is_cut_short) {
-      out << " State was compared at the end and at "
-          << counted(diff.matched_work, "draw or dispatch", "draws and dispatches")
-          << (diff.is_aligned_by_calls ? ", paired by Vulkan call." : ".");
-    }
-    if (diff.ignored_pointers > 0) {
-      out << " Ignored " << counted(diff.ignored_pointers, "difference")
-          << " in user data that is inferred to hold addresses.";
-    }
-    for (std::size_t side = 0; side < 2; ++side) {
-      if (diff.sides[side].skipped_ibs == 0) continue;
-      out << " Not compared: " << counted(diff.sides[side].skipped_ibs, "IB") << " of "
-          << (side == 0 ? 'A' : 'B') << ", missing or not PM4.";
-    }
+    for (const std::string& sentence : describe_scope(diff)) out << ' ' << sentence;
+    for (const std::string& sentence : describe_gaps(diff)) out << ' ' << sentence;
   });
 }
 

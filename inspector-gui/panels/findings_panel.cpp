@@ -6,7 +6,7 @@
 
 #include <pm4/error.hpp>
 
-#include "analysis/check/check.hpp"
+#include "analysis/check/words.hpp"
 #include "analysis/state/point.hpp"
 #include "codec/format.hpp"
 #include "codec/text.hpp"
@@ -155,14 +155,8 @@ void write_check(Page& page, const Document& document) {
                count_text(report.total(Severity::Note), "note") + " in " +
                count_text(report.packets, "packet")});
 
-  std::vector<std::string_view> lacking;
-  const std::string ibs = "the contents of " + counted(report.missing_ibs, "IB");
-  if (report.missing_ibs > 0) lacking.push_back(ibs);
-  if (!report.has_checked_buffers) lacking.emplace_back("which memory is mapped");
-  if (!report.has_checked_state && !document.trace().submissions()[0].is_whole)
-    lacking.emplace_back("what state was set before");
-  if (!lacking.empty())
-    page.line({dim_cell("Not in the input, so not checked: " + to_qt(join_words(lacking)))});
+  if (const std::string lacking = describe_unchecked(report, document.trace()); !lacking.empty())
+    page.line({dim_cell(to_qt(lacking))});
 
   for (const Severity severity : {Severity::Error, Severity::Warning, Severity::Note}) {
     for (const lint::PlacedFinding& finding : report.findings) {

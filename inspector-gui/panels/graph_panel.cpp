@@ -54,9 +54,9 @@ class GraphPanel : public Panel {
         view_(new GraphView{session}),
         caption_(plain_label()),
         earlier_(tool_button("Earlier", "Show the submissions before these",
-                             [this] { this->session().select_submission(starts_[*page_] - 1); })),
+                             [this] { this->session().select(link_to_submission(starts_[*page_] - 1)); })),
         later_(tool_button("Later", "Show the submissions after these",
-                           [this] { this->session().select_submission(starts_[*page_ + 1]); })),
+                           [this] { this->session().select(link_to_submission(starts_[*page_ + 1])); })),
         to_hang_(tool_button("Hang", "Go to the place of the hang", [this] { view_->go_to_hang(); })) {
     auto* folds = new QCheckBox{"Fold"};
     folds->setToolTip(tool_tip("Show the middle of a long run of IBs as one box"));

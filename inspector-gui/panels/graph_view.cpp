@@ -250,11 +250,11 @@ void GraphView::activate(std::uint32_t box) {
     folding_.opened.insert(index);
     arrange();
   } else if (holds_hang(box) && hang_->packet) {
-    session_.select_packet(*hang_->packet);
+    session_.select(link_to(*hang_->packet));
   } else if (node.is_submission()) {
-    session_.select_submission(node.submission);
+    session_.select(link_to_submission(node.submission));
   } else {
-    session_.select_ib(node.submission, node.ordinal);
+    session_.select(link_to_ib(node.submission, node.ordinal));
   }
 }
 

@@ -106,8 +106,7 @@ Page origin_page(const Work& work) {
              dim_cell("  packet " + to_qt(to_string(origin.id)))});
   if (origin.call) {
     page.append({origin.is_internal ? ", the driver's own in " : ", from "});
-    page.append(link_cell(QString{"#%1 "}.arg(*origin.call) + user_text(origin.call_name),
-                          link_to_call(*origin.call)));
+    page.append(link_cell(call_text(*origin.call, origin.call_name), link_to_call(*origin.call)));
     if (origin.call_evidence == Evidence::Inferred) page.append(dim_cell(" (inferred)"));
   }
   if (work.grid) write_fact(page, "Grid", describe(*work.grid));

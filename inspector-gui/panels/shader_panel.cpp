@@ -5,6 +5,7 @@
 #include <QSplitter>
 #include <QTabBar>
 
+#include "analysis/index/search.hpp"
 #include "analysis/shaders/words.hpp"
 #include "analysis/sync/sync.hpp"
 #include "inspector-gui/frame/text.hpp"
@@ -27,21 +28,6 @@ struct Inspection {
   std::optional<PacketId> work;
   std::vector<StageTab> tabs;  ///< Empty if the work is that which is shown already.
 };
-
-/// The draw or dispatch at a packet, or else the next in its submission, or else the last.
-std::optional<PacketId> work_near(const TraceIndex& index, PacketId id) {
-  constexpr CategorySet kWork = bit_of(Category::Draw) | bit_of(Category::Dispatch);
-  const std::uint64_t row = index.row_of(id);
-  for (const auto& [from, direction] : {std::pair{row - 1, Direction::Forward}, {row, Direction::Backward}}) {
-    for (auto found = index.find_next(from, kWork, direction); found;
-         found = index.find_next(*found, kWork, direction)) {
-      const Row candidate = index.row(*found);
-      if (candidate.id.submission != id.submission) break;
-      if (is_work(candidate.step())) return candidate.id;
-    }
-  }
-  return std::nullopt;
-}
 
 StageTab tab_of(const QString& name, Page page, const Shader& shader) {
   auto code = std::make_shared<const Disassembly>(disassemble_shader(shader));

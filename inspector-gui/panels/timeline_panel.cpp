@@ -13,14 +13,15 @@ namespace {
 class TimelinePanel : public Panel {
  public:
   explicit TimelinePanel(Session& session)
-      : Panel(session, "timeline", "Timeline", Place::Bottom), view_(new TimelineView{session}) {
-    QLabel* axis = plain_label("Order, not time →");
-    axis->setWordWrap(false);
-    axis->setToolTip(
+      : Panel(session, "timeline", "Timeline", Place::Bottom),
+        view_(new TimelineView{session}),
+        axis_(plain_label()) {
+    axis_->setWordWrap(false);
+    axis_->setToolTip(
         tool_tip("Each mark takes one step, in the order of submission and then of the stream. "
                  "Nothing here says how long work takes or what runs at once."));
     set_content(stack_of(
-        {bar_of({axis, create_timeline_key(), tool_button("−", "Zoom out (-)", [this] { view_->zoom(0.5); }),
+        {bar_of({axis_, create_timeline_key(), tool_button("−", "Zoom out (-)", [this] { view_->zoom(0.5); }),
                  tool_button("+", "Zoom in (+)", [this] { view_->zoom(2); }),
                  tool_button("Fit", "Show the whole trace (0)", [this] { view_->fit(); })},
                 1),
@@ -34,10 +35,12 @@ class TimelinePanel : public Panel {
     if (document().index.size() == 0) return show_message(kNoPackets);
     request(
         "Laying out the timeline",
-        [](const Document& open) {
-          return std::make_shared<const StreamOrder>(order_of(open.trace(), open.index.size()));
-        },
+        [](const Document& open) { return std::make_shared<const StreamOrder>(order_of(open.index)); },
         [this](std::shared_ptr<const StreamOrder> order) {
+          axis_->setText(order->is_cut_short ? "Only the start fits →"
+                         : order->problems.empty()
+                             ? "Order, not time →"
+                             : count_text(order->problems.size(), "submission") + " not drawn →");
           show_content();
           view_->set_order(std::move(order));
           view_->show_selection();
@@ -47,6 +50,7 @@ class TimelinePanel : public Panel {
   void show_selection() override { view_->show_selection(); }
 
   TimelineView* view_;
+  QLabel* axis_;
 };
 
 }  // namespace

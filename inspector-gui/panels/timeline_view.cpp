@@ -115,7 +115,8 @@ void TimelineView::reveal(Slot slot) {
 
 void TimelineView::show_selection() {
   const Selection& selection = session_.selection();
-  if (!order_ || is_choosing_ || !selection.submission) return;
+  if (!order_ || is_choosing_ || !selection.submission || *selection.submission >= order_->bands.size())
+    return;
   const bool is_inside = selection.packet && selection.kind != Selection::Kind::Submission &&
                          selection.kind != Selection::Kind::QueueCall;
   reveal(is_inside ? order_->find(*selection.packet) : order_->bands[*selection.submission].first);
@@ -126,11 +127,11 @@ void TimelineView::choose(Slot slot, Move move) {
   const OrderMark& mark = order_->marks[slot];
   is_choosing_ = true;
   if (mark.kind == OrderMark::Kind::Host) {
-    session_.select_queue_call(mark.number, move);
+    session_.select(link_to_queue_call(mark.place), move);
   } else if (mark.kind == OrderMark::Kind::Start) {
-    session_.select_submission(mark.submission, move);
+    session_.select(link_to_submission(order_->submission_of(slot)), move);
   } else {
-    session_.select_packet(mark.id(), move);
+    session_.select(link_to({order_->submission_of(slot), mark.place}), move);
   }
   is_choosing_ = false;
 }
@@ -157,7 +158,7 @@ std::optional<Slot> TimelineView::mark_at(QPoint point) const {
 }
 
 QString TimelineView::tip_of(Slot slot) const {
-  QString tip = to_qt(order_->describe(slot));
+  QString tip = to_qt(order_->describe(slot, session_.document()->trace()));
   int count = 0;
   for (const StreamOrder::Arrow& arrow : order_->arrows) {
     if (arrow.signal != slot && arrow.wait != slot) continue;

@@ -1,5 +1,6 @@
 // The menus and the tool bar of MainWindow.
 
+#include <QAbstractItemView>
 #include <QActionGroup>
 #include <QApplication>
 #include <QClipboard>
@@ -9,7 +10,6 @@
 #include <QMenuBar>
 #include <QMimeData>
 #include <QSettings>
-#include <QTableView>
 #include <QToolBar>
 
 #include "analysis/state/point.hpp"
@@ -85,7 +85,7 @@ void MainWindow::add_edit_menu() {
   add_action(menu, "copy-assembly", "Copy as &assembly", {"Ctrl+Shift+C"},
              [this] { packets_->copy(RowFormat::Assembly); });
   add_action(menu, "copy-hex", "Copy as &hex", {"Ctrl+Shift+H"}, [this] { packets_->copy(RowFormat::Hex); });
-  packets_->findChild<QTableView*>()->addActions(menu->actions());
+  packets_->list().addActions(menu->actions());
   menu->addSeparator();
   add_action(menu, "find", "&Filter the packets", {"Ctrl+F"}, [this] {
     raise_panel(packets_->objectName());
@@ -107,12 +107,12 @@ void MainWindow::add_go_menu() {
   enter->setShortcuts({Qt::Key_Return, Qt::Key_Enter});
   QAction* leave =
       add_action(menu, "leave", "&Leave the IB", Qt::Key_Backspace, [this] { leave_ib(session_); });
-  auto* table = packets_->findChild<QTableView*>();
+  QAbstractItemView* table = &packets_->list();
   for (QAction* each : {enter, leave}) {
     each->setShortcutContext(Qt::WidgetShortcut);
     table->addAction(each);
   }
-  connect(table, &QTableView::doubleClicked, enter, &QAction::trigger);
+  connect(table, &QAbstractItemView::doubleClicked, enter, &QAction::trigger);
 
   const auto add_pair = [&](const QString& name, const QString& what, const QString& key,
                             void (*go)(Session&, Direction)) {
@@ -132,8 +132,8 @@ void MainWindow::add_go_menu() {
 
 void MainWindow::add_bookmark_menu() {
   QMenu* menu = menuBar()->addMenu("&Bookmarks");
-  packets_->findChild<QTableView*>()->addAction(add_action(
-      menu, "bookmark", "&Set or clear a bookmark", {"Ctrl+B"}, [this] { packets_->toggle_bookmark(); }));
+  packets_->list().addAction(add_action(menu, "bookmark", "&Set or clear a bookmark", {"Ctrl+B"},
+                                        [this] { packets_->toggle_bookmark(); }));
   add_action(menu, "next-bookmark", "&Next bookmark", {"F2"},
              [this] { packets_->go_to_bookmark(Direction::Forward); });
   add_action(menu, "previous-bookmark", "&Previous bookmark", {"Shift+F2"},

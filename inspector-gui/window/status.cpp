@@ -19,29 +19,6 @@
 namespace pm4::gui {
 namespace {
 
-QString notes_on(const Session& session) {
-  constexpr qsizetype kMostNotes = 200;
-  if (!session.document()) return {};
-  const TraceIndex& index = session.document()->index;
-  QStringList notes;
-  if (index.rows() >= kMaxRows)
-    notes << "The viewer shows the first " + count_text(kMaxRows, "row") + " of a trace.";
-  for (const std::string& note : index.trace().notes) {
-    if (notes.size() < kMostNotes) notes << user_text(note);
-  }
-  for (std::size_t at = 0; at < index.size() && notes.size() < kMostNotes; ++at) {
-    const std::string& problem = index.submission(at).problem;
-    if (!problem.empty())
-      notes << QString{"Submission %1 was not read to its end: "}.arg(at) + user_text(problem);
-  }
-  for (const Device& device : index.trace().devices) {
-    if (device.gpu_origin != Origin::Inferred || index.packets() == 0) continue;
-    notes << "If you know the GPU, choose it at the top right.";
-    break;
-  }
-  return notes.join('\n');
-}
-
 QString summary_of(const Session& session) {
   if (!session.document()) return {};
   const TraceIndex& index = session.document()->index;
@@ -58,6 +35,31 @@ QString summary_of(const Session& session) {
 }
 
 }  // namespace
+
+QString notes_on(const Session& session) {
+  constexpr qsizetype kMostNotes = 200;
+  if (!session.document()) return {};
+  const TraceIndex& index = session.document()->index;
+  QStringList notes;
+  if (index.is_full()) {
+    notes << "The viewer has room for only the first " + count_text(index.size(), "submission") +
+                 " of this input. 'pm4 decode' prints them all.";
+  }
+  for (const std::string& note : index.trace().notes) {
+    if (notes.size() < kMostNotes) notes << user_text(note);
+  }
+  for (std::size_t at = 0; at < index.size() && notes.size() < kMostNotes; ++at) {
+    const std::string& problem = index.submission(at).problem;
+    if (!problem.empty())
+      notes << QString{"Submission %1 was not read to its end: "}.arg(at) + user_text(problem);
+  }
+  for (const Device& device : index.trace().devices) {
+    if (device.gpu_origin != Origin::Inferred || index.packets() == 0) continue;
+    notes << "If you know the GPU, choose it at the top right.";
+    break;
+  }
+  return notes.join('\n');
+}
 
 Banner::Banner(Session& session) : text_(new QPlainTextEdit) {
   setObjectName("banner");

@@ -13,7 +13,10 @@ class QStatusBar;
 
 namespace pm4::gui {
 
-/// Says why a file did not open, or what to know about one that did: damage, guesses and what was left out.
+/// What to know about the open document, a line each: damage, guesses and what was left out.
+QString notes_on(const Session& session);
+
+/// Says why a file did not open, or gives the notes on one that did.
 class Banner : public QWidget {
  public:
   explicit Banner(Session& session);

@@ -38,15 +38,15 @@ void follow(Session& session) {
   const Selection from = session.selection();
   if (from.kind == Kind::Ib) return leave_ib(session);
   if (!from.packet) return;
-  if (from.kind != Kind::Packet) return session.select_packet(*from.packet);
+  if (from.kind != Kind::Packet) return session.select(link_to(*from.packet));
   if (const auto ib = session.document()->index.ib_entered_by(*from.packet)) {
-    return session.select_ib(*from.submission, *ib);
+    return session.select(link_to_ib(*from.submission, *ib));
   }
   const auto sync = session.analysis(*from.submission);
   if (sync && !sync->served_by(from.packet->index).empty()) {
-    return session.select_call(sync->served_by(from.packet->index).back());
+    return session.select(link_to_call(sync->served_by(from.packet->index).back()));
   }
-  if (from.call) return session.select_call(*from.call);
+  if (from.call) return session.select(link_to_call(*from.call));
   Q_EMIT session.complained("This packet leads to no IB and belongs to no call.");
 }
 
@@ -54,13 +54,13 @@ void leave_ib(Session& session) {
   const Selection from = session.selection();
   if (!from.ib) return;
   if (const auto packet = session.document()->index.submission(*from.submission).ibs[*from.ib].entered_by) {
-    return session.select_packet({*from.submission, *packet});
+    return session.select(link_to({*from.submission, *packet}));
   }
   Q_EMIT session.complained("No packet leads here: the submission starts with it.");
 }
 
 void go_to_work(Session& session, Direction direction) {
-  go_to_category(session, bit_of(Category::Draw) | bit_of(Category::Dispatch), "draw or dispatch", direction);
+  go_to_category(session, kWorkCategories, "draw or dispatch", direction);
 }
 
 void go_to_sync_packet(Session& session, Direction direction) {
@@ -78,7 +78,7 @@ void go_to_barrier(Session& session, Direction direction) {
                                  from.kind == Kind::Call ? from.call : std::nullopt, direction);
       },
       [&session, direction](std::optional<std::uint64_t> call) {
-        call ? session.select_call(*call) : complain_of_end(session, "barrier", direction);
+        call ? session.select(link_to_call(*call)) : complain_of_end(session, "barrier", direction);
       },
       [&session](const QString& why) { Q_EMIT session.complained(why); });
 }

@@ -34,7 +34,7 @@ class Rig : public Viewer {
   }
 
   void select(PacketId id) {
-    session().select_packet(id);
+    session().select(link_to(id));
     settle();
   }
 

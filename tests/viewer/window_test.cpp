@@ -1,6 +1,8 @@
 // chained.pm4cap is RADV running `many_dispatches 3000 1` on a virtual navi21, and long_submissions.pm4cap
 // is `many_dispatches 6000 3`.
 
+#include <sys/stat.h>
+
 #include <QApplication>
 #include <QClipboard>
 #include <QComboBox>
@@ -12,6 +14,7 @@
 #include <QMimeData>
 #include <QPlainTextEdit>
 #include <QPushButton>
+#include <QScrollBar>
 #include <QSignalSpy>
 #include <QStatusBar>
 #include <QTabWidget>
@@ -293,6 +296,71 @@ class WindowTest : public QObject {
     worker.run(this, "Third", [] { return QString{"done"}; }, hear, hear);
     viewer_->settle();
     QCOMPARE(heard, (QStringList{"Second was cancelled.", "done"}));
+  }
+
+  void a_second_file_does_not_wait_for_the_first() {
+    const QString pipe = viewer_->write("pipe", {});
+    QVERIFY(QFile::remove(pipe) && mkfifo(qPrintable(pipe), 0600) == 0);
+    viewer_->window().open_path(pipe);
+    // Once this is open, the viewer is reading, and will be until it is closed.
+    QFile writer{pipe};
+    QVERIFY(writer.open(QIODevice::WriteOnly));
+    viewer_->open(sample_);
+    writer.write(hex_.toUtf8());
+    writer.close();
+    QTest::qWait(50);
+    QCOMPARE(viewer_->session().document()->source.path, sample_);
+  }
+
+  /// It is of most use under ThreadSanitizer.
+  void files_are_opened_and_closed_while_every_panel_works() {
+    const QStringList panels = viewer_->window().panel_names();
+    for (int round = 0; round < 6; ++round) {
+      Session& session = viewer_->session();
+      viewer_->window().open_path(chained_);
+      viewer_->window().open_path(source_path("tests/viewer/long_submissions.pm4cap"));
+      QTRY_VERIFY_WITH_TIMEOUT(!session.is_loading(), 60'000);
+      for (const QString& panel : panels) {
+        viewer_->window().raise_panel(panel);
+        const auto place = static_cast<std::uint64_t>(panels.indexOf(panel) + round);
+        session.select_row(session.document()->index.rows() * place / 16);
+        QTest::qWait(round * 4);
+      }
+      session.go_to("dispatch:last");
+      viewer_->window().open_path(chained_);
+      if (round % 3 == 0) session.close();
+      if (round % 3 == 1) session.worker().cancel();
+      if (round % 3 == 2) viewer_->restart();
+      viewer_->settle();
+      QCOMPARE(viewer_->session().document() != nullptr, round % 3 == 1);
+      QVERIFY(!viewer_->session().is_loading());
+    }
+  }
+
+  void an_open_file_may_be_written_again() {
+    const QByteArray dispatch = QByteArray::fromHex("001503c0 40000000 02000000 03000000 01000000");
+    viewer_->open(viewer_->write("ib.bin", dispatch.repeated(5000)));
+    viewer_->write("ib.bin", dispatch);
+    viewer_->press("End");
+    QCOMPARE(current(PacketModel::kAddress), "dword 24995");
+    QCOMPARE(current(PacketModel::kName), "DISPATCH_DIRECT");
+    viewer_->press("F5");
+    QCOMPARE(viewer_->session().document()->index.packets(), 1U);
+  }
+
+  void the_list_pages_and_selects_ranges() {
+    viewer_->open(chained_);
+    viewer_->press("End");
+    const int last = list()->model()->rowCount() - 1;
+    QVERIFY(list()->viewport()->rect().contains(list()->visualRect(list()->currentIndex())));
+    viewer_->press("PgUp");
+    viewer_->press("Shift+PgUp");
+    const int top = list()->currentIndex().row();
+    QCOMPARE(list()->verticalScrollBar()->value(), top);
+    const QItemSelection chosen = list()->selectionModel()->selection();
+    QCOMPARE(chosen.size(), 1);
+    QCOMPARE(chosen[0].top(), top);
+    QCOMPARE(chosen[0].bottom(), (top + last) / 2);
   }
 
   void the_layout_theme_and_files_are_remembered() {

@@ -1,5 +1,7 @@
 #include "analysis/index/row_text.hpp"
 
+#include <pm4/error.hpp>
+
 #include "analysis/describe.hpp"
 #include "codec/assembly/disassembler.hpp"
 #include "codec/format.hpp"
@@ -8,6 +10,9 @@
 
 namespace pm4 {
 namespace {
+
+/// Any one IB fits.
+constexpr std::size_t kMostWrittenDwords = 1 << 20;
 
 void write_packet_summary(Output& out, const Row& row) {
   constexpr std::size_t kMostRegisters = 8;
@@ -95,27 +100,33 @@ Style severity_of(const TraceIndex& index, const Row& row) {
 
 void write_rows(Output& out, const TraceIndex& index, std::span<const RowSpan> spans, RowFormat format) {
   std::optional<std::pair<Gpu, Queue>> named;
-  if (format == RowFormat::Assembly) write_assembly_version(out);
-  std::vector<std::uint64_t> numbers;
-  for (const auto& [first, end] : spans) {
-    for (std::uint64_t number = first; number < end; ++number) numbers.push_back(number);
-  }
-  for (const std::uint64_t number : numbers) {
-    const Row row = index.row(number);
-    if (format == RowFormat::Text) {
-      write_as_text(out, index, row);
-      continue;
-    }
-    if (row.kind == RowKind::Submission || (row.kind == RowKind::Ib && numbers.size() > 1)) continue;
-    if (format == RowFormat::Hex) {
-      write_hex(out, row.view());
-      continue;
-    }
+  const auto write_code = [&](const Row& row) {
+    if (format == RowFormat::Hex) return write_hex(out, row.view());
     const std::pair target{index.trace().device_of(row.id.submission).gpu, queue_of(row.ib.engine)};
     if (named != target) write_assembly_target(out, target.first, target.second);
     named = target;
     if (speaks_pm4(row.ib.engine))
       write_statements(out, row.view(), {target.first.generation, target.second});
+  };
+  if (format == RowFormat::Assembly) write_assembly_version(out);
+  const bool is_one_row = spans.size() == 1 && spans[0].second - spans[0].first == 1;
+  std::size_t dwords = 0;
+  for (const auto& [first, end] : spans) {
+    for (std::uint64_t number = first; number < end; ++number) {
+      const Row row = index.row(number);
+      const bool has_dwords =
+          row.packets > 0 || (row.kind == RowKind::Ib && is_one_row && format != RowFormat::Text);
+      dwords += has_dwords ? row.view().size() : 0;
+      if (dwords > kMostWrittenDwords) {
+        throw Error{"At most " + counted(kMostWrittenDwords, "dword") +
+                    " can be copied. 'pm4 decode' writes any number."};
+      }
+      if (format == RowFormat::Text) {
+        write_as_text(out, index, row);
+      } else if (has_dwords) {
+        write_code(row);
+      }
+    }
   }
 }
 

@@ -21,7 +21,7 @@ Style severity_of(const TraceIndex& index, const Row& row);
 enum class RowFormat : std::uint8_t { Text, Assembly, Hex };
 /// A first row, and one past the last.
 using RowSpan = std::pair<std::uint64_t, std::uint64_t>;
-/// As assembly or hex, the heading of an IB alone stands for all of it.
+/// As assembly or hex, the heading of an IB alone stands for all of it. Throws Error past a million dwords.
 void write_rows(Output& out, const TraceIndex& index, std::span<const RowSpan> spans, RowFormat format);
 /// Eight dwords a line.
 void write_hex(Output& out, DwordView dwords);

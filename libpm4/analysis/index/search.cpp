@@ -4,12 +4,14 @@
 #include <tuple>
 
 #include "analysis/describe.hpp"
-#include "analysis/mapping/mapping.hpp"
 #include "analysis/query/filter.hpp"
+#include "analysis/state/tracker.hpp"
+#include "analysis/sync/sync.hpp"
 
 namespace pm4 {
 
 FoundRows find_rows(const TraceIndex& index, std::string_view text) {
+  constexpr std::uint64_t kMostFound = 20'000'000;
   const Trace& trace = index.trace();
   Filter filter{text, trace};
   FoundRows found;
@@ -21,7 +23,10 @@ FoundRows find_rows(const TraceIndex& index, std::string_view text) {
       const std::shared_ptr<const Contents> contents = trace.contents(submission);
       filter.begin_submission(submission, contents);
       for (Walker walker{trace, submission, contents}; const Step* step = walker.next_packet();) {
-        if (!filter.matches(*step) || !index.has(step->id)) continue;
+        if (!index.has(step->id)) break;
+        if (!filter.matches(*step)) continue;
+        found.is_cut_short = found.packets == kMostFound;
+        if (found.is_cut_short) return found;
         add(index.row_of_submission(submission));
         add(index.row_of(step->id));
         ++found.packets;
@@ -29,26 +34,53 @@ FoundRows find_rows(const TraceIndex& index, std::string_view text) {
     } catch (const Error&) {
       // Its heading says why it could not be searched to its end.
       if (index.submission(submission).problem.empty()) throw;
-      add(index.row_of_submission(submission));
     }
+    if (!index.submission(submission).problem.empty()) add(index.row_of_submission(submission));
   }
   return found;
 }
 
+std::optional<PacketId> work_near(const TraceIndex& index, PacketId id) {
+  const std::uint64_t row = index.row_of(id);
+  for (const auto& [from, direction] : {std::pair{row - 1, Direction::Forward}, {row, Direction::Backward}}) {
+    for (auto found = index.find_next(from, kWorkCategories, direction); found;
+         found = index.find_next(*found, kWorkCategories, direction)) {
+      const Row candidate = index.row(*found);
+      if (candidate.id.submission != id.submission) break;
+      if (is_work(candidate.step())) return candidate.id;
+    }
+  }
+  return std::nullopt;
+}
+
+std::uint64_t main_packet_of(const TraceIndex& index, std::size_t submission, const SubmissionSync& sync,
+                             const MappedCall& call) {
+  const vulkan::CallKind kind = call.call.kind();
+  if (call.packets > 0 && (kind == vulkan::CallKind::Draw || kind == vulkan::CallKind::Dispatch)) {
+    const Category wanted = kind == vulkan::CallKind::Draw ? Category::Draw : Category::Dispatch;
+    for (std::uint64_t packet = call.end_packet; packet-- > call.first_packet;) {
+      if (index.packet({submission, packet}).packet.category() == wanted) return packet;
+    }
+  }
+  const Barrier* barrier = sync.find_barrier(call.id);
+  if (barrier == nullptr || barrier->packets.empty()) return call.first_packet;
+  return sync.packets[barrier->packets.front()].place.id.index;
+}
+
+bool is_barrier_call(vulkan::CallKind kind) {
+  using enum vulkan::CallKind;
+  return kind == vulkan::CallKind::Barrier || kind == SetEvent || kind == ResetEvent || kind == WaitEvents;
+}
+
 std::optional<std::uint64_t> find_barrier_call(const TraceIndex& index, PacketId packet,
                                                std::optional<std::uint64_t> call, Direction direction) {
-  using vulkan::CallKind;
   const bool is_forward = direction == Direction::Forward;
   for (std::size_t at = packet.submission; at < index.size(); is_forward ? ++at : --at) {
     if (!index.submission(at).problem.empty()) continue;
     std::optional<std::uint64_t> latest;
     const CallMapping mapping{index.trace(), at};
     for (const MappedCall& each : mapping.calls()) {
-      const CallKind kind = each.call.kind();
-      if (kind != CallKind::Barrier && kind != CallKind::SetEvent && kind != CallKind::ResetEvent &&
-          kind != CallKind::WaitEvents) {
-        continue;
-      }
+      if (!is_barrier_call(each.call.kind())) continue;
       const bool is_later = call ? each.id > *call : PacketId{at, each.first_packet} >= packet;
       if (is_forward && is_later) return each.id;
       if (!is_forward && !is_later && each.id != call) latest = each.id;

@@ -10,18 +10,36 @@
 #include <vector>
 
 #include "analysis/index/trace_index.hpp"
+#include "trace/vulkan/schema.hpp"
 
 namespace pm4 {
+
+struct MappedCall;
+struct SubmissionSync;
+
+inline constexpr CategorySet kWorkCategories = bit_of(Category::Draw) | bit_of(Category::Dispatch);
 
 struct FoundRows {
   std::vector<std::uint32_t> rows;  ///< In order, with the heading of each submission that has a match.
   std::uint64_t packets = 0;
+  bool is_cut_short = false;
 };
 
 /// The rows that match a filter of `pm4 find`. Throws FilterError.
 FoundRows find_rows(const TraceIndex& index, std::string_view filter);
 
-/// The id of the nearest barrier, or set, reset or wait of an event, beyond a call or else a packet.
+/// The draw or dispatch at a packet, or else the next in its submission, or else the last.
+std::optional<PacketId> work_near(const TraceIndex& index, PacketId id);
+
+/// The packet that best stands for a call: its draw or dispatch, else the first that serves it as a barrier,
+/// else its first, else the one before which it stands.
+std::uint64_t main_packet_of(const TraceIndex& index, std::size_t submission, const SubmissionSync& sync,
+                             const MappedCall& call);
+
+/// A barrier, or a set, reset or wait of an event.
+bool is_barrier_call(vulkan::CallKind kind);
+
+/// The id of the nearest such call beyond a call or else a packet.
 std::optional<std::uint64_t> find_barrier_call(const TraceIndex& index, PacketId packet,
                                                std::optional<std::uint64_t> call, Direction direction);
 

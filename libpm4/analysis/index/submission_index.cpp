@@ -11,7 +11,6 @@ namespace {
 
 constexpr std::uint32_t kPacketsPerCheckpoint = 64;
 constexpr std::uint32_t kLongestPadding = 1 << 20;
-constexpr Dwords kSlowToUnpack{1 << 17};
 
 /// A NOP's body may carry a marker or data, and then it keeps its own row.
 bool is_filler(const Packet& packet) {
@@ -34,13 +33,40 @@ class Indexer {
     }
   }
 
+  /// More one-dword NOPs after the one that was added last.
+  void add_fillers(std::uint64_t count) {
+    while (count > 0) {
+      if (const Segment last = index_.segments.back(); last.dwords >= kLongestPadding) {
+        Segment& next = index_.segments.emplace_back(last);
+        ++next.row;
+        next.packet = index_.packets;
+        next.offset += Dwords{last.dwords};
+        next.packets = next.dwords = 0;
+      }
+      Segment& segment = index_.segments.back();
+      const auto taken =
+          static_cast<std::uint32_t>(std::min<std::uint64_t>(count, kLongestPadding - segment.dwords));
+      segment.packets += taken;
+      segment.dwords += taken;
+      index_.packets += taken;
+      index_.dwords += Dwords{taken};
+      count -= taken;
+    }
+  }
+
  private:
+  void check_room() const {
+    if (index_.bytes() < kMaxSubmissionIndexBytes) return;
+    throw Error{"it has more packets and IBs than the viewer can list; 'pm4 decode' prints them all"};
+  }
+
   void enter(const Ib& ib) {
+    check_room();
     IbVisit visit{.va = ib.va,
                   .size = ib.size,
                   .available = Dwords{ib.dwords.size()},
                   .first_packet = index_.packets,
-                  .end_packet = index_.packets,
+                  .end_packet = UINT64_MAX,
                   .row = index_.rows(),
                   .parent = static_cast<std::uint32_t>(ib.parent),
                   .root = static_cast<std::uint32_t>(ib.root - contents_.roots.data()),
@@ -68,6 +94,7 @@ class Indexer {
     const Packet& packet = step.packet;
     const RowKind kind = is_filler(packet) ? RowKind::Padding : RowKind::Packet;
     if (!continues(index_.segments.back(), step, kind)) {
+      check_room();
       index_.segments.push_back({.row = index_.rows(),
                                  .packet = index_.packets,
                                  .offset = packet.offset(),
@@ -80,9 +107,11 @@ class Indexer {
     ++segment.packets;
     segment.dwords += static_cast<std::uint32_t>(packet.size());
     segment.categories |= bit_of(packet.category());
+    index_.categories |= segment.categories;
     ++index_.packets;
     index_.dwords += Dwords{packet.size()};
-    if (packet.category() != Category::Control || step.is_unreachable) return;
+    if (packet.category() != Category::Control || step.is_unreachable || packet.damage() != Damage::None)
+      return;
     for (const FieldId base : {FieldId::IbBase, FieldId::IbBase1, FieldId::IbBase2}) {
       if (const auto va = packet.field<Address>(base))
         named_.insert({{step.ib->ordinal, *va}, step.id.index});
@@ -104,19 +133,21 @@ class Indexer {
 
 }  // namespace
 
-SubmissionIndex index_submission(const Trace& trace, std::size_t submission) {
+SubmissionIndex index_submission(const Trace& trace, std::size_t submission,
+                                 std::shared_ptr<const Contents>& contents) {
   SubmissionIndex index;
   index.segments.emplace_back();
   try {
-    const std::shared_ptr<const Contents> contents = trace.contents(submission);
-    Dwords held = contents->memory ? contents->memory->size() : Dwords{};
-    for (const Root& root : contents->roots) held += root.dwords ? root.size : Dwords{};
-    if (held > kSlowToUnpack)
-      index.kept = std::make_shared<Contents>(Contents{contents->roots, contents->memory});
+    contents = trace.contents(submission);
+    index.held = size_of(*contents);
     Indexer indexer{index, *contents};
-    for (Walker walker{trace, submission, contents}; const Step* step = walker.next();) indexer.add(*step);
+    for (Walker walker{trace, submission, contents}; const Step* step = walker.next();) {
+      indexer.add(*step);
+      indexer.add_fillers(walker.skip_fillers());
+    }
   } catch (const Error& error) {
     index.problem = error.what();
+    for (IbVisit& ib : index.ibs) ib.end_packet = std::min(ib.end_packet, index.packets);
   }
   index.ibs.shrink_to_fit();
   index.segments.shrink_to_fit();

@@ -65,14 +65,21 @@ struct SubmissionIndex {
   std::vector<Segment> segments;
   std::uint64_t packets = 0;
   Dwords dwords;
+  CategorySet categories = 0;
   std::string problem;  ///< Why the rest of it could not be read, if so.
-  /// Its dwords, if they would take long to unpack again. The Vulkan data is left out.
-  std::shared_ptr<const Contents> kept;
+  Dwords held;          ///< What its contents take once they are unpacked.
 
   std::uint64_t rows() const { return segments.back().row + segments.back().rows(); }
+  std::size_t bytes() const {
+    return sizeof(*this) + ibs.size() * sizeof(IbVisit) + segments.size() * sizeof(Segment) + problem.size();
+  }
 };
 
-/// Costs one walk. What fails with an Error ends up in `problem`.
-SubmissionIndex index_submission(const Trace& trace, std::size_t submission);
+/// The index of one submission stops at this size.
+inline constexpr std::size_t kMaxSubmissionIndexBytes = std::size_t{128} << 20;
+
+/// Costs one walk. What fails with an Error ends up in `problem`. `contents` is set if they could be loaded.
+SubmissionIndex index_submission(const Trace& trace, std::size_t submission,
+                                 std::shared_ptr<const Contents>& contents);
 
 }  // namespace pm4

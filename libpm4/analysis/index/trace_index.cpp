@@ -1,11 +1,15 @@
 #include "analysis/index/trace_index.hpp"
 
 #include <algorithm>
-#include <array>
+#include <deque>
 #include <mutex>
 
 namespace pm4 {
 namespace {
+
+/// A segment has at most 64 rows, so this also keeps the rows within an int, as Qt needs.
+constexpr std::size_t kMaxIndexBytes = std::size_t{384} << 20;
+constexpr Dwords kSlowToUnpack{1 << 17};
 
 const Segment& segment_at(const SubmissionIndex& index, std::uint64_t row) {
   return *std::prev(std::ranges::upper_bound(index.segments, row, {}, &Segment::row));
@@ -33,33 +37,63 @@ Ib resolve(const IbVisit& visit, std::size_t ordinal, const Contents& contents) 
 
 }  // namespace
 
-/// The small submissions that were looked at last: enough of them to fill a screen.
+/// The dwords of the submissions that were looked at last, without their Vulkan data.
 class TraceIndex::Recent {
  public:
-  std::shared_ptr<const Contents> get(const Trace& trace, std::size_t submission) {
+  std::shared_ptr<const Contents> find(std::size_t submission) {
     const std::lock_guard lock{mutex_};
-    auto& [held, contents] = slots_[submission % slots_.size()];
-    if (!contents || held != submission) {
-      contents = trace.contents(submission);
-      held = submission;
-    }
-    return contents;
+    const auto found = std::ranges::find(entries_, submission, &Entry::submission);
+    if (found == entries_.end()) return nullptr;
+    std::rotate(entries_.begin(), found, found + 1);
+    return entries_.front().contents;
+  }
+
+  std::shared_ptr<const Contents> add(std::size_t submission, const Contents& whole, Dwords size) {
+    const std::lock_guard lock{mutex_};
+    entries_.push_front(
+        {submission, size, std::make_shared<const Contents>(Contents{whole.roots, whole.memory})});
+    for (held_ += size; is_over(); entries_.pop_back()) held_ = held_ - entries_.back().size;
+    return entries_.front().contents;
+  }
+
+  bool has_room(Dwords size) {
+    const std::lock_guard lock{mutex_};
+    return entries_.empty() || held_ + size <= kMostHeld;
   }
 
  private:
+  static constexpr Dwords kMostHeld{64 << 20};
+  static constexpr std::size_t kFewest = 2;
+  static constexpr std::size_t kMost = 256;
+
+  struct Entry {
+    std::size_t submission;
+    Dwords size;
+    std::shared_ptr<const Contents> contents;
+  };
+
+  bool is_over() const { return entries_.size() > (held_ > kMostHeld ? kFewest : kMost); }
+
   std::mutex mutex_;
-  std::array<std::pair<std::size_t, std::shared_ptr<const Contents>>, 32> slots_;
+  std::deque<Entry> entries_;  ///< The latest is first.
+  Dwords held_;
 };
 
 TraceIndex::TraceIndex(const Trace& trace) : trace_(&trace), recent_(std::make_shared<Recent>()) {}
 
 void TraceIndex::extend() {
-  const auto& added =
-      *submissions_.emplace_back(std::make_shared<const SubmissionIndex>(index_submission(*trace_, size())));
+  std::shared_ptr<const Contents> contents;
+  const auto& added = *submissions_.emplace_back(
+      std::make_shared<const SubmissionIndex>(index_submission(*trace_, size(), contents)));
+  if (added.held > kSlowToUnpack && recent_->has_room(added.held))
+    recent_->add(size() - 1, *contents, added.held);
+  bytes_ += added.bytes();
   first_rows_.push_back(rows() + added.rows());
   packets_ += added.packets;
   dwords_ += added.dwords;
 }
+
+bool TraceIndex::is_full() const { return bytes_ >= kMaxIndexBytes && !is_complete(); }
 
 std::size_t TraceIndex::submission_at(std::uint64_t row) const {
   return static_cast<std::size_t>(std::ranges::upper_bound(first_rows_, row) - first_rows_.begin() - 1);
@@ -77,7 +111,8 @@ Row TraceIndex::decode(std::size_t number, const Segment& segment, std::uint64_t
           .is_unreachable = segment.is_unreachable};
   if (segment.kind == RowKind::Submission) return row;
   const SubmissionIndex& index = submission(number);
-  row.contents = index.kept ? index.kept : recent_->get(*trace_, number);
+  row.contents = recent_->find(number);
+  if (!row.contents) row.contents = recent_->add(number, *trace_->contents(number), index.held);
   row.ib = resolve(index.ibs[segment.ib], segment.ib, *row.contents);
   if (segment.kind == RowKind::Ib) return row;
 
@@ -133,7 +168,9 @@ std::optional<std::uint64_t> TraceIndex::find_next(std::uint64_t from, CategoryS
   for (std::uint64_t number = is_forward ? from + 1 : from - 1; number < rows();) {
     const std::size_t at = submission_at(number);
     const Segment& segment = segment_at(submission(at), number - first_rows_[at]);
-    if ((segment.categories & categories) == 0 || segment.is_unreachable) {
+    if ((submission(at).categories & categories) == 0) {
+      number = is_forward ? first_rows_[at + 1] : first_rows_[at] - 1;
+    } else if ((segment.categories & categories) == 0 || segment.is_unreachable) {
       const std::uint64_t first = first_rows_[at] + segment.row;
       number = is_forward ? first + segment.rows() : first - 1;
     } else if ((bit_of(row(number).packet.category()) & categories) != 0) {

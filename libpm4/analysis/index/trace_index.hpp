@@ -22,7 +22,7 @@ struct Row {
   Dwords dwords;
   bool is_conditional = false;
   bool is_unreachable = false;
-  std::shared_ptr<const Contents> contents;  ///< May lack the Vulkan data.
+  std::shared_ptr<const Contents> contents;  ///< Without the Vulkan data.
 
   /// As a walk gives it. It points into this row.
   Step step() const { return {Step::Kind::Packet, &ib, packet, id, is_conditional, is_unreachable}; }
@@ -45,6 +45,8 @@ class TraceIndex {
   const Trace& trace() const { return *trace_; }
   std::size_t size() const { return submissions_.size(); }
   bool is_complete() const { return size() == trace_->submissions().size(); }
+  /// It takes so much memory that the other submissions should be left out.
+  bool is_full() const;
   const SubmissionIndex& submission(std::size_t index) const { return *submissions_[index]; }
   std::uint64_t rows() const { return first_rows_.back(); }
   std::uint64_t packets() const { return packets_; }
@@ -82,6 +84,7 @@ class TraceIndex {
   std::vector<std::uint64_t> first_rows_{0};  ///< With one more for the end.
   std::uint64_t packets_ = 0;
   Dwords dwords_;
+  std::size_t bytes_ = 0;
   std::shared_ptr<Recent> recent_;
 };
 

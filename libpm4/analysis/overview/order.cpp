@@ -18,15 +18,21 @@ namespace {
 
 using Kind = OrderMark::Kind;
 
+constexpr std::size_t kMostMarks = std::size_t{1} << 24;
+constexpr std::size_t kMostLanes = 1000;
+
+/// Ends the building. It is no Error, which ends only one submission.
+struct OrderIsFull {};
+
 class OrderBuilder {
  public:
-  explicit OrderBuilder(const Trace& trace) : trace_(trace), analyser_(trace) {
+  explicit OrderBuilder(const TraceIndex& index) : index_(index), trace_(index.trace()), analyser_(trace_) {
     order_.names.emplace_back();
     order_.arrow_texts = {"a wait for a value that a packet writes to memory",
                           "a pixel wait sync for a counted release"};
   }
 
-  StreamOrder build(std::size_t submissions) && {
+  StreamOrder build() && {
     const std::vector<QueueLink> links = queue_links(trace_);
     for (const QueueLink& link : links) {
       if (!link.signaller || !link.waiter) continue;
@@ -34,16 +40,11 @@ class OrderBuilder {
         if (!party.submission) host_slots_.try_emplace(party.call);
       }
     }
-    for (const TimelineItem& item : timeline_of(trace_)) {
-      if (item.queue_call != nullptr) {
-        add_host_call(*item.queue_call);
-      } else if (item.submission >= submissions) {
-        break;
-      } else {
-        add_submissions_up_to(item.submission + 1);
-      }
+    try {
+      add_timeline();
+    } catch (const OrderIsFull&) {
+      order_.is_cut_short = true;
     }
-    add_submissions_up_to(submissions);
     for (const QueueLink& link : links) add_link(link);
     return std::move(order_);
   }
@@ -52,12 +53,26 @@ class OrderBuilder {
   using QueueKey =
       std::tuple<std::size_t, Engine, std::optional<std::uint32_t>, std::uint32_t, std::string_view>;
 
-  std::uint32_t add_lane(std::string name) {
-    order_.lanes.push_back({.name = std::move(name)});
-    return static_cast<std::uint32_t>(order_.lanes.size() - 1);
+  void add_timeline() {
+    for (const TimelineItem& item : timeline_of(trace_)) {
+      if (item.queue_call != nullptr) {
+        add_host_call(*item.queue_call);
+      } else if (item.submission >= index_.size()) {
+        break;
+      } else {
+        add_submissions_up_to(item.submission + 1);
+      }
+    }
+    add_submissions_up_to(index_.size());
   }
 
-  std::uint32_t lane_of(const Submission& submission, Engine engine) {
+  std::uint16_t add_lane(std::string name) {
+    if (order_.lanes.size() == kMostLanes) throw OrderIsFull{};
+    order_.lanes.push_back({.name = std::move(name)});
+    return static_cast<std::uint16_t>(order_.lanes.size() - 1);
+  }
+
+  std::uint16_t lane_of(const Submission& submission, Engine engine) {
     const QueueKey key{submission.device, engine, submission.context, submission.queue_index,
                        submission.ring};
     if (const auto found = lanes_.find(key); found != lanes_.end()) return found->second;
@@ -82,6 +97,7 @@ class OrderBuilder {
   }
 
   Slot add(const OrderMark& mark) {
+    if (order_.marks.size() == kMostMarks) throw OrderIsFull{};
     const auto slot = static_cast<Slot>(order_.marks.size());
     order_.marks.push_back(mark);
     order_.lanes[mark.lane].slots[static_cast<std::size_t>(mark.kind)].push_back(slot);
@@ -92,25 +108,26 @@ class OrderBuilder {
     const auto found = host_slots_.find(&call);
     if (found == host_slots_.end()) return;
     if (!host_lane_) host_lane_ = add_lane("host");
-    found->second = add({.submission = static_cast<std::uint32_t>(order_.bands.size()),
-                         .number = static_cast<std::uint32_t>(&call - trace_.vulkan->queue_calls().data()),
-                         .lane = *host_lane_,
-                         .name = intern(call.call.name()),
-                         .kind = Kind::Host});
+    found->second =
+        add(OrderMark{.place = static_cast<std::uint32_t>(&call - trace_.vulkan->queue_calls().data()),
+                      .kind = Kind::Host,
+                      .lane = *host_lane_,
+                      .name = intern(call.call.name())});
   }
 
   void add_submissions_up_to(std::size_t end) {
     for (std::size_t index = order_.bands.size(); index < end; ++index) {
       const Submission& submission = trace_.submissions()[index];
-      const Slot first = add(
-          {.submission = static_cast<std::uint32_t>(index), .lane = lane_of(submission, submission.engine)});
-      order_.bands.push_back({.first = first, .end = first + 1, .text = describe(submission)});
+      const Slot first = add(OrderMark{.lane = lane_of(submission, submission.engine)});
+      order_.bands.push_back({first, first + 1});
       try {
+        if (const std::string& problem = index_.submission(index).problem; !problem.empty())
+          throw Error{problem};
         const SubmissionSync sync = analyser_.analyse(index);
         add_packets(index, sync);
         add_pairings(sync);
       } catch (const Error& error) {
-        order_.bands.back().text.append("; ").append(error.what());
+        order_.problems[index] = error.what();
       }
     }
   }
@@ -118,15 +135,19 @@ class OrderBuilder {
   void add_packets(std::size_t index, const SubmissionSync& sync) {
     auto group = sync.groups.begin();
     StreamOrder::Band& band = order_.bands.back();
-    std::uint32_t lane = 0;
+    std::uint16_t lane = 0;
     for (Walker walker{trace_, index, sync.contents}; const Step* step = walker.next();) {
       if (step->kind != Step::Kind::Packet) {
         if (step->ib->link == Ib::Link::Root) lane = lane_of(trace_.submissions()[index], step->ib->engine);
         continue;
       }
       const bool starts_group = group != sync.groups.end() && sync.packets[group->first].place.id == step->id;
-      if (!starts_group && !is_work(*step)) continue;
-      OrderMark mark{.packet = step->id.index, .submission = static_cast<std::uint32_t>(index), .lane = lane};
+      if (!starts_group && !is_work(*step)) {
+        walker.skip_fillers();
+        continue;
+      }
+      if (step->id.index > UINT32_MAX) throw OrderIsFull{};
+      OrderMark mark{.place = static_cast<std::uint32_t>(step->id.index), .lane = lane};
       const PacketRun& run = sync.mapping.run_at(step->id.index);
       const MappedCall* call = sync.mapping.call(run.call);
       if (starts_group) {
@@ -179,11 +200,12 @@ class OrderBuilder {
     order_.arrow_texts.push_back(describe(link));
   }
 
+  const TraceIndex& index_;
   const Trace& trace_;
   SyncAnalyser analyser_;
   StreamOrder order_;
-  std::map<QueueKey, std::uint32_t> lanes_;
-  std::optional<std::uint32_t> host_lane_;
+  std::map<QueueKey, std::uint16_t> lanes_;
+  std::optional<std::uint16_t> host_lane_;
   std::unordered_map<const vulkan::QueueCall*, std::optional<Slot>> host_slots_;
   std::unordered_map<const char*, std::uint16_t> names_;
   std::uint32_t draws_ = 0;
@@ -200,25 +222,31 @@ std::string_view name_of(OrderMark::Kind kind) {
 Slot StreamOrder::find(PacketId packet) const {
   const Band& band = bands[packet.submission];
   const auto after = std::ranges::upper_bound(marks.begin() + band.first + 1, marks.begin() + band.end,
-                                              packet.index, {}, &OrderMark::packet);
+                                              packet.index, {}, &OrderMark::place);
   return static_cast<Slot>(after - marks.begin() - 1);
 }
 
-std::string StreamOrder::describe(Slot slot) const {
+std::size_t StreamOrder::submission_of(Slot slot) const {
+  return static_cast<std::size_t>(std::ranges::upper_bound(bands, slot, {}, &Band::end) - bands.begin());
+}
+
+std::string StreamOrder::describe(Slot slot, const Trace& trace) const {
   const OrderMark& mark = marks[slot];
   if (mark.kind == Kind::Host) return names[mark.name] + ", on the host";
+  const std::size_t submission = submission_of(slot);
   return render([&](Output& out) {
     out << name_of(mark.kind);
-    if (mark.kind == Kind::Start)
-      return void(out << ' ' << mark.submission << ": " << bands[mark.submission].text);
-    if (mark.kind == Kind::Draw || mark.kind == Kind::Dispatch) out << ' ' << mark.number;
+    if (mark.kind == Kind::Start) {
+      out << ' ' << submission << ": " << pm4::describe(trace.submissions()[submission]);
+      if (problems.contains(submission)) out << "; " << UserText{problems.at(submission)};
+      return;
+    }
+    if (mark.kind == Kind::Draw || mark.kind == Kind::Dispatch) out << ' ' << std::uint32_t{mark.number};
     out << (mark.is_internal ? ", the driver's own in " : ": ") << names[mark.name];
-    out << ", in submission " << mark.submission;
+    out << ", in submission " << submission;
   });
 }
 
-StreamOrder order_of(const Trace& trace, std::size_t submissions) {
-  return OrderBuilder{trace}.build(submissions);
-}
+StreamOrder order_of(const TraceIndex& index) { return OrderBuilder{index}.build(); }
 
 }  // namespace pm4

@@ -7,11 +7,12 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "trace/trace.hpp"
+#include "analysis/index/trace_index.hpp"
 
 namespace pm4 {
 
@@ -30,15 +31,13 @@ struct OrderMark {
   };
   static constexpr std::size_t kKinds = 7;
 
-  std::uint64_t packet = 0;      ///< A PacketId::index.
-  std::uint32_t submission = 0;  ///< For a call of the host, the one that comes next.
-  std::uint32_t number = 0;      ///< Of a draw or dispatch, or into vulkan::Recording::queue_calls().
-  std::uint32_t lane = 0;
+  /// A PacketId::index or, for a call of the host, one into vulkan::Recording::queue_calls().
+  std::uint32_t place = 0;
+  std::uint32_t number : 28 = 0;  ///< Of a draw or dispatch.
+  Kind kind : 3 = Kind::Start;
+  bool is_internal : 1 = false;  ///< A draw or dispatch that the program did not ask for.
+  std::uint16_t lane = 0;
   std::uint16_t name = 0;  ///< Into StreamOrder::names: that of its call or, without one, its packet.
-  Kind kind = Kind::Start;
-  bool is_internal = false;  ///< A draw or dispatch that the program did not ask for.
-
-  PacketId id() const { return {submission, packet}; }
 };
 
 struct StreamOrder {
@@ -50,7 +49,6 @@ struct StreamOrder {
   struct Band {
     Slot first = 0;
     Slot end = 0;
-    std::string text;
   };
   struct Arrow {
     Slot signal = 0;
@@ -64,19 +62,23 @@ struct StreamOrder {
   std::vector<Lane> lanes;
   std::vector<Band> bands;  ///< By submission.
   std::vector<Arrow> arrows;
+  std::map<std::size_t, std::string> problems;  ///< By submission: why it lacks marks.
   std::vector<std::string> names;
   std::vector<std::string> arrow_texts;
+  bool is_cut_short = false;  ///< The marks, or the lanes, would be too many. The last band may lack some.
 
+  /// The submission of a mark or, for a call of the host, the one that comes next.
+  std::size_t submission_of(Slot slot) const;
   /// The last mark at or before a packet.
   Slot find(PacketId packet) const;
   /// "draw 5, vkCmdDraw, in submission 2".
-  std::string describe(Slot slot) const;
+  std::string describe(Slot slot, const Trace& trace) const;
 };
 
 /// "draw", "barrier" and so on.
 std::string_view name_of(OrderMark::Kind kind);
 
-/// Of the first `submissions`, at least one. One that cannot be read has a band that says so.
-StreamOrder order_of(const Trace& trace, std::size_t submissions);
+/// Of the submissions of the index, at least one. One that cannot be read has only its start.
+StreamOrder order_of(const TraceIndex& index);
 
 }  // namespace pm4

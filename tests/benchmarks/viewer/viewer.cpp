@@ -11,10 +11,10 @@
 #include <ctime>
 #include <random>
 
+#include <QAbstractItemView>
 #include <QApplication>
 #include <QScrollBar>
 #include <QSettings>
-#include <QTableView>
 #include <QTemporaryDir>
 
 #include "inspector-gui/window/main_window.hpp"
@@ -79,7 +79,7 @@ int main(int argc, char** argv) {
   QApplication::processEvents();
 
   std::mt19937_64 random{1};
-  QScrollBar* bar = window.findChild<QTableView*>("packet-list")->verticalScrollBar();
+  QScrollBar* bar = window.findChild<QAbstractItemView*>("packet-list")->verticalScrollBar();
   bool passes = first_rows <= 1000;
   passes &= measure("select anywhere", [&] { session.select_row(random() % index.rows()); });
   passes &= measure("select the next", [&] { session.select_row(*session.selected_row() + 1); });
