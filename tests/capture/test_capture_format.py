@@ -26,7 +26,7 @@ def test_a_file_of_version_1_opens_for_ever():
 
 
 def test_what_a_later_writer_adds_is_skipped(save):
-    path = save(START, record(0x55, 0, b"?"), dispatch(1, more=b"?"), record(0x7000, 0, b"?"), dispatch(2))
+    path = save(START, record(0x55, 0, b"?"), dispatch(1, more=b"\0?"), record(0x7000, 0, b"?"), dispatch(2))
     assert dispatch_sizes(path) == [1, 2]
     assert run("decode", path).stderr == ""
 

@@ -10,7 +10,7 @@ from limits.shapes import SHAPES
 from support import pm4cap
 from support.dwords import packed, packet
 from support.hostile import (AT_A_LIMIT, EVENT, LARGEST_IB, LONGEST_LINE, LONGEST_TEXT, PAST_A_LIMIT, READERS,
-                             call, capped, capture_of, gzip_of, line_of)
+                             call, capped, capture_of, gzip_of, line_of, nested)
 from support.inputs import saved
 from support.kernel import DISPATCH, release_mem, wait_for
 from support.pm4cap import MIB, START
@@ -77,6 +77,14 @@ def test_repeated_work_is_allowed_up_to_its_limit(tmp_path):
         path = saved(tmp_path, capture_of([call(1, len(middle)) * calls, middle, leaf]))
         for command in ("stats {}", "find {} draw", "barriers {}", "shaders {}", "export {}"):
             assert capped(command, path).returncode == status
+
+
+def test_submissions_share_one_allowance_of_repeated_work(tmp_path):
+    path = saved(tmp_path, capture_of(nested(2, calls=64, leaf=packet(0x10, *[0] * 0x3FFF)), submissions=200))
+    for command in ("decode {} --brief", "decode {} --format asm", "barriers {}", "state {}", "shaders {}",
+                    "find {} draw", "stats {}", "check {}", "diff {} {}", "export {}"):
+        assert is_refused(capped(command, path), "all submissions together"), command
+    assert capped("stats {} --submissions 199", path).returncode == 0
 
 
 def test_what_one_command_unpacks_has_a_limit(tmp_path):

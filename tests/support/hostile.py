@@ -116,8 +116,6 @@ AT_A_LIMIT = {
 PAST_A_LIMIT = {
     "calls-many-times-over": (lambda: capture_of(nested(8, calls=16)), "many times over"),
     "calls-many-times-over-in-text": (lambda: pal_text_of(nested(8, calls=16)), "many times over"),
-    "calls-spread-over-submissions": (
-        lambda: capture_of(nested(2, calls=350, leaf=[NOP] * 800), submissions=200), "submissions together"),
     "one-ib-as-many-roots": (lambda: capture_of([[NOP] * 20000], roots=20000), "limit"),
     "blob-in-many-submissions": (lambda: blob_for_many(200, as_root=False), "limit"),
     "blob-as-many-streams": (lambda: blob_for_many(200, as_root=True), "limit"),
