@@ -1,9 +1,11 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
 #include <memory>
+#include <new>
 #include <string_view>
 
 #include "codec/output.hpp"
@@ -29,18 +31,21 @@ class TextCache {
 
   /// Null if the text is not here.
   const Entry* find(const TextKey& key) const {
-    const Entry* entry = slots_[slot_of(key)];
-    const bool is_same = entry != nullptr && entry->writer == key.writer && entry->context == key.context &&
-                         entry->source() == key.source;
+    const auto* entry = std::launder(reinterpret_cast<const Entry*>(&store_[kUnit * slots_[slot_of(key)]]));
+    const bool is_same =
+        entry->writer == key.writer && entry->context == key.context && entry->source() == key.source;
     return is_same ? entry : nullptr;
   }
   /// Passes over a piece that would crowd out many others.
   void add(const TextKey& key, std::string_view text, std::size_t escapes);
 
  private:
-  static constexpr unsigned kSlotBits = 15;
-  static constexpr std::size_t kSlots = std::size_t{1} << kSlotBits;
-  static constexpr std::size_t kCapacity = std::size_t{4} << 20;
+  static constexpr unsigned kSlotBits = 14;
+  /// Slots count in these, which keeps them small enough for the processor's first cache.
+  static constexpr std::size_t kUnit = 32;
+  static constexpr std::size_t kCapacity = kUnit << 16;
+
+  void clear();
 
   /// A collision only evicts, so a weak hash is safe on hostile input.
   static std::size_t slot_of(const TextKey& key) {
@@ -55,7 +60,7 @@ class TextCache {
     return hash >> (64 - kSlotBits);
   }
 
-  std::unique_ptr<const Entry*[]> slots_;
+  std::array<std::uint16_t, std::size_t{1} << kSlotBits> slots_;
   std::unique_ptr<char[]> store_;
   std::size_t used_ = 0;
 };

@@ -6,15 +6,18 @@ import shlex
 import statistics
 import struct
 import subprocess
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
+from typing import Callable
 
 import capture_cost
 from timing import Command, Failure, Stopwatch, Timing, output_of, peak_heap
 from workloads import MB, Workload, Workloads
+
+Source = Callable[[int], Workload]
 
 
 @dataclass(frozen=True)
@@ -62,7 +65,7 @@ class Bench:
             self.peer_times[command] = self.watch.best(command, least=2).seconds
         return self.peer_times[command] * (1 if peer.command else peer.times_od)
 
-    def sources(self) -> list[Callable[[int], Workload]]:
+    def sources(self) -> list[Source]:
         """The corpus is reference material that a checkout may not have beside it."""
         corpus = [self.inputs.corpus] if self.inputs.corpus_folder.is_dir() else []
         return [self.inputs.capture, self.inputs.stream, *corpus]
@@ -156,23 +159,23 @@ def capture(bench: Bench) -> None:
         for mode, work, most in (("layer", "Capture with the layer", 3),
                                  ("armed", "Armed and waiting, without the layer", 1.05)):
             ratio = seconds[mode] / seconds["bare"]
-            bench.add(work, f"{bench.dispatches:,} dispatches",
-                      f"{ratio:.2f} times the bare driver's {seconds['bare'] * 1000:.1f} ms", f"at most {most}",
-                      ratio <= most)
+            result = f"{ratio:.2f} times the bare driver's {seconds['bare'] * 1000:.1f} ms"
+            bench.add(work, f"{bench.dispatches:,} dispatches", result, f"at most {most}", ratio <= most)
 
 
 def scaling(bench: Bench) -> None:
     commands = ["decode", "decode --brief", "decode --format jsonl", "decode --format asm", "barriers",
-                "check", "commands", "diff {} {}", "encode", "export {} -o -", "find {} draw", "hang", "shaders",
-                "state", "state --each", "stats"]
+                "check", "commands", "diff {} {}", "encode", "export {} -o -", "find {} draw", "hang",
+                "shaders", "state", "state --each", "stats"]
 
     for words in commands:
         work = f"Ten times the input: {title(words)}"
         # Only a capture has Vulkan calls. A raw stream is enough to make assembly text from.
-        sources = {"commands": [bench.inputs.capture], "encode": bench.sources()[-1:]}
+        raw = bench.sources()[-1]
+        sources: list[Source] = [] if words == "encode" else [bench.inputs.capture]
+        sources += [] if words == "commands" else [raw]
         with bench.attempt(work):
-            pairs = [(source(1), source(10))
-                     for source in sources.get(words, [bench.inputs.capture, bench.sources()[-1]])]
+            pairs = [(source(1), source(10)) for source in sources]
             ratios = [growth(bench, words, *pair) for pair in pairs]
             bench.add(work, "; ".join(small.name for small, _ in pairs),
                       "; ".join(f"{ratio:.1f}" for ratio in ratios) + " times the time", "at most 12",

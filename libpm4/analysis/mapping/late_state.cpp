@@ -7,6 +7,7 @@
 #include <cstring>
 #include <iterator>
 #include <span>
+#include <string>
 #include <unordered_map>
 
 #include <pm4/register_spec.hpp>
@@ -117,6 +118,16 @@ std::size_t topic_of(Generation generation, RegisterOffset offset) {
   return *topic;
 }
 
+/// What a command can set, by its name without "vkCmd". It is found once for each name.
+std::bitset<kTopicCount> topics_of_command(std::string_view name) {
+  thread_local std::unordered_map<std::string, std::bitset<kTopicCount>> known;
+  const auto [place, is_new] = known.try_emplace(std::string{name});
+  for (std::size_t topic = 0; is_new && topic < kTopicCount; ++topic) {
+    place->second[topic] = starts_with_any(name, kTopics[topic].commands);
+  }
+  return place->second;
+}
+
 /// What has been set for draws, or for dispatches, since the last one that wrote packets.
 using Pending = std::array<CallIndex, kTopicCount>;
 
@@ -158,6 +169,7 @@ class Linker {
     Packet packet;
   };
   static constexpr std::size_t kMaxPushDwords = 64;
+  static constexpr std::string_view kBindPoint = "pipelineBindPoint";
 
   void forget() {
     graphics_.fill(kNoCall);
@@ -181,7 +193,10 @@ class Linker {
     if (topics.none()) return;
     const Value args = call.args();
     if (topics[kPushConstants]) remember_push(index, args);
-    const Value bind_point = args["pipelineBindPoint"];
+    // Looking for an argument reads all that stand before it, and most commands lack this one.
+    const auto& parameters = call.command().parameters.members;
+    const bool has_bind_point = std::ranges::count(parameters, kBindPoint, &vulkan::Member::name) != 0;
+    const Value bind_point = has_bind_point ? args[kBindPoint] : Value{};
     const bool is_graphics = !bind_point || bind_point.number() == 0;
     for (std::size_t topic = 0; topic < kTopicCount; ++topic) {
       if (!topics[topic]) continue;
@@ -206,9 +221,7 @@ class Linker {
   const std::bitset<kTopicCount>& topics_of(const vulkan::Command& command) {
     const auto [place, is_new] = command_topics_.try_emplace(&command);
     if (is_new && command.core_name.starts_with("vkCmd")) {
-      for (std::size_t topic = 0; topic < kTopicCount; ++topic) {
-        place->second[topic] = starts_with_any(command.core_name.substr(5), kTopics[topic].commands);
-      }
+      place->second = topics_of_command(command.core_name.substr(5));
       place->second[kPipeline] =
           command.kind == CallKind::BindPipeline || command.core_name == "vkCmdBindShadersEXT";
     }
@@ -239,12 +252,7 @@ class Linker {
 
   /// The base vertex and first instance, or the size of the grid.
   bool holds_own_arguments(std::span<const std::uint32_t> values) const {
-    std::vector<std::uint32_t> own{0};
-    draft_.calls[user_data_.front().note->call].call.args().for_each_member(
-        [&own](auto /*name*/, const Value& argument) {
-          own.push_back(static_cast<std::uint32_t>(argument.number()));
-        });
-    const auto is_own = [&own](std::uint32_t value) { return std::ranges::find(own, value) != own.end(); };
+    const auto is_own = [this](std::uint32_t value) { return std::ranges::find(own_, value) != own_.end(); };
     return values.size() <= 3 && std::ranges::all_of(values, is_own);
   }
 
@@ -277,7 +285,12 @@ class Linker {
     const Pending& pending = *drawing_;
     if (user_data_.empty() || std::ranges::all_of(pending, [](CallIndex call) { return call == kNoCall; }))
       return;
-    std::vector<UserData> pointers;
+    own_.assign(1, 0);
+    draft_.calls[user_data_.front().note->call].call.args().for_each_member(
+        [this](auto /*name*/, const Value& argument) {
+          own_.push_back(static_cast<std::uint32_t>(argument.number()));
+        });
+    pointers_.clear();
     bool has_inline_push = false;
     for (const UserData& data : user_data_) {
       const std::span<const std::uint32_t> values = values_of(data.packet);
@@ -288,35 +301,35 @@ class Linker {
         data.note->cause = push;
         has_inline_push = true;
       } else if (holds_pointers(values)) {
-        pointers.push_back(data);
+        pointers_.push_back(data);
       }
     }
-    std::vector<CallIndex> causes;
+    causes_.clear();
     for (const std::size_t topic : {kVertexBuffers, kDescriptors, kPushConstants}) {
       if (pending[topic] != kNoCall && (topic != kPushConstants || !has_inline_push))
-        causes.push_back(pending[topic]);
+        causes_.push_back(pending[topic]);
     }
-    link_pointers(pointers, causes);
+    link_pointers();
   }
 
-  /// Each stage gets the same pointer, and different pointers come in the order of `causes`.
-  void link_pointers(const std::vector<UserData>& pointers, const std::vector<CallIndex>& causes) {
-    std::vector<std::uint32_t> distinct;
-    std::vector<std::size_t> ranks;
-    for (const UserData& data : pointers) {
+  /// Each stage gets the same pointer, and different pointers come in the order of `causes_`.
+  void link_pointers() {
+    distinct_.clear();
+    ranks_.clear();
+    for (const UserData& data : pointers_) {
       const std::uint32_t value = values_of(data.packet)[0];
-      ranks.push_back(static_cast<std::size_t>(std::ranges::find(distinct, value) - distinct.begin()));
-      if (ranks.back() == distinct.size()) distinct.push_back(value);
-      if (distinct.size() > kMaxPushDwords) return;
+      ranks_.push_back(static_cast<std::size_t>(std::ranges::find(distinct_, value) - distinct_.begin()));
+      if (ranks_.back() == distinct_.size()) distinct_.push_back(value);
+      if (distinct_.size() > kMaxPushDwords) return;
     }
     const CallIndex pipeline = (*drawing_)[kPipeline];
-    for (std::size_t i = 0; i < pointers.size(); ++i) {
-      if (causes.size() == distinct.size()) {
-        pointers[i].note->cause = causes[ranks[i]];
-      } else if (causes.size() == 1 && pipeline == kNoCall) {
-        pointers[i].note->cause = causes[0];
-      } else if (causes.empty()) {
-        pointers[i].note->cause = pipeline;
+    for (std::size_t i = 0; i < pointers_.size(); ++i) {
+      if (causes_.size() == distinct_.size()) {
+        pointers_[i].note->cause = causes_[ranks_[i]];
+      } else if (causes_.size() == 1 && pipeline == kNoCall) {
+        pointers_[i].note->cause = causes_[0];
+      } else if (causes_.empty()) {
+        pointers_[i].note->cause = pipeline;
       }
     }
   }
@@ -333,6 +346,12 @@ class Linker {
   CallIndex viewport_ = kNoCall;
   Pending* drawing_ = nullptr;  ///< Set within the packets of a draw or dispatch.
   std::vector<UserData> user_data_;
+  // Each draw or dispatch fills these anew. They are here to keep their memory.
+  std::vector<std::uint32_t> own_;
+  std::vector<UserData> pointers_;
+  std::vector<CallIndex> causes_;
+  std::vector<std::uint32_t> distinct_;
+  std::vector<std::size_t> ranks_;
   std::array<std::uint32_t, kMaxPushDwords> pushed_{};
   std::array<CallIndex, kMaxPushDwords> pushed_by_{};
 };
