@@ -13,9 +13,10 @@ import time
 from contextlib import ExitStack
 from pathlib import Path
 
-MODES = {"layer": [], "armed": ["--armed", "--no-layer"]}
+Modes = dict[str, list[str]]
+MODES: Modes = {"layer": [], "armed": ["--armed", "--no-layer"]}
 BYTES_PER_RANDOM_SUBMISSION = 250_000
-LONG_MODES = {"whole run": [], "100 frames": ["--last-frames", "100"], "2 MB": ["--last-mb", "2"]}
+LONG_MODES: Modes = {"whole": [], "100 frames": ["--last-frames", "100"], "2 MB": ["--last-mb", "2"]}
 
 
 def capture_command(build: Path, output: Path, options: list[str], *program: object) -> list[str]:
