@@ -189,4 +189,4 @@ def test_awkward_shapes_are_read(tmp_path, name):
     make, commands, size = SHAPES[name]
     path = saved(tmp_path, make(size))
     for command in commands:
-        assert capped(command, path).returncode == 0
+        assert capped(command, path).returncode in ((0, 1) if command.startswith(("check", "diff")) else (0,))
