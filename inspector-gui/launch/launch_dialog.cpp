@@ -12,6 +12,7 @@
 #include <QProcess>
 #include <QPushButton>
 #include <QSettings>
+#include <QSpinBox>
 #include <QTimer>
 
 #include <pm4/error.hpp>
@@ -23,7 +24,20 @@
 namespace pm4::gui {
 namespace {
 
-QLayout* with_browse_button(QLineEdit* path, bool is_new) {
+/// In the order of the box that chooses them.
+enum class Keep { All, LastFrames, LastMegabytes };
+
+/// A row of two widgets. Its title leads to the first, which takes the spare room.
+void add_pair(QFormLayout& form, const QString& title, QWidget* first, QWidget* second) {
+  auto* label = new QLabel{title};
+  label->setBuddy(first);
+  auto* row = new QHBoxLayout;
+  row->addWidget(first, 1);
+  row->addWidget(second);
+  form.addRow(label, row);
+}
+
+QWidget* browse_button(QLineEdit* path, bool is_new) {
   auto* button = new QPushButton{"Browse…"};
   button->setAutoDefault(false);
   QObject::connect(button, &QPushButton::clicked, path, [path, is_new] {
@@ -31,10 +45,7 @@ QLayout* with_browse_button(QLineEdit* path, bool is_new) {
                                   : QFileDialog::getOpenFileName(path, "Choose a program", path->text());
     if (!chosen.isEmpty()) path->setText(chosen);
   });
-  auto* row = new QHBoxLayout;
-  row->addWidget(path, 1);
-  row->addWidget(button);
-  return row;
+  return button;
 }
 
 }  // namespace
@@ -49,39 +60,26 @@ LaunchDialog::LaunchDialog(QSettings& settings, Open open, QWidget* parent)
       device_(new QComboBox),
       layer_(new QCheckBox{"Record the &Vulkan calls too"}),
       output_(new QLineEdit),
+      keep_(new QComboBox),
+      amount_(new QSpinBox),
       recording_(new QCheckBox{"&Record submissions (clear this to pause)"}),
       status_(plain_label()),
       ticks_(new QTimer{this}) {
   setObjectName("launch-dialog");
   setWindowTitle("Launch a program under capture");
   setMinimumWidth(40 * fontMetrics().height());
-  program_->setObjectName("program");
-  device_->setObjectName("device");
-  output_->setObjectName("output");
+  fill_form();
   status_->setObjectName("launch-status");
-  device_->addItem("The GPUs of this machine", QString{});
-  for (const std::string_view chip : launch::virtual_chips())
-    device_->addItem("Virtual " + to_qt(chip), to_qt(chip));
-  device_->setCurrentIndex(std::max(0, device_->findData(settings.value("launch/device"))));
-  layer_->setChecked(true);
   recording_->setChecked(true);
-  output_->setPlaceholderText("A new file in the current folder, named after the program");
-
-  auto* form = new QFormLayout{form_};
-  form->setContentsMargins({});
-  form->addRow("Program", with_browse_button(program_, false));
-  form->addRow("&Arguments", arguments_);
-  form->addRow("&Device", device_);
-  form->addRow("Save as", with_browse_button(output_, true));
-  form->addRow(layer_);
   auto* buttons = new QDialogButtonBox{QDialogButtonBox::Close};
   start_ = buttons->addButton("&Launch", QDialogButtonBox::ActionRole);
   start_->setObjectName("start");
-  start_->setDefault(true);
   stop_ = buttons->addButton("&End the program", QDialogButtonBox::ActionRole);
   auto* layout = new QVBoxLayout{this};
   for (QWidget* part : std::initializer_list<QWidget*>{form_, recording_, status_, buttons})
     layout->addWidget(part);
+  // This takes effect only once the button is in the dialog.
+  start_->setDefault(true);
 
   ticks_->setInterval(100);
   connect(ticks_, &QTimer::timeout, this, &LaunchDialog::poll);
@@ -96,6 +94,42 @@ LaunchDialog::LaunchDialog(QSettings& settings, Open open, QWidget* parent)
 
 LaunchDialog::~LaunchDialog() = default;
 
+void LaunchDialog::fill_form() {
+  program_->setObjectName("program");
+  arguments_->setObjectName("arguments");
+  device_->setObjectName("device");
+  output_->setObjectName("output");
+  device_->addItem("The GPUs of this machine", QString{});
+  for (const std::string_view chip : launch::virtual_chips())
+    device_->addItem("Virtual " + to_qt(chip), to_qt(chip));
+  device_->setCurrentIndex(std::max(0, device_->findData(settings_.value("launch/device"))));
+  layer_->setChecked(true);
+  output_->setPlaceholderText("A new file in the current folder, named after the program");
+  program_->setPlaceholderText("A path, or a name such as vkcube");
+  keep_->setObjectName("keep");
+  keep_->addItems({"The whole run", "Only the last frames (flight recorder)",
+                   "Only the last megabytes (flight recorder)"});
+  amount_->setObjectName("amount");
+  amount_->setAccessibleName("How much to keep");
+  amount_->setRange(1, 1'000'000);
+  amount_->setValue(settings_.value("launch/amount", 100).toInt());
+  amount_->hide();
+  connect(keep_, &QComboBox::currentIndexChanged, amount_, [this](int chosen) {
+    amount_->setSuffix(static_cast<Keep>(chosen) == Keep::LastFrames ? " frames" : " MB");
+    amount_->setVisible(static_cast<Keep>(chosen) != Keep::All);
+  });
+
+  auto* form = new QFormLayout{form_};
+  form->setContentsMargins({});
+  add_pair(*form, "&Program", program_, browse_button(program_, false));
+  form->addRow("&Arguments", arguments_);
+  form->addRow("&Device", device_);
+  add_pair(*form, "&Save as", output_, browse_button(output_, true));
+  add_pair(*form, "&Keep", keep_, amount_);
+  form->addRow(layer_);
+  keep_->setCurrentIndex(std::max(0, keep_->findText(settings_.value("launch/keep").toString())));
+}
+
 void LaunchDialog::set_running(bool is_running) {
   form_->setEnabled(!is_running);
   start_->setEnabled(!is_running);
@@ -107,6 +141,8 @@ void LaunchDialog::start() {
   settings_.setValue("launch/program", program_->text());
   settings_.setValue("launch/arguments", arguments_->text());
   settings_.setValue("launch/device", device_->currentData());
+  settings_.setValue("launch/keep", keep_->currentText());
+  settings_.setValue("launch/amount", amount_->value());
   QString output = output_->text();
   for (int number = 1; output_->text().isEmpty() && (output.isEmpty() || QFileInfo::exists(output));
        ++number) {
@@ -116,6 +152,9 @@ void LaunchDialog::start() {
                           .virtual_chip = device_->currentData().toString().toStdString(),
                           .uses_layer = layer_->isChecked(),
                           .starts_paused = !recording_->isChecked()};
+  const auto keep = static_cast<Keep>(keep_->currentIndex());
+  if (keep == Keep::LastFrames) wanted.last_frames = amount_->value();
+  if (keep == Keep::LastMegabytes) wanted.last_megabytes = amount_->value();
   if (!program_->text().isEmpty()) {
     wanted.command.push_back(program_->text().toStdString());
     for (const QString& word : QProcess::splitCommand(arguments_->text()))
@@ -126,7 +165,6 @@ void LaunchDialog::start() {
     if (!run->output_error().empty()) throw Error{run->output_error()};
     run->start();
     run_ = std::move(run);
-    saved_as_ = output;
     set_running(true);
   } catch (const Error& error) {
     status_->setText(error.what());
@@ -143,7 +181,7 @@ void LaunchDialog::poll() {
                     count_text(result->recorded, "submission") + '.'};
   for (const std::string& note : result->notes) lines << to_qt(note);
   status_->setText(lines.join('\n'));
-  if (result->recorded > 0) open_(saved_as_);
+  if (result->recorded > 0) open_(QString::fromStdString(result->path));
   setVisible(result->recorded == 0 || result->status != 0 || !result->notes.empty());
 }
 

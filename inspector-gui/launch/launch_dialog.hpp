@@ -10,6 +10,7 @@ class QComboBox;
 class QLabel;
 class QLineEdit;
 class QSettings;
+class QSpinBox;
 class QTimer;
 
 namespace pm4::launch {
@@ -28,6 +29,7 @@ class LaunchDialog : public QDialog {
   ~LaunchDialog() override;
 
  private:
+  void fill_form();
   void start();
   void poll();
   void set_running(bool is_running);
@@ -40,13 +42,14 @@ class LaunchDialog : public QDialog {
   QComboBox* device_;
   QCheckBox* layer_;
   QLineEdit* output_;
+  QComboBox* keep_;
+  QSpinBox* amount_;
   QCheckBox* recording_;
   QLabel* status_;
   QPushButton* start_;
   QPushButton* stop_;
   QTimer* ticks_;
   std::unique_ptr<launch::Run> run_;
-  QString saved_as_;
 };
 
 }  // namespace pm4::gui

@@ -16,6 +16,7 @@
 #include <QPushButton>
 #include <QScrollBar>
 #include <QSignalSpy>
+#include <QSpinBox>
 #include <QStatusBar>
 #include <QTabWidget>
 #include <QTextDocument>
@@ -389,6 +390,23 @@ class WindowTest : public QObject {
     QTRY_VERIFY_WITH_TIMEOUT(viewer_->session().document() != nullptr, 60'000);
     QCOMPARE(viewer_->session().document()->trace().devices[0].gpu.generation, Generation::Gfx9);
     QVERIFY(find_row(view("vulkan-tree"), "vector add").isValid());
+  }
+
+  void a_flight_recorder_says_what_it_dropped() {
+    const QString program = QApplication::applicationDirPath() + "/bin/many_dispatches";
+    if (!QFileInfo::exists(program)) QSKIP("capture is not built");
+    viewer_->press("Ctrl+L");
+    viewer_->find<QLineEdit>("program")->setText(program);
+    viewer_->find<QLineEdit>("arguments")->setText("5000 400");
+    viewer_->find<QLineEdit>("output")->setText(viewer_->write("end.pm4cap", {}));
+    viewer_->find<QComboBox>("device")->setCurrentText("Virtual navi21");
+    viewer_->find<QComboBox>("keep")->setCurrentIndex(2);
+    viewer_->find<QSpinBox>("amount")->setValue(1);
+    QTest::keyClick(viewer_->find<QLineEdit>("program"), Qt::Key_Return);
+    if (viewer_->find<QLabel>("launch-status")->text().contains("shim")) QSKIP("there is no virtual device");
+    QTRY_VERIFY_WITH_TIMEOUT(viewer_->session().document() != nullptr, 60'000);
+    QVERIFY(banner().contains("dropped"));
+    QVERIFY(viewer_->session().document()->trace().submissions().size() < 400);
   }
 };
 
