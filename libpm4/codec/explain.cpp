@@ -267,12 +267,13 @@ std::vector<NameTopic::Use> uses_of(std::string_view name, Generation generation
 }
 
 std::optional<Topic> explain_uses(const std::string& name, ExplainScope scope) {
+  if (name.empty()) return std::nullopt;  // It would match each value that has no name.
   std::array<std::vector<NameTopic::Use>, kGenerationCount> uses;
   const auto uses_on = [&uses](Generation on) -> auto& { return uses[static_cast<std::size_t>(on)]; };
   for (const Generation generation : kAllGenerations)
     uses_on(generation) = uses_of(name, generation, scope.queue);
   const Generations having = generations_where([&](Generation on) { return !uses_on(on).empty(); });
-  if (name.empty() || having.empty()) return std::nullopt;
+  if (having.empty()) return std::nullopt;
   const Generation shown = choose_generation(name, having, scope);
   // What matters to a reader is whether the number changes, not which packets take it.
   const auto values_on = [&](Generation on) {
