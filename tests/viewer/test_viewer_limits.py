@@ -22,7 +22,7 @@ def screenshot(path, shot, limits=()):
         for kind, most in [(resource.RLIMIT_DATA, 1024 * MIB), (resource.RLIMIT_CPU, 30), *limits]:
             resource.setrlimit(kind, (most, most))
 
-    # SIGXFSZ stays ignored, as it is in Python, so that a limit on the size of files acts as a full disk does.
+    # SIGXFSZ stays ignored, as it is in Python, so that a file size limit acts as a full disk does.
     done = subprocess.run([INSPECTOR, path, "--panel", "findings", "--screenshot", shot], preexec_fn=cap,
                           restore_signals=False, stderr=subprocess.PIPE, text=True)
     assert done.returncode in (0, 2) and "enough memory" not in done.stderr
