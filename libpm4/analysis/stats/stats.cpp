@@ -80,7 +80,7 @@ class Gatherer {
 void Gatherer::add_submission(const LoadedSubmission& submission) {
   const std::size_t index = submission.index;
   const std::shared_ptr<const Contents>& contents = submission.contents;
-  const CallMapping mapping{trace_, index, contents, Causes::LeftOut};
+  const auto& mapping = std::any_cast<const CallMapping&>(submission.prepared);
   for (const MappedCall& call : mapping.calls()) ++commands_[&call.call.command()].calls;
   tracker_.begin_submission(index, *contents);
   has_drawn_ = false;
@@ -235,7 +235,11 @@ Counts& Counts::operator+=(const Counts& other) {
 
 Stats gather_stats(const Trace& trace, Range submissions) {
   Gatherer gatherer{trace};
-  for (SubmissionReader reader{trace, submissions}; const LoadedSubmission* next = reader.next();) {
+  const auto map_calls = [&trace](const LoadedSubmission& loaded) {
+    return CallMapping{trace, loaded.index, loaded.contents, Causes::LeftOut};
+  };
+  for (SubmissionReader reader{trace, submissions, map_calls};
+       const LoadedSubmission* next = reader.next();) {
     gatherer.add_submission(*next);
   }
   return gatherer.finish();

@@ -16,7 +16,9 @@ std::string describe(const Record& record) { return "the record at byte " + std:
 
 void Archive::add(const Record& record) {
   if (record.header.type == RecordType::Blob) {
-    blobs_.emplace(record.header.key, record);
+    if (!blob_numbers_.add(record.header.key)) return;
+    blobs_.push_back(record);
+    cache_.emplace_back();
   } else {
     records_[record.header.type].push_back(record);
   }
@@ -29,8 +31,8 @@ const std::vector<Record>& Archive::records(RecordType type) const {
 }
 
 const Record* Archive::find_blob(BlobId id) const {
-  const auto found = blobs_.find(id);
-  return found == blobs_.end() ? nullptr : &found->second;
+  const std::optional<std::size_t> number = blob_numbers_.find(id);
+  return number ? &blobs_[*number] : nullptr;
 }
 
 Payload Archive::unpack(const Record& record) const {
@@ -45,21 +47,28 @@ Payload Archive::unpack(const Record& record) const {
 }
 
 Payload Archive::blob(BlobId id) const {
-  {
-    const std::lock_guard lock{cache_mutex_};
-    if (const auto cached = cache_.find(id); cached != cache_.end()) return cached->second;
-  }
-  const Record* const record = find_blob(id);
-  if (record == nullptr) throw Error{file_.name + ": a record that it refers to is damaged or absent"};
-  Payload payload = unpack(*record);
+  const std::optional<std::size_t> number = blob_numbers_.find(id);
+  if (!number) throw Error{file_.name + ": a record that it refers to is damaged or absent"};
+  const Record& record = blobs_[*number];
+  std::shared_ptr<const void>& cached = cache_[*number];
 
-  const std::lock_guard lock{cache_mutex_};
+  std::unique_lock lock{cache_mutex_};
+  if (cached) return {{static_cast<const char*>(cached.get()), record.header.size}, cached};
+  lock.unlock();
+  Payload payload = unpack(record);
+  lock.lock();
+  if (cached) return payload;
+
   if (cached_size_ > kCacheSize) {
     // What is still in use costs nothing to keep, and the next submission often has it too.
-    std::erase_if(cache_, [](const auto& entry) { return entry.second.owner.use_count() == 1; });
+    for (const std::size_t each : cached_) {
+      if (cache_[each].use_count() == 1) cache_[each].reset();
+    }
+    std::erase_if(cached_, [this](std::size_t each) { return !cache_[each]; });
     cached_size_ = 0;
   }
-  cache_.emplace(id, payload);
+  cached = payload.owner;
+  cached_.push_back(*number);
   cached_size_ += payload.bytes.size() + kCacheEntryCost;
   return payload;
 }

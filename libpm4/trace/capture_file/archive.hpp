@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -10,6 +9,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "trace/capture_file/blob_index.hpp"
 #include "trace/capture_file/format.hpp"
 #include "trace/file.hpp"
 
@@ -66,13 +66,15 @@ class Archive {
 
  private:
   FileBytes file_;
-  std::unordered_map<BlobId, Record> blobs_;
+  BlobIndex blob_numbers_;
+  std::vector<Record> blobs_;
   std::unordered_map<RecordType, std::vector<Record>> records_;
   std::vector<Attachment> attachments_;
   std::vector<SubmissionParts> submissions_;
 
   mutable std::mutex cache_mutex_;
-  mutable std::unordered_map<BlobId, Payload> cache_;
+  mutable std::vector<std::shared_ptr<const void>> cache_;  ///< The bytes of each of `blobs_`, or null.
+  mutable std::vector<std::size_t> cached_;                 ///< Those that are not null.
   mutable std::size_t cached_size_ = 0;
 };
 

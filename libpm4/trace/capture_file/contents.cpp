@@ -49,11 +49,13 @@ Contents load_contents(const Archive& archive, const SubmissionRecord& record) {
   check_size(archive, record);
   Contents contents;
   std::string damage;
+  contents.roots.reserve(record.roots.size());
   for (const StoredRoot& stored : record.roots) {
     Root& root = contents.roots.emplace_back(stored.root);
     if (stored.dwords) root.dwords = load_dwords(archive, *stored.dwords, damage).value_or(SharedDwords{});
   }
   std::vector<BlockMemory::Block> blocks;
+  blocks.reserve(record.blocks.size());
   for (const StoredBlock& block : record.blocks) {
     if (auto dwords = load_dwords(archive, block.dwords, damage)) {
       blocks.push_back({block.vmid, block.va, std::move(*dwords)});

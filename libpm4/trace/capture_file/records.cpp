@@ -45,7 +45,8 @@ auto read_list(FieldReader& in, Read read) {
   const std::size_t count = in.count();
   if (count > kMaxItems) throw Error{"a list is too long"};
   std::vector<decltype(read(in))> items;
-  // NOLINTNEXTLINE(performance-inefficient-vector-operation): the count is only the file's claim.
+  // The count is only the file's claim.
+  items.reserve(std::min<std::size_t>(count, 256));
   for (std::size_t i = 0; i < count; ++i) items.push_back(read(in));
   return items;
 }
