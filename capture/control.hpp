@@ -42,6 +42,7 @@ struct FlightControl {
   std::uint64_t unpresented = 0;  ///< Submissions since the last frame or cut.
   std::uint64_t idle_bytes = 0;   ///< Written since the last submission.
   bool has_file = false;
+  bool was_displaced = false;  ///< Someone else's file has taken its name.
   bool has_presented = false;
   bool has_overflowed = false;
 

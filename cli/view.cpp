@@ -15,7 +15,8 @@ namespace {
 class ViewCommand final : public Command {
  public:
   void declare(Options& options) override {
-    options.arguments("INPUT", paths_, "A capture, a dump, raw or hex dwords, or - for standard input");
+    options.arguments("INPUT", paths_,
+                      "At most one: a capture, a dump, raw or hex dwords, or - for standard input");
     options_.declare(options);
     options.text("--at", "POINT", point_, (std::string{"What to select: "} + kPointForms).c_str());
     options.list("--panel", "NAME", panels_, "Bring these panels to the front");

@@ -247,7 +247,7 @@ void Run::settle_output(Result& result) {
   if (is_good || !is_replaced || former_output_.empty()) return;
   // From here on the former file is kept, under one name or the other.
   const std::string former = std::exchange(former_output_, {});
-  if (std::rename(output, draft) == 0) result.path = draft;
+  if (!control_->flight.was_displaced && std::rename(output, draft) == 0) result.path = draft;
   const bool is_restored = result.path == draft && std::rename(former.c_str(), output) == 0;
   result.notes.push_back(is_restored ? settings_.output + " is left as it was"
                                      : "what was in " + settings_.output + " is now in " + former);

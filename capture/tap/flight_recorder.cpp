@@ -42,7 +42,7 @@ bool write_at(int descriptor, std::uint64_t position, std::string_view bytes) {
 /// would keep a replaced file on disk. Its state is all in its head, which a kill cannot leave half changed.
 class FlightRecorder::File {
  public:
-  explicit File(const CaptureControl& control) : control_(control) {
+  explicit File(CaptureControl& control) : control_(control) {
     descriptor_.reset(open(path(), O_RDWR | O_CLOEXEC | O_NOCTTY | O_NONBLOCK));
     std::string head = this->head();
     head_size_ = head.size();
@@ -51,6 +51,7 @@ class FlightRecorder::File {
     }
     if (control.flight.has_file) {
       if (!descriptor_) fail();
+      control.flight.was_displaced = true;
       throw Error{std::string{path()} + " was replaced by another file"};
     }
     descriptor_.reset();

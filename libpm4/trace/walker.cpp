@@ -200,8 +200,10 @@ void Walker::account_for(const Ib& ib) {
   if (ib.link == Ib::Link::Root && ib.root->dwords) return;
   if (ib.dwords.size() > 0) work_ += kVisitCost + Dwords{ib.dwords.size()};
   if (ib.depth > 1) work_ += kVisitCost;
+  // A frame may run one large secondary for each of its views.
+  constexpr std::uint64_t kFreeVisits = 16;
   const Dwords allowance =
-      kFreeRepeatedWork + Dwords{contents_->memory ? 2 * contents_->memory->size().count : 0};
+      kFreeRepeatedWork + Dwords{contents_->memory ? kFreeVisits * contents_->memory->size().count : 0};
   if (work_ <= allowance) return;
 
   const Dwords excess = work_ - allowance;

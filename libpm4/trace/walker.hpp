@@ -17,7 +17,7 @@ namespace pm4 {
 
 inline constexpr std::size_t kMaxCallDepth = 8;
 inline constexpr Dwords kMaxIbSize{0xfffff};
-/// The walk of a submission may cover this much more than twice what its memory holds.
+/// The walk of a submission may cover this much more than 16 times what its memory holds.
 inline constexpr Dwords kFreeRepeatedWork{std::uint64_t{1} << 20};
 /// What the submissions of a trace may cover beyond that, all together.
 inline constexpr Dwords kMaxRepeatedWork{std::uint64_t{1} << 27};

@@ -112,6 +112,22 @@ def test_buffers_from_before_the_window_are_known_as_mapped_or_as_freed(path):
     assert f"submission {hung['id']} of" in claim["message"] and claim["evidence"] == "exact"
 
 
+def test_hang_does_not_deny_a_buffer_that_the_recorder_forgot(path):
+    run_client_on_strict_kernel(path, """
+        gpu.free(gpu.load(0x900000, [0]))
+        for page in range(1100):
+            gpu.free(gpu.load(0xa00000 + page * 0x1000, [0]))
+        gpu.load(0x100000, [0xFFFF1000] * 5)
+        for _ in range(29):
+            gpu.submit(ib_chunk(0x100000, 5))""", options=["--last-frames", 3])
+    device, = records("decode", path, kind="device")
+    hung = records("decode", path, kind="submission")[-1]
+    dump = k.devcoredump([k.job(42, [(0x100000, 5)], user_fence=hung["seq"])], [(0x100000, [0] * 5)],
+                         pid=device["pid"], chip=k.NAVI21, fault=(0x900000, 0x00501431))
+    claim, = report(path.parent, dump, path).claims("buffer")
+    assert "forgets buffers" in claim["message"] and claim["evidence"] == "inferred"
+
+
 @needs_program("vkcube")
 @each_driver
 def test_the_last_frames_equal_those_of_a_full_capture(path, tmp_path, display, driver):  # noqa: F811
@@ -218,7 +234,10 @@ def test_a_pause_or_the_end_of_a_range_freezes_the_window(path):
     assert "Submission 0 here is number 16 of the run" in run("stats", path).stderr
 
 
-def test_another_file_that_takes_its_name_is_left_alone(path):
+@pytest.mark.parametrize("former", [[], ["an earlier capture"]])
+def test_another_file_that_takes_its_name_is_left_alone(path, former):
+    for text in former:
+        path.write_text(text)
     done = run_client(path, f"""
         gpu.run(dispatch(1))
         os.unlink({str(path)!r})
@@ -226,6 +245,7 @@ def test_another_file_that_takes_its_name_is_left_alone(path):
         for _ in range(9): gpu.run(dispatch(2))""", options=["--last-frames", 1])
     assert done.stderr.count("was replaced by another file") == 1
     assert path.read_text() == "mine" * 100
+    assert [kept.read_text() for kept in path.parent.glob(path.name + ".*")] == former
 
 
 @pytest.mark.parametrize("words, message", [

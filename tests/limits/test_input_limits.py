@@ -87,6 +87,11 @@ def test_submissions_share_one_allowance_of_repeated_work(tmp_path):
     assert capped("stats {} --submissions 199", path).returncode == 0
 
 
+def test_frames_that_run_a_large_secondary_for_each_view_are_within_the_limit(tmp_path):
+    path = saved(tmp_path, capture_of(nested(1, calls=8, leaf=[0xFFFF1000] * 300_000), submissions=200))
+    assert capped("find {} padding --count", path).returncode == 0
+
+
 def test_what_one_command_unpacks_has_a_limit(tmp_path):
     path = saved(tmp_path, START + pm4cap.zeros(4 * MIB) + b"".join(
         pm4cap.submission(key, [9] * 16) for key in range(40)))

@@ -30,6 +30,8 @@ def driver_environment(driver="system", **variables):
     steering = ("VK_", "MESA_", "RADV_", "AMD_", "LD_PRELOAD", "WAYLAND_DISPLAY")
     environment = {name: value for name, value in os.environ.items() if not name.startswith(steering)}
     environment["MESA_SHADER_CACHE_DISABLE"] = "true"
+    # RADV 22.3 keeps its own shaders there even so, and what other tests leave moves its addresses.
+    environment["XDG_CACHE_HOME"] = os.devnull
     if driver == "backports":
         environment["VK_ICD_FILENAMES"] = str(BACKPORTS / "radeon_icd.json")
         environment["LD_LIBRARY_PATH"] = str(BACKPORTS)

@@ -142,7 +142,7 @@ TEST(Walker, SkipsTheInnerFillersOfARunThatIsSureToRun) {
 TEST(Walker, TheSubmissionsOfATraceShareTheLimitOnRepeatedWork) {
   // Each repeats 3/8 of the limit.
   Words caller;
-  for (int i = 0; i < 96; ++i) caller = caller + call(0x100000, 1 << 19);
+  for (int i = 0; i < 112; ++i) caller = caller + call(0x100000, 1 << 19);
   Words callee(1 << 19);
   for (std::size_t at = 0; at < callee.size(); at += 1 << 14) callee[at] = 0xfffe1000;
   const Contents contents = walker_over({{0x1000, caller}, {0x100000, callee}}).contents();

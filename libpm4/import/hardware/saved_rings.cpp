@@ -43,6 +43,10 @@ class EvidenceReader {
       const std::string_view ring = name.substr(attachment::kRingPrefix.size());
       read(name, [&](const FileBytes& bytes) { add_ring_state(bytes, ring); });
     }
+    if (rings > kMaxRings) {
+      trace_.notes.push_back("the state of only " + std::to_string(kMaxRings) + " of the capture's " +
+                             std::to_string(rings) + " rings is read, which is the limit");
+    }
     read(attachment::kFenceInfo, [this](const FileBytes& bytes) { read_fence_info(bytes, evidence_); });
     read(attachment::kKernelLog, [this](const FileBytes& bytes) { read_kernel_log(bytes, evidence_); });
     read(attachment::kRegisters, [this](const FileBytes& bytes) { add_registers(bytes); });

@@ -84,8 +84,8 @@ void show_overviews(const Trace& trace) {
   hardware_queues(index);
   const IbGraph graph{index, 0, index.size()};
   for (const IbNode& node : graph.nodes()) describe(node, index);
-  const StreamOrder order = order_of(trace, index.size());
-  for (Slot slot = 0; slot < order.marks.size(); ++slot) order.describe(slot);
+  const StreamOrder order = order_of(index);
+  for (Slot slot = 0; slot < order.marks.size(); ++slot) order.describe(slot, trace);
   graph.find(analyse_hang(std::array{HangInput{"input", &trace}}), index);
   for (std::size_t submission = 0; submission < index.size(); ++submission) {
     const BarrierList list{trace, submission};
