@@ -17,7 +17,8 @@ Gpu parse_gpu(const std::string& name) {
 void TargetOptions::declare(Options& options) {
   options.text("--gpu", "GPU", gpu_, "A generation (gfx10.3), a chip (navi21) or an LLVM name (gfx1030)")
       .suggests(gpu_names);
-  options.choice("--queue", {"gfx", "compute"}, queue_, "The queue that runs the packets (default: what the input says)");
+  options.choice("--queue", {"gfx", "compute"}, queue_,
+                 "The queue that runs the packets (default: what the input says)");
 }
 
 std::optional<Gpu> TargetOptions::gpu() const {
