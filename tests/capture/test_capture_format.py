@@ -28,8 +28,8 @@ def test_a_file_of_version_1_opens_for_ever():
 def test_a_flight_recording_of_version_1_opens_for_ever():
     """The end of `many_dispatches 5000 5`. It has a window, and blobs that are stored as differences."""
     path = ROOT / "tests" / "capture" / "version1_flight.pm4cap"
-    assert [found["number_in_run"] for found in records("decode", path, kind="submission")] == [4]
-    sizes = [*range(1, 2501), 7, *range(2501, 5001)]
+    assert [found["number_in_run"] for found in records("decode", path, kind="submission")] == [3, 4]
+    sizes = [*range(1, 2501), 7, *range(2501, 5001)] * 2
     assert dispatch_sizes(path) == sizes
     assert [found["args"]["groupCountX"] for found in records("commands", path, kind="command")
             if found["name"] == "vkCmdDispatch"] == sizes
