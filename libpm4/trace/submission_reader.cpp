@@ -26,17 +26,21 @@ const LoadedSubmission* SubmissionReader::next() {
     if (next_ == end_) return nullptr;
     take_batch();
   }
-  return &batch_.submissions[taken_++];
+  LoadedSubmission& loaded = batch_.submissions[taken_++];
+  if (prepare_ && taken_ > batch_.prepared) loaded.prepared = prepare_(loaded);
+  return &loaded;
 }
 
-SubmissionReader::Batch SubmissionReader::load(const Trace& trace, const Prepare& prepare, std::size_t first,
-                                               std::size_t end) {
+SubmissionReader::Batch SubmissionReader::load(std::size_t first, std::size_t end) const {
   Batch batch;
   end = std::min(end, first + kMostSubmissionsOfBatch);
   try {
     for (std::size_t index = first; index < end && batch.size < kFullBatch; ++index) {
-      LoadedSubmission loaded{index, trace.contents(index)};
-      if (prepare) loaded.prepared = prepare(loaded);
+      LoadedSubmission loaded{index, trace_->contents(index)};
+      if (prepare_ && !is_waiting_) {
+        loaded.prepared = prepare_(loaded);
+        ++batch.prepared;
+      }
       batch.size += size_of(*loaded.contents);
       batch.submissions.push_back(std::move(loaded));
     }
@@ -49,21 +53,22 @@ SubmissionReader::Batch SubmissionReader::load(const Trace& trace, const Prepare
 void SubmissionReader::take_batch() {
   constexpr std::size_t kFirstBatch = 16;
   Batch spent = std::exchange(batch_, {});
+  is_waiting_ = true;
   if (coming_.valid()) {
     batch_ = coming_.get();
   } else {
     spent = {};
-    batch_ = load(*trace_, prepare_, next_, std::min(end_, next_ + kFirstBatch));
+    batch_ = load(next_, std::min(end_, next_ + kFirstBatch));
   }
+  is_waiting_ = false;
   taken_ = 0;
   next_ += batch_.submissions.size();
   if (next_ == end_ || batch_.failure || batch_.size >= kHugeBatch) return;
   // Where no thread can be had, std::async leaves the work to get().
-  coming_ = std::async(
-      [trace = trace_, prepare = prepare_, first = next_, end = end_, spent = std::move(spent)]() mutable {
-        spent = {};
-        return load(*trace, prepare, first, end);
-      });
+  coming_ = std::async([this, first = next_, spent = std::move(spent)]() mutable {
+    spent = {};
+    return load(first, end_);
+  });
 }
 
 }  // namespace pm4

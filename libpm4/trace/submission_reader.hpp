@@ -1,6 +1,7 @@
 #pragma once
 
 #include <any>
+#include <atomic>
 #include <cstddef>
 #include <exception>
 #include <functional>
@@ -25,7 +26,7 @@ struct LoadedSubmission {
 ///     for (SubmissionReader reader{trace, range}; const LoadedSubmission* next = reader.next();) ...
 class SubmissionReader {
  public:
-  /// More work for the thread that loads a submission.
+  /// More work on each submission, for whichever thread has time. Both may be in it at once.
   using Prepare = std::function<std::any(const LoadedSubmission&)>;
 
   /// The trace outlives the reader.
@@ -37,11 +38,12 @@ class SubmissionReader {
  private:
   struct Batch {
     std::vector<LoadedSubmission> submissions;
+    std::size_t prepared = 0;  ///< The first so many.
     Dwords size;
     std::exception_ptr failure;  ///< Of the submission after these.
   };
 
-  static Batch load(const Trace& trace, const Prepare& prepare, std::size_t first, std::size_t end);
+  Batch load(std::size_t first, std::size_t end) const;
   void take_batch();
 
   const Trace* trace_;
@@ -50,7 +52,8 @@ class SubmissionReader {
   std::size_t next_;  ///< The first submission after `batch_`.
   Batch batch_;
   std::size_t taken_ = 0;
-  std::future<Batch> coming_;
+  std::atomic<bool> is_waiting_ = false;
+  std::future<Batch> coming_;  ///< Last, so that its thread ends before the rest goes.
 };
 
 }  // namespace pm4
