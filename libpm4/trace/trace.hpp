@@ -157,6 +157,10 @@ class Trace {
   void add(Submission submission, Loader loader);
 
   const std::vector<Submission>& submissions() const { return submissions_; }
+  /// How many submissions came before the first, if a flight recorder dropped them.
+  std::optional<std::uint64_t> dropped_submissions() const {
+    return submissions_.empty() ? std::nullopt : submissions_.front().number_in_run;
+  }
   Submission& submission(std::size_t index) { return submissions_[index]; }
   std::shared_ptr<const Contents> contents(std::size_t submission) const { return loaders_[submission](); }
   const Device& device_of(std::size_t submission) const { return devices[submissions_[submission].device]; }

@@ -106,7 +106,7 @@ bool match_by_ibs(Inquiry& inquiry, const Input& input, const Job& job) {
         fmt::format("No submission in {} has the process, the IBs and the number of the hung job. It "
                     "is from another run, {}, and was not used for the job.",
                     input.name,
-                    input.trace.submissions().front().number_in_run
+                    input.trace.dropped_submissions()
                         ? "ends too early, or the flight recorder has dropped the job"
                         : "or ends too early"));
     return false;

@@ -104,9 +104,8 @@ void report_miss(Inquiry& inquiry, const std::vector<Range>& ranges) {
     text += fmt::format("; it starts {} bytes past the end of {}", page.value() - below->end(),
                         describe_range(*below));
   }
-  const bool lacks_start = std::ranges::any_of(inquiry.inputs, [](const Input& input) {
-    return !input.trace.submissions().empty() && input.trace.submissions().front().number_in_run.has_value();
-  });
+  const bool lacks_start = std::ranges::any_of(
+      inquiry.inputs, [](const Input& input) { return input.trace.dropped_submissions().has_value(); });
   if (lacks_start) text += "; the flight recorder forgets buffers that were freed long before";
   inquiry.claim(Topic::Buffer, text, lacks_start ? Evidence::Inferred : Evidence::Exact,
                 fmt::format("{} ranges in {}", ranges.size(), ranges.front().input->name));

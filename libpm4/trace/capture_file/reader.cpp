@@ -107,9 +107,8 @@ class Reader {
   /// It comes first, whatever else there is to say.
   void note_dropped() {
     std::string text = "this is the end of a longer run: the flight recorder dropped what came before";
-    if (!trace_.submissions().empty() && trace_.submissions()[0].number_in_run) {
-      text += ". Submission 0 here is number " + std::to_string(*trace_.submissions()[0].number_in_run) +
-              " of the run";
+    if (const std::optional<std::uint64_t> dropped = trace_.dropped_submissions()) {
+      text += ". Submission 0 here is number " + std::to_string(*dropped) + " of the run";
       if (trace_.submissions()[0].frame) text += "; frames keep their numbers";
     }
     trace_.notes.insert(trace_.notes.begin(), text);
