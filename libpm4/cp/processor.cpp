@@ -43,7 +43,7 @@ void Processor::begin_submission(std::size_t submission, const Contents& content
   tracker_.begin_submission(submission, contents);
   if (follow_.addresses == Follow::Addresses::UserData) pointers_ = PointerScope::of(*trace_, submission);
   const Generation generation = trace_->device_of(submission).gpu.generation;
-  if (follow_.registers == Follow::Registers::All || std::exchange(generation_, generation) == generation)
+  if (follow_.registers != Follow::Registers::Chosen || std::exchange(generation_, generation) == generation)
     return;
   std::vector<RegisterOffset> chosen;
   for (const std::string_view name : follow_.chosen) {
@@ -94,7 +94,7 @@ void Processor::visit_chosen_registers(const Step& step) {
   try {
     tracker_.visit(step);
   } catch (const Error&) {
-    // Whoever asked for a few registers has other answers to give.
+    // Whoever does not need every register has other answers to give.
     tracker_.give_up();
     has_registers_ = false;
   }

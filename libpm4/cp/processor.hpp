@@ -45,7 +45,8 @@ struct BaseState {
 struct Follow {
   enum class Registers : std::uint8_t {
     None,
-    Chosen,  ///< Those of the addresses, and those in `chosen`.
+    Chosen,           ///< Those of the addresses, and those in `chosen`.
+    AllWithinLimits,  ///< Past the limits of StateTracker, none is known for the rest of the submission.
     All,
   };
   enum class Addresses : std::uint8_t { None, Fields, Registers, UserData };  ///< Each with those before it.

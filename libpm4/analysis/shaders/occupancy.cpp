@@ -1,104 +1,12 @@
 #include "analysis/shaders/occupancy.hpp"
 
-#include <algorithm>
-
 namespace pm4 {
-namespace {
-
-using Limit = Occupancy::Limit;
-
-/// The hardware copies three vertices' values of each input of a pixel shader into LDS.
-constexpr std::uint32_t kInterpolantBytes = 3 * 16;
-/// A workgroup of several waves takes one of the barriers of its CU.
-constexpr std::uint64_t kBarriersPerCu = 16;
-
-constexpr std::uint64_t divide_up(std::uint64_t n, std::uint64_t by) { return (n + by - 1) / by; }
-constexpr std::uint64_t round_up(std::uint64_t n, std::uint64_t granule) {
-  return divide_up(n, granule) * granule;
-}
-
-struct Needs {
-  std::uint32_t wave_size;
-  std::uint32_t vgprs;
-  std::uint32_t sgprs;
-  std::uint64_t lds_bytes;  ///< Of one group.
-  std::uint64_t waves;      ///< In one group. Outside compute, each wave counts as a group.
-  std::uint64_t cus;        ///< That a group may spread over.
-};
-
-std::optional<Needs> needs_of(const Shader& shader) {
-  const ShaderResources& has = shader.resources;
-  if (!has.wave_size || !has.vgprs || !has.sgprs) return std::nullopt;
-  Needs needs{*has.wave_size, *has.vgprs, *has.sgprs, 0, 1, has.is_wgp_mode ? 2U : 1U};
-  if (shader.stage == Stage::Cs) {
-    const std::optional<std::uint64_t> waves = has.waves_per_workgroup();
-    if (!waves || *waves == 0 || !has.lds_bytes) return std::nullopt;
-    needs.waves = *waves;
-    needs.lds_bytes = *has.lds_bytes;
-  } else if (shader.stage == Stage::Ps) {
-    if (!has.lds_bytes || !has.interpolants) return std::nullopt;
-    needs.lds_bytes = *has.lds_bytes + *has.interpolants * kInterpolantBytes;
-  }
-  return needs;
-}
-
-Occupancy occupancy_on(const ShaderLimits& chip, const Needs& needs) {
-  Occupancy result{.waves = chip.waves_per_simd, .wave_slots = chip.waves_per_simd};
-  const auto bound = [&result](Limit limit, std::uint64_t waves) {
-    if (waves >= result.waves) return;
-    result.waves = static_cast<std::uint32_t>(waves);
-    result.limit = limit;
-  };
-  const std::uint64_t halves = 64 / needs.wave_size;
-  bound(Limit::Vgprs, chip.vgprs_per_simd * halves / round_up(needs.vgprs, chip.vgpr_granule * halves));
-  if (chip.sgprs_per_simd != 0)
-    bound(Limit::Sgprs, chip.sgprs_per_simd / round_up(needs.sgprs, chip.sgpr_granule));
-  result.waves_if_split = result.waves;
-
-  const std::uint64_t simds = chip.simds_per_cu * needs.cus;
-  const auto waves_of = [&](std::uint64_t groups) { return divide_up(groups * needs.waves, simds); };
-  const std::uint64_t groups_by_registers = result.waves * simds / needs.waves;
-  if (const std::uint64_t lds = round_up(needs.lds_bytes, chip.lds_granule_bytes); lds != 0) {
-    const std::uint64_t pool = chip.lds_bytes_per_cu * needs.cus;
-    bound(Limit::Lds, lds > chip.lds_bytes_per_workgroup ? 0 : waves_of(pool / lds));
-    result.waves_if_split = static_cast<std::uint32_t>(
-        std::min<std::uint64_t>(result.waves_if_split, divide_up(pool * needs.waves, lds * simds)));
-  }
-  bound(Limit::Workgroups, waves_of(groups_by_registers));
-  if (needs.waves > 1) bound(Limit::Workgroups, waves_of(kBarriersPerCu * needs.cus));
-  return result;
-}
-
-}  // namespace
-
-std::string_view name_of(Occupancy::Limit limit) {
-  constexpr std::array<std::string_view, 5> kNames{"wave-slots", "vgprs", "sgprs", "lds", "workgroups"};
-  return kNames[static_cast<std::size_t>(limit)];
-}
-
-std::optional<std::uint64_t> ShaderResources::waves_per_workgroup() const {
-  if (!workgroup_size || !wave_size) return std::nullopt;
-  const auto [x, y, z] = *workgroup_size;
-  return divide_up(std::uint64_t{x} * y * z, *wave_size);
-}
-
-std::vector<const Chip*> possible_chips(Gpu gpu, Queue queue) {
-  if (gpu.chip != nullptr) return {gpu.chip};
-  std::vector<const Chip*> found;
-  for (const Chip& chip : chips()) {
-    const bool has_queue =
-        chip.has_graphics || queue == Queue::Compute || gpu.generation == Generation::Gfx9_4;
-    if (chip.generation == gpu.generation && has_queue) found.push_back(&chip);
-  }
-  return found;
-}
 
 void add_occupancy(Shader& shader, Queue queue) {
-  const std::optional<Needs> needs = needs_of(shader);
-  if (!needs) return;
   for (const Chip* chip : possible_chips(shader.gpu, queue)) {
-    const Occupancy occupancy = occupancy_on(chip->limits, *needs);
-    if (shader.occupancy && *shader.occupancy != occupancy) shader.depends_on_chip = true;
+    const std::optional<Occupancy> occupancy = occupancy_on(chip->limits, shader.stage, shader.resources);
+    if (!occupancy) return;
+    if (shader.occupancy && shader.occupancy != occupancy) shader.depends_on_chip = true;
     shader.occupancy = occupancy;
   }
   if (shader.depends_on_chip) shader.occupancy.reset();

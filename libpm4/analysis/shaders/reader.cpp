@@ -1,7 +1,6 @@
 #include "analysis/shaders/reader.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <string>
 
 #include <pm4/chips.hpp>
@@ -19,108 +18,17 @@ using Number = std::optional<std::uint32_t>;
 constexpr std::uint32_t kPartialGroups = 1 << 1;
 constexpr std::uint32_t kStartAtZero = 1 << 2;
 constexpr std::uint32_t kThreadDimensions = 1 << 5;
-constexpr std::uint32_t kWave32 = 1 << 15;
-
-constexpr std::uint32_t kFixedSgprs = 128;
-
-/// Reads fields, and remembers whether one had only a likely value.
-class Fields {
- public:
-  explicit Fields(const RegisterState& state) : state_(state) {}
-
-  /// A field that the generation lacks is 0.
-  Number operator()(const StageField& field) {
-    if (!field) return 0;
-    const TrackedValue& held = state_[field.offset];
-    if (!held.is_known(field.mask)) {
-      if (!held.is_likely) return std::nullopt;
-      evidence = Evidence::Inferred;
-    }
-    return (held.value & field.mask) >> std::countr_zero(field.mask);
-  }
-  std::optional<Extent> operator()(const std::array<StageField, 3>& fields) {
-    const Number x = (*this)(fields[0]);
-    const Number y = (*this)(fields[1]);
-    const Number z = (*this)(fields[2]);
-    return x && y && z ? std::optional{Extent{*x, *y, *z}} : std::nullopt;
-  }
-
-  Evidence evidence = Evidence::Exact;
-
- private:
-  const RegisterState& state_;
-};
-
-/// What one step of each size field stands for. Empty where it depends on a chip that is not known.
-struct Units {
-  Number vgprs;
-  Number lds_bytes;
-};
-
-Units units_of(Gpu gpu, Queue queue, Stage stage) {
-  const Generation generation = gpu.generation;
-  if (generation >= Generation::Gfx11 && stage == Stage::Ps) return {4, 1024};
-  if (generation == Generation::Gfx6) return {4, 256};
-  if (generation != Generation::Gfx9 && generation != Generation::Gfx9_4) return {4, 512};
-  // The accelerators among these count in their own granules.
-  if (gpu.chip != nullptr) return {gpu.chip->limits.vgpr_granule, gpu.chip->limits.lds_granule_bytes};
-  if (generation == Generation::Gfx9_4) return {8, std::nullopt};
-  return {queue == Queue::Gfx ? Number{4} : std::nullopt, 512};
-}
-
-Number scaled(Number count, Number unit) {
-  if (count == 0U) return 0;
-  return count && unit ? Number{*count * *unit} : std::nullopt;
-}
-Number plus_one(Number count) { return count ? Number{*count + 1} : std::nullopt; }
-
-Number wave_size_of(const Packet& work, Stage stage, const StageRegisters& registers, Fields& read) {
-  if (work.target().generation < Generation::Gfx10) return 64;
-  const Number flag =
-      stage == Stage::Cs ? work.field<std::uint32_t>(FieldId::DispatchInitiator) : read(registers.wave32);
-  if (!flag) return std::nullopt;
-  return (stage == Stage::Cs ? *flag & kWave32 : *flag) != 0 ? 32 : 64;
-}
 
 Shader read_shader(Gpu gpu, const Packet& work, const RegisterState& state, Stage stage) {
-  const ShaderRegisters& all = shader_registers(gpu.generation);
-  const StageRegisters& registers = all[stage];
-  const Units units = units_of(gpu, work.target().queue, stage);
-  Fields read{state};
+  const StageRegisters& registers = shader_registers(gpu.generation)[stage];
+  FieldReader read{state};
   Shader shader{.stage = stage, .gpu = gpu};
   const Number low = read(registers.address_low);
   const Number high = read(registers.address_high);
   if (low && high) shader.va = code_address(*low, *high);
-
-  ShaderResources& has = shader.resources;
-  has.wave_size = wave_size_of(work, stage, registers, read);
-  if (has.wave_size)
-    has.vgprs = scaled(scaled(plus_one(read(registers.vgprs)), units.vgprs), 64 / *has.wave_size);
-  has.sgprs = gpu.generation >= Generation::Gfx10 ? kFixedSgprs : scaled(plus_one(read(registers.sgprs)), 8);
-  const Number user_sgprs = read(registers.user_sgprs);
-  const Number user_sgprs_high = read(registers.user_sgprs_high);
-  if (user_sgprs && user_sgprs_high) has.user_sgprs = *user_sgprs + *user_sgprs_high * 32;
-  has.lds_bytes = scaled(read(registers.lds_size), units.lds_bytes);
-  has.is_wgp_mode = read(registers.wgp_mode) == 1U;
-  if (const Number scratch = read(registers.scratch_enable)) {
-    has.uses_scratch = *scratch != 0;
-    const std::uint32_t unit = gpu.generation >= Generation::Gfx11 ? 256 : 1024;
-    has.scratch_bytes_per_wave = scaled(*scratch == 0 ? scratch : read(registers.scratch_size), unit);
-  }
-  if (stage == Stage::Ps) has.interpolants = read(registers.interpolants);
-  if (stage == Stage::Cs) has.workgroup_size = read(all.threads);
+  shader.resources = read_resources(gpu, work, stage, read);
   shader.evidence = read.evidence;
   return shader;
-}
-
-std::optional<bool> is_on(Generation generation, Stage stage, Fields& read) {
-  if (stage == Stage::Ps || (stage == Stage::Gs && generation >= Generation::Gfx11)) return true;
-  const ShaderRegisters& all = shader_registers(generation);
-  const Number ngg = read(all.ngg_enable);
-  const Number enable = read(all[stage].enable);
-  if (!ngg || !enable) return std::nullopt;
-  if (stage == Stage::Vs) return *ngg == 0;  // Its field says only what kind of shader runs there.
-  return *enable != 0 || (stage == Stage::Gs && *ngg != 0);
 }
 
 std::optional<Extent> extent_in(const Packet& packet, std::array<FieldId, 3> ids) {
@@ -195,8 +103,8 @@ void read_shaders(Gpu gpu, const Packet& work, const RegisterState& state, std::
   for (const Stage stage : {Stage::Ls, Stage::Hs, Stage::Es, Stage::Gs, Stage::Vs, Stage::Ps}) {
     const StageField& address = shader_registers(gpu.generation)[stage].address_low;
     if (!address) continue;
-    Fields read{state};
-    const std::optional<bool> runs = is_on(gpu.generation, stage, read);
+    FieldReader read{state};
+    const std::optional<bool> runs = is_stage_on(gpu.generation, stage, read);
     if (!runs.value_or(read(address).has_value())) continue;
     Shader& shader = shaders.emplace_back(read_shader(gpu, work, state, stage));
     if (!runs || read.evidence == Evidence::Inferred) shader.evidence = Evidence::Inferred;
@@ -214,7 +122,7 @@ Grid read_grid(const Packet& dispatch, const RegisterState& state, const ShaderR
              : extent_in(dispatch, {FieldId::DimX, FieldId::DimY, FieldId::DimZ});
   if (!ends || !initiator) return grid;
   const ShaderRegisters& all = shader_registers(dispatch.target().generation);
-  Fields read{state};
+  FieldReader read{state};
   std::array<Axis, 3> axes{};
   bool knows_threads = resources.workgroup_size.has_value();
   for (std::size_t i = 0; i < axes.size(); ++i) {
