@@ -65,34 +65,21 @@ void BufferMap::add_entry(const Mapping& mapping, std::size_t next_submission) {
 }
 
 void BufferMap::build_index() const {
-  for (const Entry& entry : entries_) bounds_.insert(bounds_.end(), {entry.va.value(), entry.end()});
-  std::ranges::sort(bounds_);
-  bounds_.erase(std::ranges::unique(bounds_).begin(), bounds_.end());
-  nodes_.resize(2 * bounds_.size());
-  const auto leaf = [&](std::uint64_t bound) {
-    return bounds_.size() +
-           static_cast<std::size_t>(std::ranges::lower_bound(bounds_, bound) - bounds_.begin());
-  };
-  for (std::uint32_t index = 0; index < entries_.size(); ++index) {
-    std::size_t low = leaf(entries_[index].va.value());
-    for (std::size_t high = leaf(entries_[index].end()); low < high; low /= 2, high /= 2) {
-      if (low % 2 == 1) nodes_[low++].push_back(index);
-      if (high % 2 == 1) nodes_[--high].push_back(index);
-    }
-  }
+  std::vector<IntervalIndex::Interval> intervals;
+  intervals.reserve(entries_.size());
+  for (const Entry& entry : entries_) intervals.emplace_back(entry.va.value(), entry.end());
+  index_ = IntervalIndex{intervals};
 }
 
 const BufferMap::Entry* BufferMap::find(Address va, std::size_t submission) const {
   std::call_once(is_indexed_, [this] { build_index(); });
-  const auto bounds_up_to = std::ranges::upper_bound(bounds_, va.value()) - bounds_.begin();
-  if (bounds_up_to == 0) return nullptr;
-
   const auto first_submission = [this](std::uint32_t index) { return entries_[index].first_submission; };
   std::optional<std::uint32_t> latest;
-  for (std::size_t node = bounds_.size() + static_cast<std::size_t>(bounds_up_to) - 1; node > 0; node /= 2) {
-    const auto later = std::ranges::upper_bound(nodes_[node], submission, {}, first_submission);
-    if (later != nodes_[node].begin()) latest = std::max(latest.value_or(0), *(later - 1));
-  }
+  index_.for_each_node(va.value(), [&](std::size_t node) {
+    const std::vector<std::uint32_t>& items = index_.nodes()[node];
+    const auto later = std::ranges::upper_bound(items, submission, {}, first_submission);
+    if (later != items.begin()) latest = std::max(latest.value_or(0), *(later - 1));
+  });
   return latest ? &entries_[*latest] : nullptr;
 }
 

@@ -10,6 +10,8 @@
 
 #include <pm4/units.hpp>
 
+#include "trace/interval_index.hpp"
+
 namespace pm4 {
 
 /// A buffer object of the kernel. The bits of `domains` and `flags` are those of GEM_CREATE.
@@ -86,10 +88,8 @@ class BufferMap {
   AddressSpace live_;
   std::map<Address, std::size_t> live_entries_;
 
-  /// A segment tree over the gaps between `bounds_`. Each node lists the entries that cover it, oldest first.
   mutable std::once_flag is_indexed_;
-  mutable std::vector<std::uint64_t> bounds_;
-  mutable std::vector<std::vector<std::uint32_t>> nodes_;
+  mutable IntervalIndex index_;
 };
 
 }  // namespace pm4

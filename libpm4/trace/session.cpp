@@ -1,6 +1,7 @@
 #include "trace/session.hpp"
 
 #include "trace/calls/mapping.hpp"
+#include "trace/resources.hpp"
 
 namespace pm4 {
 
@@ -13,6 +14,16 @@ std::shared_ptr<const CallMapping> Session::calls_of(std::size_t submission) con
   lock.lock();
   shared_->mapped_submission = submission;
   return shared_->mapping = std::move(mapping);
+}
+
+const Resources& Session::resources() const {
+  const std::scoped_lock lock{shared_->resources_mutex};
+  if (!shared_->resources) {
+    std::vector<Resource> found;
+    for (const auto& load : trace_.resource_loaders) load(*this, found);
+    shared_->resources = std::make_shared<const Resources>(trace_, std::move(found));
+  }
+  return *shared_->resources;
 }
 
 bool Session::book_repeated_work(std::size_t submission, Dwords work) const {

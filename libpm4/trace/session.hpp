@@ -12,6 +12,7 @@
 namespace pm4 {
 
 class CallMapping;
+class Resources;
 
 /// What the submissions of a trace may repeat, all together, beyond what each may for free.
 inline constexpr Dwords kMaxRepeatedWork{std::uint64_t{1} << 27};
@@ -31,6 +32,8 @@ class Session {
   /// The calls of a submission, joined to its packets. It is built on first use, and the latest is kept.
   /// Throws Error as a walk does.
   std::shared_ptr<const CallMapping> calls_of(std::size_t submission) const;
+  /// They are read on first use.
+  const Resources& resources() const;
 
   void report_progress(double share) const {
     if (on_progress_) on_progress_(share);
@@ -46,6 +49,8 @@ class Session {
     Dwords all_repeated_work;
     std::size_t mapped_submission = 0;
     std::shared_ptr<const CallMapping> mapping;
+    std::mutex resources_mutex;
+    std::shared_ptr<const Resources> resources;
   };
 
   Trace trace_;

@@ -20,6 +20,8 @@ namespace pm4 {
 
 class BufferMap;
 struct HangEvidence;
+struct Resource;
+class Session;
 namespace api {
 class Recording;
 struct Submit;
@@ -170,6 +172,8 @@ class Trace {
   std::vector<std::string> notes;
   std::shared_ptr<const api::Recording> calls;  ///< Null without API calls.
   std::shared_ptr<const HangEvidence> hang;     ///< Null if the input says nothing of a hang.
+  /// For Session::resources(). Each appends what it knows.
+  std::vector<std::function<void(const Session&, std::vector<Resource>&)>> resource_loaders;
 
   void add(Submission submission, Contents contents);
   void add(Submission submission, Loader loader);
