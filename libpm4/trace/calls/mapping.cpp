@@ -38,7 +38,25 @@ std::optional<std::string_view> CallMapping::label_of(const MappedCall& call) co
 }
 
 const MappedCall* CallMapping::find(api::CallId id) const {
-  return calls().empty() || id - calls()[0].id >= calls().size() ? nullptr : &calls()[id - calls()[0].id];
+  if (calls().empty()) return nullptr;
+  if (!command_buffers()[0].recorded->is_host_queue)
+    return id - calls()[0].id < calls().size() ? &calls()[id - calls()[0].id] : nullptr;
+  const auto found = std::ranges::find(calls(), id, &MappedCall::id);
+  return found == calls().end() ? nullptr : &*found;
+}
+
+const MappedCall* CallMapping::find_or_child(api::CallId id) const {
+  if (const MappedCall* own = find(id)) return own;
+  const auto rank = [](const MappedCall& call) {
+    const api::CallKind kind = call.call.kind();
+    return kind == api::CallKind::Dispatch ? 2 : kind == api::CallKind::Transfer ? 1 : 0;
+  };
+  const MappedCall* chief = nullptr;
+  for (const MappedCall& call : calls()) {
+    if (call.host != nullptr && call.host->id == id && (chief == nullptr || rank(call) >= rank(*chief)))
+      chief = &call;
+  }
+  return chief;
 }
 
 }  // namespace pm4

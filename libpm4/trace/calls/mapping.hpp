@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "trace/calls/host_call.hpp"
 #include "trace/calls/submit.hpp"
 #include "trace/session.hpp"
 
@@ -66,8 +67,13 @@ struct MappedCall {
   std::uint32_t subpass = 0;  ///< The call that starts a subpass has its number.
   /// Of its place and its counts. Some of its packets can be exact where this is not: see PacketRun.
   Evidence evidence = Evidence::Inferred;
-  bool has_gang_work = false;       ///< It wrote a draw or dispatch for another engine of a gang.
-  std::uint8_t earlier_labels = 0;  ///< How many of Submit::earlier_labels are still open.
+  bool has_gang_work = false;                   ///< It wrote a draw or dispatch for another engine of a gang.
+  std::uint8_t earlier_labels = 0;              ///< How many of Submit::earlier_labels are still open.
+  Evidence host_evidence = Evidence::Inferred;  ///< Of the tie to `host`.
+  const api::HostCall* host = nullptr;          ///< The OpenCL call that it is, or that caused it.
+
+  /// The call of a higher API that caused it, or null.
+  const api::HostCall* parent() const { return host != nullptr && host->id != id ? host : nullptr; }
 };
 
 /// One run of a command buffer.
@@ -120,6 +126,8 @@ class CallMapping {
   const MappedCall* call(CallIndex index) const { return index == kNoCall ? nullptr : &lists_.calls[index]; }
   /// Null if the call is in another submission, which api::Recording::submission_of() names.
   const MappedCall* find(api::CallId id) const;
+  /// As find(), but a host call with calls below it gives the chief of them: its dispatch, if it has one.
+  const MappedCall* find_or_child(api::CallId id) const;
   /// The innermost debug label around a call, even if an earlier submission began it. It is the user's.
   std::optional<std::string_view> label_of(const MappedCall& call) const;
 

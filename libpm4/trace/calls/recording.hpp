@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "trace/calls/mapping.hpp"
@@ -30,6 +31,7 @@ struct QueueCall {
   std::uint64_t time_ns = 0;  ///< On CLOCK_MONOTONIC.
   std::optional<QueueName> queue;
   std::vector<std::size_t> submissions;  ///< What the kernel got for it. Several calls can share one.
+  const HostCall* parent = nullptr;      ///< The OpenCL call that caused it. Always inferred.
 };
 
 /// It may be used on any thread.
@@ -41,9 +43,17 @@ class Recording {
   virtual const std::vector<QueueCall>& queue_calls() const = 0;
   /// Finds Submit::Primary::queue_call of a submission. Null if the trace lacks it.
   virtual const QueueCall* find_queue_call(std::size_t submission, std::uint64_t id) const = 0;
-  /// The id of a submission's first call. Its others follow.
+  /// The id of a submission's first call that is no host call. Its others follow.
   virtual CallId first_call(std::size_t submission) const = 0;
+  /// For a host call, the first that has its work.
   virtual std::optional<std::size_t> submission_of(CallId call) const = 0;
+  /// Those of each process, in the order in which they began.
+  virtual std::span<const HostCall> host_calls() const { return {}; }
+  /// The first use reads every submission, if there are host calls.
+  virtual const Ties& ties() const {
+    static const Ties kNone;
+    return kNone;
+  }
   /// For CallMapping. `contents` has calls.
   virtual CallMapping::Lists map_calls(const Session& session, std::size_t submission,
                                        const std::shared_ptr<const Contents>& contents,

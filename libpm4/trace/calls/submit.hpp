@@ -14,8 +14,8 @@
 
 namespace pm4::api {
 
-/// Counts the calls of a whole trace from 0, in the order in which they run. A call in a command buffer that
-/// is submitted twice has two.
+/// Counts the calls of a whole trace from 0: the host calls, and then those of command buffers in the order
+/// in which they run. A call in a command buffer that is submitted twice has two.
 using CallId = std::uint64_t;
 
 /// What a command buffer held from the call that began it to the one that ended it.
@@ -39,6 +39,7 @@ struct CommandBuffer {
   std::uint64_t handle = 0;
   std::string_view name;  ///< The debug name. It is the user's.
   bool is_secondary = false;
+  bool is_host_queue = false;  ///< It stands for an OpenCL queue whose calls map straight to packets.
   std::vector<Call> calls;
   std::vector<WrittenIb> ibs;          ///< Empty if the layer could not watch the driver write.
   std::vector<Secondary> secondaries;  ///< In order.

@@ -10,6 +10,7 @@
 
 namespace pm4::api {
 
+struct HostCall;
 struct Object;
 
 /// What the calls of one captured process share. It may be used on any thread.
@@ -101,6 +102,7 @@ struct Object {
   std::uint64_t created_ns = 0;  ///< When the call that made it began, on CLOCK_MONOTONIC.
   std::uint64_t duration_ns = 0;
   std::uint64_t made_together = 1;  ///< How many objects that call made.
+  const HostCall* call = nullptr;   ///< For an OpenCL object, that call. `info` is then its arguments.
 };
 
 /// A call, as a view like Value.
