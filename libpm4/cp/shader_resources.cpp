@@ -34,7 +34,7 @@ Amount times_unit(Amount count, Amount unit) {
 }
 Amount plus_one(Amount count) { return count ? Amount{*count + 1} : std::nullopt; }
 
-Amount wave_size_of(const Packet& work, Stage stage, const StageRegisters& registers, FieldReader& read) {
+Amount wave_size_of(const Packet& work, Stage stage, const StageRegisters& registers, StateReader& read) {
   if (work.target().generation < Generation::Gfx10) return 64;
   const Amount flag =
       stage == Stage::Cs ? work.field<std::uint32_t>(FieldId::DispatchInitiator) : read(registers.wave32);
@@ -50,7 +50,7 @@ std::optional<std::uint64_t> ShaderResources::waves_per_workgroup() const {
   return (std::uint64_t{x} * y * z + *wave_size - 1) / *wave_size;
 }
 
-ShaderResources read_resources(Gpu gpu, const Packet& work, Stage stage, FieldReader& read) {
+ShaderResources read_resources(Gpu gpu, const Packet& work, Stage stage, StateReader& read) {
   const ShaderRegisters& all = shader_registers(gpu.generation);
   const StageRegisters& registers = all[stage];
   const SizeUnits units = units_of(gpu, work.target().queue, stage);
@@ -75,7 +75,7 @@ ShaderResources read_resources(Gpu gpu, const Packet& work, Stage stage, FieldRe
   return has;
 }
 
-std::optional<bool> is_stage_on(Generation generation, Stage stage, FieldReader& read) {
+std::optional<bool> is_stage_on(Generation generation, Stage stage, StateReader& read) {
   if (stage == Stage::Ps || (stage == Stage::Gs && generation >= Generation::Gfx11)) return true;
   const ShaderRegisters& all = shader_registers(generation);
   const Amount ngg = read(all.ngg_enable);

@@ -35,10 +35,10 @@ struct ShaderResources {
 };
 
 /// Reads fields, and remembers whether one had only a likely value.
-class FieldReader {
+class StateReader {
  public:
   /// With Evidence::Exact as `least`, a likely value is not known.
-  explicit FieldReader(const RegisterState& state, Evidence least = Evidence::Inferred)
+  explicit StateReader(const RegisterState& state, Evidence least = Evidence::Inferred)
       : state_(state), least_(least) {}
 
   /// A field that the generation lacks is 0.
@@ -66,9 +66,9 @@ class FieldReader {
 };
 
 /// `work` is a draw or dispatch of PM4.
-ShaderResources read_resources(Gpu gpu, const Packet& work, Stage stage, FieldReader& read);
+ShaderResources read_resources(Gpu gpu, const Packet& work, Stage stage, StateReader& read);
 
 /// For a graphics stage that the generation has. The pixel shader is always on, although it may get no waves.
-std::optional<bool> is_stage_on(Generation generation, Stage stage, FieldReader& read);
+std::optional<bool> is_stage_on(Generation generation, Stage stage, StateReader& read);
 
 }  // namespace pm4

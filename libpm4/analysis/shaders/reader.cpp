@@ -21,7 +21,7 @@ constexpr std::uint32_t kThreadDimensions = 1 << 5;
 
 Shader read_shader(Gpu gpu, const Packet& work, const RegisterState& state, Stage stage) {
   const StageRegisters& registers = shader_registers(gpu.generation)[stage];
-  FieldReader read{state};
+  StateReader read{state};
   Shader shader{.stage = stage, .gpu = gpu};
   const Number low = read(registers.address_low);
   const Number high = read(registers.address_high);
@@ -103,7 +103,7 @@ void read_shaders(Gpu gpu, const Packet& work, const RegisterState& state, std::
   for (const Stage stage : {Stage::Ls, Stage::Hs, Stage::Es, Stage::Gs, Stage::Vs, Stage::Ps}) {
     const StageField& address = shader_registers(gpu.generation)[stage].address_low;
     if (!address) continue;
-    FieldReader read{state};
+    StateReader read{state};
     const std::optional<bool> runs = is_stage_on(gpu.generation, stage, read);
     if (!runs.value_or(read(address).has_value())) continue;
     Shader& shader = shaders.emplace_back(read_shader(gpu, work, state, stage));
@@ -122,7 +122,7 @@ Grid read_grid(const Packet& dispatch, const RegisterState& state, const ShaderR
              : extent_in(dispatch, {FieldId::DimX, FieldId::DimY, FieldId::DimZ});
   if (!ends || !initiator) return grid;
   const ShaderRegisters& all = shader_registers(dispatch.target().generation);
-  FieldReader read{state};
+  StateReader read{state};
   std::array<Axis, 3> axes{};
   bool knows_threads = resources.workgroup_size.has_value();
   for (std::size_t i = 0; i < axes.size(); ++i) {
