@@ -34,7 +34,7 @@ void add_option(CLI::App& app, const Option& option) {
   } else if (option.is_positional()) {
     added->expected(0, -1)->allow_extra_args();
   } else {
-    added->take_all()->delimiter(',');
+    added->take_all()->delimiter(option.splits_at_commas ? ',' : '\0');
   }
 }
 

@@ -40,6 +40,9 @@ void declare(QCommandLineParser& parser) {
       {"gpu", "A generation (gfx10.3), a chip (navi21) or an LLVM name (gfx1030).", "GPU"},
       {"queue", "The queue that runs the packets: gfx, compute, sdma or aql.", "QUEUE"},
       {"input-format", "What the input is, if its content misleads.", "FORMAT"},
+      {"memory", "Put a file's bytes at a GPU address. May be given many times.", "ADDRESS=FILE"},
+      {"map", "Declare mapped memory, zero unless something fills it. May be given many times.",
+       "ADDRESS+BYTES"},
       {"at", "Select this: draw:N, call:ID, packet:SUBMISSION:N, an address and so on.", "POINT"},
       {"panel", "Bring this panel to the front. May be given many times.", "NAME"},
       {"theme", "light or dark.", "THEME"},
@@ -56,8 +59,21 @@ QString choice(const QCommandLineParser& parser, const QString& option, const QS
   return value;
 }
 
-Source source_at(const QString& input, const QCommandLineParser& parser) {
+OpenOptions memory_options(const QCommandLineParser& parser) {
+  const auto words_of = [&](const QString& option) {
+    std::vector<std::string> words;
+    for (const QString& word : parser.values(option)) words.push_back(QFile::encodeName(word).toStdString());
+    return words;
+  };
+  OpenOptions options;
+  add_memory_options(options, words_of("memory"), words_of("map"));
+  for (MemoryFile& given : options.memory) given.file = held_copy(given.file);
+  return options;
+}
+
+Source source_at(const QString& input, const QCommandLineParser& parser, const OpenOptions& memory) {
   Source source{input};
+  source.options = memory;
   if (parser.isSet("gpu")) {
     source.options.gpu = find_gpu(parser.value("gpu").toStdString());
     if (!source.options.gpu) {
@@ -84,11 +100,12 @@ Source source_of(const QCommandLineParser& parser) {
   QStringList inputs = parser.positionalArguments();
   inputs.removeDuplicates();
   if (inputs.empty()) inputs << QString{};
+  const OpenOptions memory = memory_options(parser);
   std::vector<Source> sources;
   for (const QString& input : inputs) {
     if (const QFileInfo file{input}; file.exists() && file == QFileInfo{parser.value("screenshot")})
       fail("the screenshot would replace the input; give it another name");
-    sources.push_back(source_at(input, parser));
+    sources.push_back(source_at(input, parser, memory));
   }
   return join_sources(std::move(sources), [](std::string_view why) {
     const std::string note = render([&](Output& out) { out << UserText{why}; });

@@ -27,6 +27,7 @@ struct Option {
   Target target;
   Words choices;  ///< If there are any, no other value is accepted.
   std::function<Words()> suggestions;
+  bool splits_at_commas = true;  ///< If it is repeated.
 
   bool is_positional() const { return !names.starts_with('-'); }
   bool is_repeated() const { return std::holds_alternative<std::vector<std::string>*>(target); }

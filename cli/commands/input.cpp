@@ -6,6 +6,7 @@
 #include "spec/names.hpp"
 #include "support/suggest.hpp"
 #include "support/text.hpp"
+#include "trace/frames.hpp"
 
 namespace pm4::cli {
 
@@ -31,10 +32,26 @@ std::optional<Queue> TargetOptions::queue() const { return find_queue(queue_); }
 void InputOptions::declare(Options& options) {
   target_.declare(options);
   options.choice("--input-format", input_formats(), format_, "What the input is, if its content misleads");
+  options.list("--memory", "ADDRESS=FILE", memory_, "Put a file's bytes at a GPU address; may be repeated")
+      .splits_at_commas = false;
+  options.list("--map", "ADDRESS+BYTES", mapped_,
+               "Declare mapped memory, which is zero unless something fills it; may be repeated");
 }
 
 OpenOptions InputOptions::open_options() const {
-  return {target_.gpu(), target_.queue(), format_, print_note};
+  OpenOptions options{target_.gpu(), target_.queue(), format_, print_note};
+  add_memory_options(options, memory_, mapped_);
+  return options;
+}
+
+std::vector<std::string> InputOptions::words() const {
+  std::vector<std::string> words;
+  if (const auto gpu = target_.gpu()) words.push_back("--gpu=" + std::string{name_of(*gpu)});
+  if (const auto queue = target_.queue()) words.push_back("--queue=" + std::string{name_of(*queue)});
+  if (!format_.empty()) words.push_back("--input-format=" + format_);
+  for (const std::string& word : memory_) words.push_back("--memory=" + word);
+  for (const std::string& word : mapped_) words.push_back("--map=" + word);
+  return words;
 }
 
 Session begin_session(Trace trace) {
@@ -57,17 +74,19 @@ Session Input::open() const {
 }
 
 void SubmissionRange::declare(Options& options) {
-  options.text("--submissions", "RANGE", text_, "Only these submissions, counted from 0: 5, 5-9, 5- or -9");
+  options.text("--submissions", "RANGE", submissions_,
+               "Only these submissions, counted from 0: 5, 5-9, 5- or -9");
+  options.text("--frames", "RANGE", frames_, "Only the submissions of these frames");
 }
 
 Range SubmissionRange::in(const Session& session) const {
-  if (text_.empty()) return {};
-  const Range range = parse_range(text_);
-  if (range.first >= session.trace().submissions().size()) {
-    throw Error{"--submissions " + text_ + " selects nothing: the input has " +
-                counted(session.trace().submissions().size(), "submission") + ", counted from 0"};
+  const std::size_t count = session.trace().submissions().size();
+  const Range range = submissions_.empty() ? Range{} : parse_range(submissions_);
+  if (!submissions_.empty() && range.first >= count) {
+    throw Error{"--submissions " + submissions_ + " selects nothing: the input has " +
+                counted(count, "submission") + ", counted from 0"};
   }
-  return range;
+  return frames_.empty() ? range : submissions_of_frames(session.trace(), frames_, range, print_note);
 }
 
 }  // namespace pm4::cli

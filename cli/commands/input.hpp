@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "cli/commands/command.hpp"
 #include "formats/open.hpp"
@@ -24,15 +25,20 @@ class TargetOptions {
   std::string queue_;
 };
 
-/// The options of every command that reads traces: --gpu, --queue and --input-format.
+/// The options of every command that reads traces: --gpu, --queue, --input-format, --memory and --map.
 class InputOptions {
  public:
   void declare(Options& options);
+  /// It reads the files of --memory, which may be pipes.
   OpenOptions open_options() const;
+  /// The same options, to pass on to the viewer.
+  std::vector<std::string> words() const;
 
  private:
   TargetOptions target_;
   std::string format_;
+  std::vector<std::string> memory_;
+  std::vector<std::string> mapped_;
 };
 
 /// One INPUT argument and its options.
@@ -48,15 +54,17 @@ class Input {
   InputOptions options_;
 };
 
-/// The --submissions option.
+/// The --submissions and --frames options.
 class SubmissionRange {
  public:
   void declare(Options& options);
   /// Throws Error if a range was given and the trace has nothing in it.
   Range in(const Session& session) const;
+  bool is_given() const { return !submissions_.empty() || !frames_.empty(); }
 
  private:
-  std::string text_;
+  std::string submissions_;
+  std::string frames_;
 };
 
 /// Prints the notes of a trace on standard error, where its walks then show their progress.

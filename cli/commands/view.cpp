@@ -39,10 +39,7 @@ class ViewCommand final : public Command {
     const auto pass = [&](const char* option, std::string_view value) {
       if (!value.empty()) words.push_back(option + std::string{value});
     };
-    const OpenOptions chosen = options_.open_options();
-    if (chosen.gpu) pass("--gpu=", name_of(*chosen.gpu));
-    if (chosen.queue) pass("--queue=", name_of(*chosen.queue));
-    pass("--input-format=", chosen.format);
+    for (std::string& word : options_.words()) words.push_back(std::move(word));
     pass("--at=", point_);
     for (const std::string& panel : panels_) pass("--panel=", panel);
     pass("--theme=", theme_);

@@ -21,10 +21,7 @@ Trace open_path(const QString& path, const OpenOptions& options) {
   // "-" would wait for standard input, which only the command line can name.
   const std::string name = path == "-" ? "./-" : QFile::encodeName(path).toStdString();
   if (QFileInfo{path}.isDir()) return open_trace(name, options);
-  FileBytes input = map_input(name, options);
-  // The user may well write the file again while it is open, and reading its mapping would then crash.
-  if (input.bytes.size() <= kLargestCopied) input = input_from(name, std::string{input.bytes});
-  return open_trace(input, options);
+  return open_trace(held_copy(map_input(name, options)), options);
 }
 
 /// A capture has the most, then a driver's listing of the job, then any other packets.
@@ -36,6 +33,10 @@ auto worth_of(const Trace& trace) {
 }
 
 }  // namespace
+
+FileBytes held_copy(const FileBytes& file) {
+  return file.bytes.size() <= kLargestCopied ? input_from(file.name, std::string{file.bytes}) : file;
+}
 
 Source join_sources(std::vector<Source> sources, const std::function<void(std::string_view)>& on_left_out) {
   if (sources.size() <= 1) return sources.empty() ? Source{} : std::move(sources.front());

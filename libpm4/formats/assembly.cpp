@@ -1,8 +1,8 @@
 #include "formats/assembly.hpp"
 
-#include <algorithm>
 #include <utility>
 
+#include "formats/assembly_sections.hpp"
 #include "formats/input/lines.hpp"
 #include "formats/input/scanner.hpp"
 #include "support/text.hpp"
@@ -41,26 +41,9 @@ std::string clean_text_of(const FileBytes& input, std::vector<std::string>& note
   return text;
 }
 
-std::size_t device_for(Trace& trace, Gpu gpu, Origin origin) {
-  const auto found = std::ranges::find(trace.devices, gpu, &Device::gpu);
-  if (found != trace.devices.end()) return static_cast<std::size_t>(found - trace.devices.begin());
-  trace.devices.push_back({.gpu = gpu, .gpu_origin = origin});
-  return trace.devices.size() - 1;
-}
-
 Trace read_assembly(const FileBytes& input, const OpenOptions& options) {
   Trace trace;
-  Assembly assembly = assemble_input(input, options, trace.notes);
-  const SharedDwords all = SharedDwords::from(std::move(assembly.dwords));
-  for (const Assembly::Section& section : assembly.sections) {
-    Root root = Root::of(section.va ? Root::Kind::Ib : Root::Kind::Stream,
-                         {all.view.slice(section.first, section.size), all.owner});
-    root.va = section.va;
-    trace.add({.device = device_for(trace, section.gpu, options.gpu ? Origin::User : Origin::Input),
-               .engine = engine_of(section.queue.value_or(Queue::Gfx)),
-               .engine_origin = section.queue ? Origin::Input : Origin::Unknown},
-              Contents{.roots = {std::move(root)}});
-  }
+  add_sections(trace, assemble_input(input, options, trace.notes), options, input.name);
   return trace;
 }
 

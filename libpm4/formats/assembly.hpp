@@ -5,7 +5,7 @@
 
 namespace pm4 {
 
-/// Assembly text, as `pm4 encode` takes it. Each section becomes a submission.
+/// Assembly text, as `pm4 encode` takes it.
 Format assembly_format();
 
 /// Assembles a text as it was saved or pasted, within the limits of any text input. Throws Error.

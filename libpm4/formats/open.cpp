@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <sys/vfs.h>
 
+#include <algorithm>
 #include <filesystem>
 
 #include <pm4/error.hpp>
@@ -15,6 +16,8 @@
 #include "formats/mesa/mesa.hpp"
 #include "formats/pm4cap/reader.hpp"
 #include "formats/streams.hpp"
+#include "support/text.hpp"
+#include "trace/given_memory.hpp"
 #include "trace/hang_evidence.hpp"
 
 namespace pm4 {
@@ -56,6 +59,42 @@ Trace import_path(const std::string& path, const OpenOptions& options, std::stri
   return import_bytes(input, options);
 }
 
+GivenBlock block_of(const MemoryFile& given, const OpenOptions& options, std::vector<std::string>& notes) {
+  FileBytes file = given.file;
+  if (const std::size_t odd = file.bytes.size() % 4; odd != 0) {
+    const Address after = given.va + Bytes{file.bytes.size()};
+    const auto holds_it = [&](const AddressRange& range) { return after - range.va < range.size; };
+    if (std::ranges::any_of(options.mapped, holds_it)) {
+      file = input_from(file.name, std::string{file.bytes}.append(4 - odd, '\0'));
+    } else {
+      notes.push_back(file.name + ": left out " + counted(odd, "byte") + " after the last whole dword");
+    }
+  }
+  return {given.va, to_dwords(Bytes{file.bytes.size()}), dwords_of(file)};
+}
+
+/// Memory comes first, since the IBs in it bear on a guess of the GPU.
+void finish_opening(Trace& trace, const OpenOptions& options, const std::string& name) {
+  if (trace.devices.empty()) trace.devices.emplace_back();
+  std::vector<GivenBlock> blocks;
+  blocks.reserve(options.memory.size());
+  for (const MemoryFile& given : options.memory) blocks.push_back(block_of(given, options, trace.notes));
+  give_memory(trace, std::move(blocks), options.mapped);
+  settle_targets(trace, options, name);
+}
+
+MemoryFile map_memory_file(const std::string& word) {
+  const std::size_t equals = word.find('=');
+  if (equals == std::string::npos || equals + 1 == word.size())
+    throw Error{"'" + word + "' is not ADDRESS=FILE, such as 0x300000=ib.bin"};
+  const Address va = parse_address(word.substr(0, equals));
+  if (va.value() % 4 != 0) throw Error{"the address in '" + word + "' is not a multiple of 4"};
+  const FileBytes file = map_input(word.substr(equals + 1), {.format = std::string{kRawFormat}});
+  if (file.bytes.size() > Address::kMask + 1 - va.value())
+    throw Error{"'" + word + "' runs past the last address"};
+  return {va, file};
+}
+
 void settle_together(std::vector<Trace>& traces, const OpenOptions& options,
                      const std::vector<std::string>& names) {
   std::optional<Gpu> named;
@@ -72,7 +111,7 @@ void settle_together(std::vector<Trace>& traces, const OpenOptions& options,
       device.gpu = *named;
       device.gpu_origin = Origin::User;
     }
-    settle_targets(traces[i], options, names[i]);
+    finish_opening(traces[i], options, names[i]);
   }
 }
 
@@ -81,6 +120,18 @@ void settle_together(std::vector<Trace>& traces, const OpenOptions& options,
 FileBytes map_input(const std::string& path, const OpenOptions& options) {
   if (path != "-") refuse_acting_file(path);
   return map_file(path, options.format == kRawFormat ? nullptr : check_piped_text);
+}
+
+void add_memory_options(OpenOptions& options, std::span<const std::string> memory,
+                        std::span<const std::string> mapped) {
+  std::string option = "--map: ";
+  try {
+    for (const std::string& word : mapped) options.mapped.push_back(parse_address_range(word));
+    option = "--memory: ";
+    for (const std::string& word : memory) options.memory.push_back(map_memory_file(word));
+  } catch (const Error& error) {
+    throw Error{option + error.what()};
+  }
 }
 
 Trace open_trace(const std::string& path, const OpenOptions& options) {
@@ -122,7 +173,7 @@ std::vector<Trace> open_readable(std::vector<std::string>& paths, const OpenOpti
 
 Trace open_trace(const FileBytes& input, const OpenOptions& options) {
   Trace trace = import_bytes(input, options);
-  settle_targets(trace, options, input.name);
+  finish_opening(trace, options, input.name);
   return trace;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -24,6 +25,10 @@ std::vector<Trace> open_readable(std::vector<std::string>& paths, const OpenOpti
 /// The bytes of a file or of "-". It refuses the files of debugfs that act when read, and gives up on a pipe
 /// as soon as that has brought more text than is allowed.
 FileBytes map_input(const std::string& path, const OpenOptions& options = {});
+
+/// Takes the words of --memory (ADDRESS=FILE) and --map (ADDRESS+BYTES), and maps the files. Throws Error.
+void add_memory_options(OpenOptions& options, std::span<const std::string> memory,
+                        std::span<const std::string> mapped);
 
 /// Every format. Where several claim an input, the first wins.
 std::span<const Format> formats();

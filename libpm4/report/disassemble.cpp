@@ -1,8 +1,10 @@
 #include "report/disassemble.hpp"
 
+#include <map>
 #include <optional>
 #include <set>
 #include <tuple>
+#include <utility>
 
 #include "codec/assembly/disassembler.hpp"
 #include "support/text.hpp"
@@ -18,12 +20,15 @@ class AssemblyListing {
 
   void add(const LoadedSubmission& submission) {
     std::set<std::tuple<Vmid, std::optional<Address>, Dwords>> written;
+    has_begun_ = false;
     for (Walker walker{session_, submission.index, submission.contents}; const Step* step = walker.next();
          walker.skip_padding()) {
       if (step->kind != Step::Kind::EnterIb) continue;
       const Ib& ib = *step->ib;
-      const bool is_new = written.emplace(ib.vmid, ib.va, ib.size).second;
-      if (is_new || ib.link == Ib::Link::Root) write_ib(submission.index, ib);
+      // Each root is followed by all that it leads to, which is how the text is read back.
+      if (ib.link == Ib::Link::Root) written.clear();
+      if (ib.link == Ib::Link::Root || written.emplace(ib.vmid, ib.va, ib.size).second)
+        write_ib(submission.index, ib);
     }
   }
 
@@ -33,12 +38,20 @@ class AssemblyListing {
   }
 
  private:
+  /// Numbers the queues of each engine from 0, as they are met.
+  std::size_t queue_index_of(const Submission& submission) {
+    std::map<QueueId, std::size_t>& known = queues_[submission.engine];
+    return known.try_emplace(submission.queue(submission.engine), known.size()).first->second;
+  }
+
   void write_ib(std::size_t submission, const Ib& ib) {
     const Gpu gpu = session_.trace().device_of(submission).gpu;
     const Queue queue = queue_of(ib.engine);
     const bool has_packets = is_decoded(ib.engine) && ib.dwords.size() != 0;
-    if (has_packets && (!has_target_ || gpu != gpu_ || queue != queue_)) {
-      write_assembly_target(has_target_ ? out_ << '\n' : out_, gpu, queue);
+    const std::size_t index = queue_index_of(session_.trace().submissions()[submission]);
+    if (has_packets && (!has_target_ || gpu != gpu_ || queue != queue_ || index != queue_index_)) {
+      write_assembly_target(has_target_ ? out_ << '\n' : out_, gpu, queue, index);
+      queue_index_ = index;
       has_target_ = true;
       gpu_ = gpu;
       queue_ = queue;
@@ -60,8 +73,15 @@ class AssemblyListing {
     }
     out_ << Style::Plain << '\n';
     if (!has_packets) return;
+    if (!std::exchange(has_begun_, true)) {
+      out_.styled(Style::Heading, ".submission");
+      if (const auto frame = session_.trace().submissions()[submission].frame) out_ << " frame=" << *frame;
+      out_ << '\n';
+    }
     out_ << Style::Heading << ".ib";
     if (ib.va && ib.kind() != Root::Kind::Ring) out_ << ' ' << *ib.va;
+    if (ib.link == Ib::Link::Root && ib.root->is_preamble) out_ << " preamble";
+    if (ib.link == Ib::Link::Root && ib.root->is_constant_engine) out_ << " constant_engine";
     out_ << Style::Plain << '\n';
   }
 
@@ -71,6 +91,9 @@ class AssemblyListing {
   bool has_target_ = false;
   Gpu gpu_ = Generation::Gfx6;
   Queue queue_ = Queue::Gfx;
+  std::size_t queue_index_ = 0;
+  bool has_begun_ = false;  ///< Whether this submission has its `.submission`.
+  std::map<Engine, std::map<QueueId, std::size_t>> queues_;
 };
 
 }  // namespace

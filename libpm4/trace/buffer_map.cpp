@@ -1,6 +1,7 @@
 #include "trace/buffer_map.hpp"
 
 #include <algorithm>
+#include <span>
 
 namespace pm4 {
 namespace {
@@ -43,6 +44,21 @@ const Mapping* AddressSpace::find(Address va) const {
   return va.value() < mapping.end() ? &mapping : nullptr;
 }
 
+BufferMap::BufferMap(const BufferMap* base, const AddressSpace& declared) {
+  const std::span<const Entry> old = base != nullptr ? base->entries_ : std::span<const Entry>{};
+  const std::size_t old_declared = base != nullptr ? base->declared_ : 0;
+  std::uint64_t last_id = 0;
+  for (const Entry& entry : old) last_id = std::max(last_id, entry.buffer.id);
+  for (const Entry& entry : old.first(old_declared)) entries_.push_back(entry);
+  for (const auto& [va, mapping] : declared.mappings()) {
+    entries_.push_back({mapping});
+    entries_.back().buffer = {.id = ++last_id, .size = mapping.size};
+    entries_.back().offset = Bytes{0};
+  }
+  declared_ = entries_.size();
+  for (const Entry& entry : old.subspan(old_declared)) entries_.push_back(entry);
+}
+
 void BufferMap::map(const Mapping& mapping, std::size_t next_submission) {
   if (mapping.size.count == 0) return;
   Mapping clamped = mapping;
@@ -75,11 +91,14 @@ const BufferMap::Entry* BufferMap::find(Address va, std::size_t submission) cons
   std::call_once(is_indexed_, [this] { build_index(); });
   const auto first_submission = [this](std::uint32_t index) { return entries_[index].first_submission; };
   std::optional<std::uint32_t> latest;
+  const Entry* declared = nullptr;
   index_.for_each_node(va.value(), [&](std::size_t node) {
     const std::vector<std::uint32_t>& items = index_.nodes()[node];
     const auto later = std::ranges::upper_bound(items, submission, {}, first_submission);
     if (later != items.begin()) latest = std::max(latest.value_or(0), *(later - 1));
+    if (!items.empty() && items.front() < declared_) declared = &entries_[items.front()];
   });
+  if (latest && declared != nullptr && entries_[*latest].is_freed_at(submission)) return declared;
   return latest ? &entries_[*latest] : nullptr;
 }
 

@@ -28,6 +28,8 @@ struct BufferInfo {
 
 /// A stretch of GPU addresses, and the buffer behind it. The bits of `access` are those of GEM_VA.
 struct Mapping {
+  static constexpr std::uint32_t kEveryAccess = 0xe;  ///< Read, write and execute.
+
   Address va;
   Bytes size;
   Bytes offset;  ///< Into the buffer.
@@ -68,6 +70,10 @@ class BufferMap {
     bool is_freed_at(std::size_t submission) const { return freed_before && *freed_before <= submission; }
   };
 
+  BufferMap() = default;
+  /// What `base` has, if it is not null, and `declared` wherever that has nothing. It takes no changes.
+  BufferMap(const BufferMap* base, const AddressSpace& declared);
+
   // Changes come in order of time, each with the submission that follows it, and before any question.
 
   /// Replaces whatever was in its range.
@@ -79,12 +85,15 @@ class BufferMap {
   const Entry* find(Address va, std::size_t submission) const;
   /// In order of time. What is left of a partly unmapped entry is a new entry.
   const std::vector<Entry>& entries() const { return entries_; }
+  /// Whether any of it comes from a running program.
+  bool is_recorded() const { return entries_.size() > declared_; }
 
  private:
   void add_entry(const Mapping& mapping, std::size_t next_submission);
   void build_index() const;
 
   std::vector<Entry> entries_;
+  std::size_t declared_ = 0;  ///< So many entries at the start hold at all times.
   AddressSpace live_;
   std::map<Address, std::size_t> live_entries_;
 

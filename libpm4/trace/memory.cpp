@@ -78,4 +78,10 @@ DwordView BlockMemory::read(Vmid vmid, Address va, Dwords size) const {
   return block.dwords.view.slice(first, std::min<std::size_t>(size.count, block.dwords.view.size() - first));
 }
 
+Dwords BlockMemory::gap(Vmid vmid, Address va, Dwords most) const {
+  const auto after = std::ranges::upper_bound(blocks_, std::pair{vmid, va}, {}, start_of);
+  if (after == blocks_.end() || after->vmid != vmid) return most;
+  return std::min(most, to_dwords(after->va - va + Bytes{3}));
+}
+
 }  // namespace pm4

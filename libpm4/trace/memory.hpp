@@ -20,6 +20,8 @@ class Memory {
   /// The dwords at `va`: `size` of them, or fewer, or none if the source lacks them. What is missing is
   /// never made up. The view lives as long as this object.
   virtual DwordView read(Vmid vmid, Address va, Dwords size) const = 0;
+  /// Where read() gives nothing: how many dwords from `va` on it surely lacks, from 1 to `most`.
+  virtual Dwords gap(Vmid /*vmid*/, Address /*va*/, Dwords /*most*/) const { return Dwords{1}; }
   /// How much the source holds, which bounds how much work is reasonable.
   virtual Dwords size() const = 0;
 };
@@ -49,6 +51,7 @@ class BlockMemory final : public Memory {
   explicit BlockMemory(std::vector<Block> blocks);
 
   DwordView read(Vmid vmid, Address va, Dwords size) const override;
+  Dwords gap(Vmid vmid, Address va, Dwords most) const override;
   Dwords size() const override { return size_; }
   /// Sorted and apart.
   const std::vector<Block>& blocks() const { return blocks_; }

@@ -184,6 +184,7 @@ class Trace {
     return submissions_.empty() ? std::nullopt : submissions_.front().number_in_run;
   }
   Submission& submission(std::size_t index) { return submissions_[index]; }
+  Loader& loader(std::size_t index) { return loaders_[index]; }
   std::shared_ptr<const Contents> contents(std::size_t submission) const { return loaders_[submission](); }
   const Device& device_of(std::size_t submission) const { return devices[submissions_[submission].device]; }
 

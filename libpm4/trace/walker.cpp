@@ -216,8 +216,11 @@ void Walker::account_for(const Ib& ib) {
   if (ib.depth > 1) work_ += kVisitCost;
   // A frame may run one large secondary for each of its views.
   constexpr std::uint64_t kFreeVisits = 16;
-  const Dwords allowance =
-      kFreeRepeatedWork + Dwords{contents_->memory ? kFreeVisits * contents_->memory->size().count : 0};
+  // Many small submissions can all call one large IB.
+  constexpr std::uint64_t kFreeForAll = std::uint64_t{1} << 30;
+  const std::size_t submissions = session_ != nullptr ? session_->trace().submissions().size() : 1;
+  const Dwords allowance = std::min(kFreeRepeatedWork, Dwords{kFreeForAll / submissions}) +
+                           Dwords{contents_->memory ? kFreeVisits * contents_->memory->size().count : 0};
   if (work_ <= allowance) return;
 
   const Dwords excess = work_ - allowance;

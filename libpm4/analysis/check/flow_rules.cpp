@@ -6,6 +6,7 @@
 
 #include "codec/effects/effects.hpp"
 #include "support/text.hpp"
+#include "trace/buffer_map.hpp"
 
 namespace pm4::lint {
 namespace {
@@ -25,8 +26,9 @@ void FlowRules::enter(const Ib& ib, const Place& place) {
     has_branched_ = false;
     hardware_level = context_->kind_of(ib) == Root::Kind::Ib && ib.engine != Engine::Aql ? 1 : 0;
     // A capture has the size that was submitted, but a listing has as much as someone chose to print.
-    const bool is_as_submitted =
-        context_->device().buffers || context_->is_whole() || ib.kind() == Root::Kind::Stream;
+    const BufferMap* buffers = context_->device().buffers.get();
+    const bool is_as_submitted = (buffers != nullptr && buffers->is_recorded()) || context_->is_whole() ||
+                                 ib.kind() == Root::Kind::Stream;
     if (hardware_level == 1 && is_decoded(ib.engine) && is_as_submitted) check_extent(place, ib.va, ib.size);
   } else if (ib.link == Ib::Link::Call) {
     hardware_level = levels_[ib.depth - 1].hardware_level + 1;

@@ -21,8 +21,8 @@ namespace {
 using assembly::Lexer;
 using assembly::Token;
 
-constexpr std::array<std::string_view, 8> kDirectives = {".pm4s", ".gpu", ".queue", ".ib",
-                                                         ".set",  ".pad", ".raw",   ".unchecked"};
+constexpr std::array<std::string_view, 11> kDirectives = {
+    ".pm4s", ".gpu", ".queue", ".submission", ".ib", ".data", ".map", ".set", ".pad", ".raw", ".unchecked"};
 
 class Assembler {
  public:
@@ -58,13 +58,14 @@ class Assembler {
   void end_section() {
     const std::size_t size = result_.dwords.size() - section_start_;
     if (size == 0) return;
-    result_.sections.push_back({*gpu_, queue_, std::exchange(va_, std::nullopt), section_start_, size});
+    result_.sections.push_back(
+        {std::exchange(heading_, {}), *gpu_, queue_, queue_index_, section_start_, size});
     section_start_ += size;
   }
 
   void read_directive(const Token& word) {
     const std::string name = to_lower(word.text);
-    const bool takes_argument = name != ".ib" && name != ".pad" && name != ".set";
+    const bool takes_argument = name != ".ib" && name != ".submission" && name != ".pad" && name != ".set";
     if (std::ranges::count(kDirectives, name) == 0) {
       lexer_.fail(word, "there is no directive " + word.quoted() + did_you_mean(name, kDirectives));
     }
@@ -74,7 +75,10 @@ class Assembler {
     if (name == ".pm4s") read_version();
     if (name == ".gpu") read_gpu();
     if (name == ".queue") read_queue();
+    if (name == ".submission") read_submission();
     if (name == ".ib") read_ib();
+    if (name == ".data") read_data(word);
+    if (name == ".map") read_map();
     if (name == ".set") read_set(word);
     if (name == ".pad") pad(word);
     if (name == ".raw") read_raw(word);
@@ -115,21 +119,78 @@ class Assembler {
     // One text may hold IBs of several languages, and a queue that is given cannot change those.
     const bool is_overridden = options_.queue && language_of(*options_.queue) == language_of(*named);
     queue_ = is_overridden ? options_.queue : named;
+    queue_index_ =
+        lexer_.at_line_end() ? 0 : static_cast<std::uint32_t>(values_.number("the queue's number", 32));
   }
 
   [[noreturn]] void fail_for_target(const Token& word, std::string_view wanted) const {
     lexer_.fail(word, fmt::format("the text names {}, but is being assembled for {}", word.quoted(), wanted));
   }
 
+  bool take_keyword(std::string_view keyword) {
+    if (lexer_.at_line_end() || !equal_ignoring_case(lexer_.peek().text, keyword)) return false;
+    lexer_.take();
+    return true;
+  }
+
+  Address read_address(std::string_view whose) {
+    const Token at = lexer_.peek();
+    const std::uint64_t va = values_.number(fmt::format("the address of {}", whose), 64);
+    if (!detail::is_canonical(va) || va % 4 != 0) {
+      lexer_.fail(at, fmt::format("the address of {} has 48 bits and is a multiple of 4, but this is {}",
+                                  whose, at.quoted()));
+    }
+    return Address{va};
+  }
+
+  void read_submission() {
+    end_section();
+    heading_.starts_submission = true;
+    heading_.frame.reset();
+    if (!take_keyword("frame")) return;
+    if (!lexer_.take_if('=')) lexer_.fail(lexer_.peek(), "expected '=', found " + lexer_.peek().quoted());
+    heading_.frame = values_.number("the frame", 63);
+  }
+
   void read_ib() {
     end_section();
-    va_.reset();
-    if (lexer_.at_line_end()) return;
-    const Token at = lexer_.peek();
-    const std::uint64_t va = values_.number("the IB's address", 64);
-    if (!detail::is_canonical(va) || va % 4 != 0)
-      lexer_.fail(at, "an IB's address has 48 bits and is a multiple of 4, but this is " + at.quoted());
-    va_ = Address{va};
+    heading_ = {.starts_submission = heading_.starts_submission, .frame = heading_.frame};
+    while (!lexer_.at_line_end()) {
+      if (take_keyword("preamble")) {
+        heading_.is_preamble = true;
+      } else if (take_keyword("constant_engine")) {
+        heading_.is_constant_engine = true;
+      } else if (heading_.va) {
+        return;
+      } else {
+        heading_.va = read_address("an IB");
+      }
+    }
+  }
+
+  void read_data(const Token& directive) {
+    Assembly::Data data{.va = read_address("data"), .section = result_.sections.size()};
+    const Token opening = lexer_.peek();
+    if (lexer_.take_if('[')) {
+      values_.list(opening, data.dwords);
+    } else {
+      read_line_of_dwords(data.dwords);
+    }
+    if (data.dwords.empty()) lexer_.fail(directive, ".data needs dwords, as in '.data 0x1000 [1 2 0*14]'");
+    if (4 * data.dwords.size() > Address::kMask + 1 - data.va.value())
+      lexer_.fail(directive, "this data runs past the last address");
+    result_.data.push_back(std::move(data));
+  }
+
+  void read_map() {
+    const Token first = lexer_.peek();
+    std::string text;
+    while (!lexer_.at_line_end()) text.append(text.empty() ? "" : " ").append(lexer_.take().text);
+    try {
+      result_.mapped.push_back(parse_address_range(text));
+    } catch (const Error& error) {
+      lexer_.fail(first, error.what());
+    }
   }
 
   void read_set(const Token& directive) {
@@ -163,12 +224,16 @@ class Assembler {
 
   void read_raw(const Token& directive) {
     target(directive);
+    read_line_of_dwords(result_.dwords);
+  }
+
+  void read_line_of_dwords(std::vector<std::uint32_t>& dwords) {
     while (!lexer_.at_line_end()) {
       const Token word = lexer_.peek();
       // Dumps have eight hex digits and no 0x, and some of those, such as 80000000, have no letter.
       if (word.text.size() == 8 && word.text.find_first_not_of("0123456789") == std::string_view::npos)
         lexer_.fail(word, word.quoted() + " could be decimal or hex; write it in hex, after 0x");
-      values_.dword_run(result_.dwords);
+      values_.dword_run(dwords);
     }
   }
 
@@ -178,7 +243,8 @@ class Assembler {
   Assembly result_;
   std::optional<Gpu> gpu_;
   std::optional<Queue> queue_;
-  std::optional<Address> va_;
+  std::uint32_t queue_index_ = 0;
+  Assembly::Heading heading_;
   std::size_t section_start_ = 0;
 };
 

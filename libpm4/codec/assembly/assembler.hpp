@@ -11,6 +11,8 @@
 #include <pm4/gpu.hpp>
 #include <pm4/units.hpp>
 
+#include "support/address_range.hpp"
+
 namespace pm4 {
 
 /// What `.pm4s` says. A text without that line is version 1.
@@ -25,17 +27,33 @@ struct AssemblyOptions {
 };
 
 struct Assembly {
-  /// Dwords for one GPU and queue. `.ib`, `.gpu` and `.queue` each start a new one. None is empty.
-  struct Section {
+  /// What `.ib` and `.submission` say of the section that follows them.
+  struct Heading {
+    std::optional<Address> va;
+    bool is_preamble = false;
+    bool is_constant_engine = false;
+    bool starts_submission = false;
+    std::optional<std::uint64_t> frame;
+  };
+  /// Dwords for one GPU and queue. `.ib`, `.submission`, `.gpu` and `.queue` each start a new one. None is
+  /// empty.
+  struct Section : Heading {
     Gpu gpu;
     std::optional<Queue> queue;  ///< Empty if nobody named one; it was then assembled for graphics.
-    std::optional<Address> va;
+    std::uint32_t queue_index = 0;
     std::size_t first = 0;
     std::size_t size = 0;
   };
+  struct Data {
+    Address va;
+    std::vector<std::uint32_t> dwords;
+    std::size_t section = 0;  ///< That it stands in, or before.
+  };
 
-  std::vector<std::uint32_t> dwords;
+  std::vector<std::uint32_t> dwords;  ///< Of the sections.
   std::vector<Section> sections;
+  std::vector<Data> data;
+  std::vector<AddressRange> mapped;
 };
 
 /// Throws Error with the line and column.

@@ -54,6 +54,13 @@ class StatementWriter {
     out_ << '\n';
   }
 
+  void write_data(Address va, DwordView dwords) {
+    line_start_ = out_.position();
+    out_.styled(Style::Heading, ".data") << ' ' << va << " [";
+    write_dwords(dwords, "   ");
+    out_ << "]\n";
+  }
+
  private:
   void new_line(std::string_view start) {
     out_ << '\n';
@@ -210,8 +217,14 @@ class StatementWriter {
 
 void write_assembly_version(Output& out) { out << ".pm4s " << kAssemblyVersion << '\n'; }
 
-void write_assembly_target(Output& out, Gpu gpu, Queue queue) {
-  out << ".gpu " << name_of(gpu) << "\n.queue " << name_of(queue) << '\n';
+void write_assembly_target(Output& out, Gpu gpu, Queue queue, std::size_t queue_index) {
+  out << ".gpu " << name_of(gpu) << "\n.queue " << name_of(queue);
+  if (queue_index != 0) out << ' ' << queue_index;
+  out << '\n';
+}
+
+void write_assembly_data(Output& out, Address va, DwordView dwords) {
+  StatementWriter{out, Target{}}.write_data(va, dwords);
 }
 
 void write_statements(Output& out, DwordView dwords, Target target) {

@@ -8,11 +8,18 @@
 #include <string_view>
 #include <vector>
 
+#include "support/address_range.hpp"
 #include "support/fields.hpp"
 #include "support/file.hpp"
 #include "trace/trace.hpp"
 
 namespace pm4 {
+
+/// The bytes of a file, at an address that is a multiple of 4.
+struct MemoryFile {
+  Address va;
+  FileBytes file;
+};
 
 struct OpenOptions {
   std::optional<Gpu> gpu;      ///< Overrides what the input says.
@@ -20,6 +27,8 @@ struct OpenOptions {
   std::string format;          ///< One of input_formats(); empty to recognise it from the content.
   /// Is told, on any thread, of damage that shows only when a part of the input is used.
   std::function<void(std::string_view)> on_damage;
+  std::vector<MemoryFile> memory;    ///< It lies over the input's own. Of two that overlap, the later wins.
+  std::vector<AddressRange> mapped;  ///< Zeros, where nothing else gives the bytes.
 };
 
 /// One kind of input. A binary one has `claims_bytes`; a text one has `claims_line`.

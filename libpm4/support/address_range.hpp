@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string_view>
+
+#include <pm4/units.hpp>
+
+namespace pm4 {
+
+struct AddressRange {
+  Address va;
+  Bytes size;
+};
+
+/// Reads a number of 48 bits, which may be sign-extended. Throws Error.
+Address parse_address(std::string_view text);
+/// Reads "0x100000+4096". The range is not empty, and ends within 48 bits. Throws Error.
+AddressRange parse_address_range(std::string_view text);
+
+}  // namespace pm4
