@@ -3,6 +3,7 @@
 #include <chrono>
 #include <utility>
 
+#include "capture/layer/resource_log.hpp"
 #include "capture/tap/tap.hpp"
 #include "formats/pm4cap/call_records.hpp"
 
@@ -15,6 +16,12 @@ std::uint64_t now_ns() {
 }
 
 }  // namespace
+
+void DeviceCall::forget_object(VkObjectType type, std::uint64_t handle) const noexcept {
+  device.objects->forget(type, handle);
+  if (const std::optional<Resource::Type> kind = resource_type_of(type))
+    guarded([&] { remove_resource({device.objects.get(), *kind, handle}); });
+}
 
 // These two run for every command, so all that they call is inlined, bar what is marked as rare.
 [[gnu::flatten]] RecordedCall::RecordedCall(VkCommandBuffer handle, Slot slot, const void* arguments) noexcept
@@ -42,12 +49,13 @@ VkResult Creation::finish(VkResult result, VkObjectType type, std::uint16_t info
       FieldWriter out;
       out.number(start_ns_).number(duration_ns).number(count).number(info_type);
       Encoder encoder{*device.objects};
-      encoder.write(out, kTypes[info_type],
-                    static_cast<const char*>(infos) + std::size_t{i} * kTypes[info_type].size);
+      const void* const info = static_cast<const char*>(infos) + std::size_t{i} * kTypes[info_type].size;
+      encoder.write(out, kTypes[info_type], info);
       auto entry = std::make_shared<Entry>(pm4cap::calls::kObject);
       entry->bytes = out.bytes();
       entry->references = encoder.take_references();
-      device.objects->add(type, handle, std::move(entry));
+      device.objects->add(type, handle, entry);
+      add_as_resource(type, handle, info, std::move(entry));
     }
   });
   return result;

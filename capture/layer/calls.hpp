@@ -8,6 +8,7 @@
 
 #include "capture/layer/device.hpp"
 #include "capture/layer/queues.hpp"
+#include "capture/tap/mapping_collector.hpp"
 
 namespace pm4::layer {
 
@@ -22,13 +23,16 @@ class DeviceCall {
   }
   template <class Handle>
   void forget(VkObjectType type, Handle handle) const {
-    device.objects->forget(type, number_of(handle));
+    forget_object(type, number_of(handle));
   }
 
   Device& device;
 
  protected:
   Slot slot_;
+
+ private:
+  void forget_object(VkObjectType type, std::uint64_t handle) const noexcept;
 };
 
 /// A call that goes into a command buffer.
@@ -54,7 +58,13 @@ class Creation : public DeviceCall {
   VkResult finish(VkResult result, VkObjectType type, std::uint16_t info_type, const void* infos,
                   const void* handles, std::uint32_t count) const noexcept;
 
+  mutable tap::MappingCollector made;  ///< The tap fills it in.
+  bool is_of_swapchain = false;
+
  private:
+  void add_as_resource(VkObjectType type, std::uint64_t handle, const void* info,
+                       std::shared_ptr<const Entry> creation) const;
+
   std::uint64_t start_ns_;
 };
 

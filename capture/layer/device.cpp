@@ -4,6 +4,7 @@
 
 #include "capture/layer/driver_trial.hpp"
 #include "capture/layer/queues.hpp"
+#include "capture/layer/resource_log.hpp"
 #include "capture/tap/tap.hpp"
 
 namespace pm4::layer {
@@ -70,6 +71,7 @@ std::unique_ptr<Device> Device::withdraw(VkDevice handle) noexcept {
 Device::~Device() {
   ++epoch;
   for (const auto& queue : queues_) remove_queue(queue.first);
+  guarded([this] { remove_resources_of(objects.get()); });
 }
 
 Engine Device::engine_of(std::uint32_t family) const {

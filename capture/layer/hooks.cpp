@@ -3,6 +3,7 @@
 #include <span>
 
 #include "capture/layer/calls.hpp"
+#include "capture/layer/resource_log.hpp"
 #include "capture/tap/tap.hpp"
 
 namespace pm4::layer::hooks {
@@ -194,6 +195,9 @@ VkResult vkSetDebugUtilsObjectNameEXT(Slot slot, VkDevice device,
   const DeviceCall call{device, slot};
   guarded([&] {
     call.device.objects->set_name(pNameInfo->objectType, pNameInfo->objectHandle, pNameInfo->pObjectName);
+    const std::optional<Resource::Type> type = resource_type_of(pNameInfo->objectType);
+    if (type && pNameInfo->pObjectName != nullptr)
+      name_resource({call.device.objects.get(), *type, pNameInfo->objectHandle}, pNameInfo->pObjectName);
   });
   return call.next<PFN_vkSetDebugUtilsObjectNameEXT>()(device, pNameInfo);
 }

@@ -37,6 +37,15 @@ void Objects::set_name(VkObjectType type, std::uint64_t handle, const char* name
   known_[{handle, type}].name = name == nullptr ? "" : name;
 }
 
+void Objects::set_images(VkSwapchainKHR swapchain, std::vector<VkImage> images) {
+  const std::scoped_lock lock{mutex_};
+  known_[{number_of(swapchain), VK_OBJECT_TYPE_SWAPCHAIN_KHR}].images = std::move(images);
+}
+
+std::vector<VkImage> Objects::images_of(VkSwapchainKHR swapchain) const {
+  return find(VK_OBJECT_TYPE_SWAPCHAIN_KHR, number_of(swapchain)).images;
+}
+
 void Objects::forget(VkObjectType type, std::uint64_t handle) noexcept {
   const std::scoped_lock lock{mutex_};
   known_.erase({handle, type});

@@ -37,10 +37,13 @@ class Objects {
   struct Known {
     std::shared_ptr<const Entry> creation;
     std::string name;
+    std::vector<VkImage> images;  ///< Of a swapchain.
   };
 
   void add(VkObjectType type, std::uint64_t handle, std::shared_ptr<const Entry> creation);
   void set_name(VkObjectType type, std::uint64_t handle, const char* name);
+  void set_images(VkSwapchainKHR swapchain, std::vector<VkImage> images);
+  std::vector<VkImage> images_of(VkSwapchainKHR swapchain) const;
   /// Drivers use the handle of a destroyed object again.
   void forget(VkObjectType type, std::uint64_t handle) noexcept;
   Known find(VkObjectType type, std::uint64_t handle) const;

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "capture/layer/device.hpp"
+#include "capture/layer/resource_log.hpp"
 #include "capture/layer/submit_record.hpp"
 #include "capture/tap/locks.hpp"
 #include "capture/tap/tap.hpp"
@@ -164,6 +165,7 @@ class Queues final : public tap::Listener {
   }
 
   void on_record(tap::Submit& submit, pm4cap::Writer& writer) override {
+    if (!has_failed) write_resources(submit.submission.device, writer);
     if (current_match == nullptr) return;
     write_kept_calls(writer);
     write_submit(current_match->content, writer, submit.parts);

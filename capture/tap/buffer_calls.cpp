@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "capture/tap/handlers.hpp"
+#include "capture/tap/mapping_collector.hpp"
 
 namespace pm4::tap {
 namespace {
@@ -46,6 +47,7 @@ void add_mapping(const Call& call, Card& card, const drm_amdgpu_gem_va& request)
     const auto lock = hold(Lock::Cards);
     card.map(mapping);
   }
+  MappingCollector::on_map(card.key(), mapping);
   if (!buffer) return;
   if (Listener* const listener = call.session.listener) listener->on_map(buffer, mapping);
 }

@@ -12,6 +12,7 @@ namespace pm4::tap {
 enum class Lock : std::uint8_t {
   Writer,     ///< The writer and the file.
   Queues,     ///< The layer's queues.
+  Resources,  ///< The layer's buffers and images.
   Ibs,        ///< The IBs that the layer watches.
   Instances,  ///< The layer's instances.
   Cards,      ///< Every Card.

@@ -21,14 +21,16 @@ CREATIONS = """
     vkCreateGraphicsPipelines vkCreateComputePipelines vkCreateRayTracingPipelinesKHR vkCreatePipelineLayout
     vkCreateDescriptorSetLayout vkCreateShaderModule vkCreateRenderPass vkCreateRenderPass2
     vkCreateFramebuffer vkCreateImage vkCreateImageView vkCreateBuffer vkCreateSemaphore vkCreateFence
-    vkCreateShadersEXT
+    vkCreateShadersEXT vkCreateQueryPool vkCreateEvent vkCreateDescriptorPool
 """.split()
-# hooks.cpp has these, under the same names.
+# hooks.cpp and resource_hooks.cpp have these, under the same names.
 WRITTEN_BY_HAND = """
     vkBeginCommandBuffer vkEndCommandBuffer vkCmdExecuteCommands vkQueueSubmit vkQueueSubmit2
     vkQueuePresentKHR vkCreateCommandPool vkDestroyCommandPool vkResetCommandPool vkTrimCommandPool
     vkAllocateCommandBuffers vkFreeCommandBuffers vkResetCommandBuffer vkAllocateDescriptorSets
     vkGetDeviceQueue vkGetDeviceQueue2 vkSetDebugUtilsObjectNameEXT
+    vkAllocateMemory vkBindBufferMemory vkBindBufferMemory2 vkBindImageMemory vkBindImageMemory2
+    vkCreateSwapchainKHR vkDestroySwapchainKHR
 """.split()
 # Stands in the schema for each vkCmd* that the registry lacks. newer_commands.cpp records those.
 NEWER_COMMAND = "unknown"

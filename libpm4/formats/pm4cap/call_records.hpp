@@ -13,6 +13,8 @@ namespace pm4::pm4cap::calls {
 inline constexpr RecordType kSchema{0x100};
 inline constexpr RecordType kObject{0x101};
 inline constexpr RecordType kQueueCall{0x102};
+/// Its key is that of a device.
+inline constexpr RecordType kResources{0x105};
 /// Parts of a submission.
 inline constexpr RecordType kSummary{0x103};
 inline constexpr RecordType kCommandBuffers{0x104};

@@ -10,9 +10,11 @@
 #include <tuple>
 #include <utility>
 
+#include "api/vulkan/resources.hpp"
 #include "formats/pm4cap/budget.hpp"
 #include "formats/pm4cap/call_records.hpp"
 #include "formats/pm4cap/contents.hpp"
+#include "formats/pm4cap/resource_records.hpp"
 #include "formats/pm4cap/scanner.hpp"
 #include "formats/pm4cap/stored_recording.hpp"
 #include "support/fields.hpp"
@@ -32,6 +34,7 @@ struct Source {
   std::shared_ptr<const Archive> archive;
   Budget budget;
   std::shared_ptr<const StoredRecording> calls;  ///< May be null.
+  std::vector<ResourceChanges> resources;
   mutable std::mutex mutex;
   mutable std::map<std::size_t, std::weak_ptr<const Memory>> large_memories;  ///< By submission.
 
@@ -76,6 +79,10 @@ class Reader {
     // Only now is it known which submissions the kernel turned away.
     if (has_retries_) find_repeated();
     for (const Record& record : timeline_) {
+      if (record.header.type == calls::kResources) {
+        place_resources(record);
+        continue;
+      }
       const bool is_submission = record.header.type == RecordType::Submission;
       try_to_read(record, is_submission ? &Reader::add_submission : &Reader::add_buffers);
     }
@@ -91,6 +98,9 @@ class Reader {
     trace_.format = "pm4cap";
     if (!archive_->records(calls::kSchema).empty()) {
       trace_.calls = source_->calls = std::make_shared<const StoredRecording>(archive_, trace_.notes);
+      trace_.resource_loaders.emplace_back([source = source_](const Session&, std::vector<Resource>& all) {
+        read_resources(*source->archive, *source->calls, source->resources, all);
+      });
     }
     return {std::move(trace_), archive_};
   }
@@ -160,6 +170,7 @@ class Reader {
       case RecordType::Window: apply_window(record); break;
       default:
         if (record.header.type >= RecordType::FirstExtension) source_->budget.count_extension(record);
+        if (record.header.type == calls::kResources) timeline_.push_back(record);
         archive_->add(record);
     }
   }
@@ -221,6 +232,12 @@ class Reader {
         buffers->unmap(mapping.va, mapping.size, trace_.submissions().size());
       }
     }
+  }
+
+  void place_resources(const Record& record) {
+    if (!devices_.contains(key_of(record))) return;
+    source_->resources.push_back(
+        {record, device_at(key_of(record), record.position), trace_.submissions().size()});
   }
 
   void add_submission(const Record& record) {

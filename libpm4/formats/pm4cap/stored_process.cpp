@@ -8,6 +8,15 @@ namespace pm4::pm4cap {
 
 using namespace api;
 
+Object read_object(const Process& process, std::string_view payload) {
+  FieldReader reader{payload};
+  Object object{
+      .created_ns = reader.number(), .duration_ns = reader.number(), .made_together = reader.number()};
+  const Type& type = process.schema().type(reader.number());
+  object.info = Value::read(process, type, reader);
+  return object;
+}
+
 StoredProcess::StoredProcess(std::shared_ptr<const Archive> archive, const Record& schema)
     : archive_(std::move(archive)),
       schema_(std::string{archive_->unpack(schema).bytes}, vulkan::kind_of_call) {}
@@ -20,13 +29,9 @@ const Object* StoredProcess::find_object(std::uint64_t id) const {
   const std::scoped_lock lock{mutex_};
   if (const auto found = loaded_.find(id); found != loaded_.end()) return &found->second.object;
 
-  Loaded loaded{archive_->unpack(*record->second), {.id = id}};
-  FieldReader reader{loaded.payload.bytes};
-  loaded.object.created_ns = reader.number();
-  loaded.object.duration_ns = reader.number();
-  loaded.object.made_together = reader.number();
-  const Type& type = schema_.type(reader.number());
-  loaded.object.info = Value::read(*this, type, reader);
+  Loaded loaded{archive_->unpack(*record->second)};
+  loaded.object = read_object(*this, loaded.payload.bytes);
+  loaded.object.id = id;
   return &loaded_.emplace(id, std::move(loaded)).first->second.object;
 }
 

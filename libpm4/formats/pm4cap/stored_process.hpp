@@ -10,6 +10,9 @@
 
 namespace pm4::pm4cap {
 
+/// Takes the payload of an object's record, which outlives the result. Throws Error.
+api::Object read_object(const api::Process& process, std::string_view payload);
+
 /// The schema and the objects of one captured process. Objects are unpacked on first use.
 class StoredProcess final : public api::Process {
  public:

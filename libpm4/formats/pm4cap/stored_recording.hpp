@@ -27,6 +27,11 @@ class StoredRecording final : public api::Recording {
                                Causes causes) const override {
     return vulkan::map_calls(session, submission, contents, causes);
   }
+  /// Null if the stream has no schema.
+  const api::Process* process_of(StreamId stream) const {
+    const auto found = process_of_stream_.find(stream);
+    return found == process_of_stream_.end() ? nullptr : processes_[found->second].get();
+  }
   /// For Contents::calls. Null if the submission has none. Throws Error.
   std::shared_ptr<const api::Submit> load(std::size_t submission) const;
 
