@@ -1,1 +1,2 @@
 pm4_add_library(cp pm4::trace)
+pm4_add_subdirectories()

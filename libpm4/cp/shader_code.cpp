@@ -15,6 +15,18 @@ std::size_t code_length(std::span<const std::uint32_t> dwords) {
   return dwords.size();
 }
 
+SharedDwords read_code(const Memory& memory, Vmid vmid, Address va) {
+  // Some sources make a copy for each read, so it starts small.
+  for (Dwords size{1024};; size = Dwords{size.count * 4}) {
+    const DwordView view = memory.read(vmid, va, size);
+    std::size_t known = view.unknown == nullptr ? view.size() : 0;
+    while (known < view.size() && view.is_known(known)) ++known;
+    const std::span code = view.dwords.first(code_length(view.dwords.first(known)));
+    if (code.size() < size.count || size >= kMaxCodeSize)
+      return SharedDwords::from({code.begin(), code.end()});
+  }
+}
+
 bool ends_in_marker(std::span<const std::uint32_t> dwords) {
   const std::size_t length = code_length(dwords);
   return length != 0 && length < dwords.size() && dwords[length] != 0;

@@ -9,6 +9,8 @@
 #include <pm4/gpu.hpp>
 #include <pm4/units.hpp>
 
+#include "trace/memory.hpp"
+
 namespace pm4 {
 
 inline constexpr Dwords kMaxCodeSize{1 << 18};
@@ -20,6 +22,9 @@ inline constexpr std::size_t kCodeZeroRun = 16;
 /// No register gives a shader's size. This is how many dwords come before a run of s_code_end, which Mesa
 /// writes on every generation, or of zeros. It is all of them if there is no such run.
 std::size_t code_length(std::span<const std::uint32_t> dwords);
+
+/// A copy of the code at an address, up to where it ends. Empty if the memory lacks it.
+SharedDwords read_code(const Memory& memory, Vmid vmid, Address va);
 
 /// Whether there is code, and it ends in s_code_end rather than in zeros or not at all.
 bool ends_in_marker(std::span<const std::uint32_t> dwords);

@@ -1,7 +1,7 @@
 #pragma once
 
-// What a shader reads through its user data. Descriptors and constants come by scalar loads, so this follows
-// the few instructions with which compilers make the address of one. The result is inferred.
+// What a shader reads through its user data, whatever that holds. Descriptors and constants come by scalar
+// loads. The result is inferred.
 
 #include <cstdint>
 #include <map>

@@ -26,6 +26,9 @@ struct StageField {
   explicit operator bool() const { return mask != 0; }
 };
 
+/// Without a field's name, all of the register.
+StageField find_stage_field(RegisterTable table, std::string_view name, std::string_view field_name = {});
+
 struct StageRegisters {
   StageField address_low;  ///< False if the generation lacks the stage.
   StageField address_high;

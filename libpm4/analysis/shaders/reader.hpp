@@ -18,9 +18,6 @@ namespace pm4 {
 /// Replaces `shaders` with those of the stages that are on, without occupancy and code, which cost more.
 void read_shaders(Gpu gpu, const Packet& work, const RegisterState& state, std::vector<Shader>& shaders);
 
-/// `resources` are those of the dispatch's shader.
-Grid read_grid(const Packet& dispatch, const RegisterState& state, const ShaderResources& resources);
-
 /// The shader code of one submission, within which memory does not change.
 class CodeCache {
  public:

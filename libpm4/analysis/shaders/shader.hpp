@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "cp/grid.hpp"
 #include "cp/occupancy.hpp"
 #include "cp/shader_resources.hpp"
 #include "cp/shader_stages.hpp"
@@ -24,13 +25,6 @@ struct Shader {
   bool depends_on_chip = false;  ///< There is no occupancy because the chips of the generation differ.
   /// Up to the driver's end marker, so constants may follow the instructions. Empty if the input lacks it.
   SharedDwords code;
-};
-
-struct Grid {
-  std::optional<Extent> workgroups;  ///< Empty for an indirect dispatch.
-  std::optional<std::uint64_t> waves;
-  bool is_indirect = false;
-  Evidence evidence = Evidence::Exact;  ///< Inferred if it takes an unknown COMPUTE_START_X to be 0.
 };
 
 }  // namespace pm4

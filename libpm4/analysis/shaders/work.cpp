@@ -7,6 +7,8 @@
 
 #include "analysis/shaders/occupancy.hpp"
 #include "analysis/state/snapshot.hpp"
+#include "cp/processor.hpp"
+#include "cp/work/access_reader.hpp"
 #include "trace/calls/recording.hpp"
 
 namespace pm4 {
@@ -154,14 +156,26 @@ std::optional<Work> work_at(const Session& session, PacketId at) {
   if (at.submission >= session.trace().submissions().size()) return std::nullopt;
   const std::shared_ptr<const Contents> contents = session.trace().contents(at.submission);
   std::optional<PacketId> chosen;
+  std::optional<Address> indices;
+  Processor cp{session.trace(), {.registers = Follow::Registers::None}};
+  cp.begin_submission(at.submission, *contents);
   for (Walker walker{session, at.submission, contents}; const Step* step = walker.next();) {
-    if (is_work(*step)) chosen = step->id;
+    cp.visit(*step);
+    if (!is_work(*step)) continue;
+    chosen = step->id;
+    indices = cp.base(Base::Indices, step->packet).va;
     if (chosen >= at) break;
   }
   if (!chosen) return std::nullopt;
   const CallMapping mapping{session, at.submission, contents, Causes::LeftOut};
-  return WorkInspector{session, at.submission, *contents, mapping}.inspect(
-      PacketFinder{session}.find(*chosen), StateIndex{session, chosen}.state_at(*chosen));
+  PacketFinder finder{session};
+  const Step& step = finder.find(*chosen);
+  const RegisterState state = StateIndex{session, chosen}.state_at(*chosen);
+  Work work = WorkInspector{session, at.submission, *contents, mapping}.inspect(step, state);
+  AccessReader reader;
+  reader.begin(session.trace().device_of(at.submission).gpu, contents->memory.get());
+  work.accesses = reader.read(step.packet, state, step.ib->vmid, indices);
+  return work;
 }
 
 }  // namespace pm4

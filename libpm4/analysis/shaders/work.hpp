@@ -12,6 +12,7 @@
 #include "analysis/shaders/reader.hpp"
 #include "analysis/shaders/spirv.hpp"
 #include "api/vulkan/radv_user_data.hpp"
+#include "cp/work/access.hpp"
 
 namespace pm4 {
 
@@ -63,6 +64,7 @@ struct Work {
   std::optional<Grid> grid;          ///< For a dispatch.
   std::vector<BoundShader> shaders;  ///< In the order of the hardware's stages.
   std::optional<PipelineSource> pipeline;
+  WorkAccesses accesses;  ///< Only work_at() finds these.
 };
 
 /// The draw or dispatch at a packet or, failing that, the next in its submission or else the last. Empty if

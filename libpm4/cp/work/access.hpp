@@ -10,11 +10,13 @@
 
 #include <pm4/units.hpp>
 
+#include "cp/isa/cache_policy.hpp"
 #include "cp/shader_stages.hpp"
 
 namespace pm4 {
 
-/// The mip levels and array layers of a view, with both ends included. A 3D image has one layer.
+/// The mip levels and array layers of a view, with both ends included. The slices of a 3D image count as
+/// layers.
 struct Subresources {
   std::uint16_t first_level = 0;
   std::uint16_t last_level = 0;
@@ -72,15 +74,7 @@ struct WorkAccess {
     Unknown,  ///< `va` is a pointer from which the code goes any distance, and `size` is that of one access.
   };
   enum class Through : std::uint8_t { Registers, BufferDescriptor, ImageDescriptor, Pointer };
-  /// The bits of the instruction, by their names up to GFX11. CDNA 3 calls `glc` SC0 and `slc` NT.
-  struct Policy {
-    bool glc = false;  ///< Never set for an atomic, where the bit asks for the old value.
-    bool slc = false;
-    bool dlc = false;
-    std::uint8_t scope = 0;  ///< GFX12: the CU, shader engine, device or system.
-
-    friend bool operator==(Policy, Policy) = default;
-  };
+  using Policy = isa::CachePolicy;
 
   Address va;  ///< For an image, that of all its levels and layers, without the tile swizzle.
   Bytes size;
@@ -109,6 +103,7 @@ struct WorkAccess {
   /// Whether only the waves of this draw or dispatch have a use for the bytes.
   bool is_private() const { return unit == Unit::Scratch || unit == Unit::Ring; }
   Address end() const { return va + size; }
+  friend bool operator==(const WorkAccess&, const WorkAccess&) = default;
 };
 
 /// "scalar", "vertex-fetch" and so on.
@@ -146,6 +141,7 @@ struct UnboundedAccesses {
     stages |= other.stages;
     reasons |= other.reasons;
   }
+  friend bool operator==(UnboundedAccesses, UnboundedAccesses) = default;
 };
 
 struct WorkAccesses {
@@ -158,6 +154,7 @@ struct WorkAccesses {
     accesses.clear();
     unbounded_reads = unbounded_writes = {};
   }
+  friend bool operator==(const WorkAccesses&, const WorkAccesses&) = default;
 };
 
 }  // namespace pm4

@@ -1,4 +1,5 @@
 #include "codec/value_text.hpp"
+#include "report/shaders/access_view.hpp"
 #include "report/shaders/shader_report.hpp"
 #include "report/shaders/shader_view.hpp"
 #include "report/trace_json.hpp"
@@ -67,6 +68,8 @@ class ShaderJson final : public ShaderPrinter {
       json_.end_record();
     }
   }
+
+  void accesses(const WorkAccesses& all) override { write_accesses(json_, all); }
 
  private:
   void write_extent(std::string_view key, const std::optional<Extent>& extent) {

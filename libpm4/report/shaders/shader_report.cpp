@@ -7,6 +7,7 @@
 
 #include <pm4/error.hpp>
 
+#include "report/shaders/access_view.hpp"
 #include "report/shaders/shader_view.hpp"
 #include "support/text.hpp"
 
@@ -101,6 +102,12 @@ class ShaderText final : public ShaderPrinter {
     for (const Instruction& instruction : disassembly.instructions) write_instruction(instruction, part);
   }
 
+  void accesses(const WorkAccesses& all) override {
+    ShaderLines lines;
+    add_accesses(lines, all);
+    write(lines);
+  }
+
   void totals() override {
     const ShaderSurvey::Uses& uses = survey_.uses;
     (out_.position() == 0 ? out_ : out_ << '\n') << counted(survey_.shaders.size(), "shader");
@@ -178,6 +185,7 @@ void print_work(ShaderPrinter& printer, const Work& work, const Use& use, bool d
     printer.code(index, bound.shader, disassemble_shader(bound.shader));
     for (const Shader& part : bound.parts) printer.code(index, part, disassemble_shader(part));
   }
+  printer.accesses(work.accesses);
   if (use.pipeline) printer.pipeline(*use.pipeline, true);
 }
 

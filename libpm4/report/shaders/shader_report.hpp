@@ -39,6 +39,7 @@ class ShaderPrinter {
   virtual void use(const ShaderSurvey::Use& use, bool is_heading) = 0;
   /// Of the shader, or of a part of it at another address.
   virtual void code(std::size_t index, const Shader& part, const Disassembly& disassembly) = 0;
+  virtual void accesses(const WorkAccesses& all) = 0;
   virtual void totals() {}
 };
 

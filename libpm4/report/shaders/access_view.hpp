@@ -1,0 +1,15 @@
+#pragma once
+
+// What a draw or dispatch reads and writes, in words and as JSON.
+
+#include "cp/work/access.hpp"
+#include "report/shaders/shader_view.hpp"
+#include "support/json.hpp"
+
+namespace pm4 {
+
+/// A paragraph, unless there is nothing to say.
+void add_accesses(ShaderLines& lines, const WorkAccesses& all);
+void write_accesses(JsonWriter& json, const WorkAccesses& all);
+
+}  // namespace pm4
