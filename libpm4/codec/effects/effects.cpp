@@ -10,23 +10,6 @@ namespace {
 using stated::Operand;
 using stated::Reader;
 
-Content content_of(const Packet& packet, const stated::Access& line) {
-  using Kind = Content::Kind;
-  Content content{.width = line.width.as<std::uint8_t>().value_or(4), .value = line.value.number.value_or(0)};
-  if (line.data.number && *line.data.number <= packet.size()) {
-    content.kind = Kind::Data;
-    content.data = packet.dwords().subspan(*line.data.number);
-  } else if (line.copy.number) {
-    content.kind = Kind::Copy;
-    content.value = *line.copy.number;
-  } else if (line.value.number) {
-    content.kind = line.atomic.number ? Kind::Atomic : Kind::Value;
-    content.operation = line.atomic.as<AtomicOp>().value_or(AtomicOp{});
-    content.compare = line.compare.number.value_or(0);
-  }
-  return content;
-}
-
 struct EffectsOut {
   PacketEffects& effects;
 
@@ -49,7 +32,7 @@ struct EffectsOut {
     made.alignment = line.align.as<std::uint8_t>().value_or(1);
     made.is_conditional = static_cast<bool>(line.maybe);
     made.landing = line.lands.as<Landing>().value_or(Landing::InOrder);
-    made.content = content_of(reader.packet(), line);
+    made.content = stated::content_of(reader.packet(), line);
   }
   void bind(const Reader& /*reader*/, const stated::Bind& line) const {
     effects.binding = {*line.base.as<Base>(), line.address.as<Address>()};
@@ -64,22 +47,7 @@ template <class Take>
 struct PollsOut {
   Take take;
 
-  void poll(const Reader& /*reader*/, const stated::Poll& line) {
-    const auto register_in = [](Operand offset) {
-      return RegisterOffset{offset.as<std::uint32_t>().value_or(0)};
-    };
-    const bool is_64_bit = line.width.number == 8U;
-    take(Poll{.address = line.address.as<Address>(),
-              .reg = register_in(line.reg),
-              .written_first = line.writes.number ? std::optional{register_in(line.writes)} : std::nullopt,
-              .written_value = line.value.number.value_or(0),
-              .function = line.function.as<CompareFunction>().value_or(CompareFunction::Always),
-              .reference = line.reference.number.value_or(0),
-              .mask = line.mask.number.value_or(is_64_bit ? UINT64_MAX : UINT32_MAX),
-              .is_64_bit = is_64_bit,
-              .is_signed = static_cast<bool>(line.is_signed),
-              .gives_up = static_cast<bool>(line.gives_up)});
-  }
+  void poll(const Reader& /*reader*/, const stated::Poll& line) { take(stated::poll_of(line)); }
 };
 
 template <class Take>

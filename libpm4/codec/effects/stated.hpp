@@ -8,6 +8,7 @@
 #include <pm4/packet.hpp>
 
 #include "codec/effects/effects.hpp"
+#include "codec/effects/execution.hpp"
 #include "codec/effects/sync_effect.hpp"
 
 namespace pm4::stated {
@@ -57,6 +58,14 @@ inline constexpr std::uint64_t kOwnIndices = number_of(Indices::Own);
 inline constexpr std::uint64_t kBoundIndices = number_of(Indices::Bound);
 inline constexpr std::uint64_t kRead = number_of(spec::Access::Read);
 inline constexpr std::uint64_t kReadWrite = number_of(spec::Access::ReadWrite);
+inline constexpr std::uint64_t kGds = number_of(Store::Gds);
+inline constexpr std::uint64_t kConstantRam = number_of(Store::ConstantRam);
+inline constexpr std::uint64_t kRegister = number_of(Store::Register);
+inline constexpr std::uint64_t kReturned = number_of(Store::Returned);
+inline constexpr std::uint64_t kClock = number_of(Store::Clock);
+inline constexpr std::uint64_t kOcclusion = number_of(Store::Occlusion);
+inline constexpr std::uint64_t kStatistics = number_of(Store::Statistics);
+inline constexpr std::uint64_t kStreamout = number_of(Store::Streamout);
 // Bit numbers in a set of caches.
 inline constexpr std::uint64_t kScalar = number_of(Cache::Scalar);
 inline constexpr std::uint64_t kVector = number_of(Cache::Vector);
@@ -127,6 +136,62 @@ struct Work {
 struct Sync {
   Operand stalls, after_copies, after_work, signal, value, interrupts, invalidates, gcr, incomplete;
 };
+struct Early {
+  Operand reads;
+};
+struct Test {
+  Operand address, reg, function, reference, mask, width, holds, waits, predicates;
+};
+struct Source {
+  Operand store, offset;
+};
+struct Store {
+  Operand store, offset, size, value, width, data, copy;
+};
+struct Box {
+  Operand src, src_start, src_pitch, src_slice, dst, dst_start, dst_pitch, dst_slice, row, rows, slices,
+      shift;
+};
+struct Counter {
+  Operand resets, constant, draw, awaits_lead, awaits_below;
+};
+struct Arguments {
+  Operand address, offset, dwords, most, stride, count;
+};
+
+inline Content content_of(const Packet& packet, const Access& line) {
+  using Kind = Content::Kind;
+  Content content{.width = line.width.as<std::uint8_t>().value_or(4), .value = line.value.number.value_or(0)};
+  if (line.data.number && *line.data.number <= packet.size()) {
+    content.kind = Kind::Data;
+    content.data = packet.dwords().subspan(*line.data.number);
+  } else if (line.copy.number) {
+    content.kind = Kind::Copy;
+    content.value = *line.copy.number;
+  } else if (line.value.number) {
+    content.kind = line.atomic.number ? Kind::Atomic : Kind::Value;
+    content.operation = line.atomic.as<AtomicOp>().value_or(AtomicOp{});
+    content.compare = line.compare.number.value_or(0);
+  }
+  return content;
+}
+
+inline pm4::Poll poll_of(const Poll& line) {
+  const auto register_in = [](Operand offset) {
+    return RegisterOffset{offset.as<std::uint32_t>().value_or(0)};
+  };
+  const bool is_64_bit = line.width.number == 8U;
+  return {.address = line.address.as<Address>(),
+          .reg = register_in(line.reg),
+          .written_first = line.writes.number ? std::optional{register_in(line.writes)} : std::nullopt,
+          .written_value = line.value.number.value_or(0),
+          .function = line.function.as<CompareFunction>().value_or(CompareFunction::Always),
+          .reference = line.reference.number.value_or(0),
+          .mask = line.mask.number.value_or(is_64_bit ? UINT64_MAX : UINT32_MAX),
+          .is_64_bit = is_64_bit,
+          .is_signed = static_cast<bool>(line.is_signed),
+          .gives_up = static_cast<bool>(line.gives_up)};
+}
 
 #include "packet_effects.inc"
 

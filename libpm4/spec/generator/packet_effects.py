@@ -21,10 +21,17 @@ KEYS = {
     "bind": "base address",
     "work": "indices mesh generated",
     "sync": "stalls after_copies after_work signal value interrupts invalidates gcr incomplete",
+    "early": "reads",
+    "test": "address register function reference mask width holds waits predicates",
+    "source": "store offset",
+    "store": "store offset size value width data copy",
+    "box": "src src_start src_pitch src_slice dst dst_start dst_pitch dst_slice row rows slices shift",
+    "counter": "resets constant draw awaits_lead awaits_below",
+    "arguments": "address offset dwords most stride count",
 }
 MEMBERS = {"register": "reg", "signed": "is_signed"}
 FUNCTIONS = {"accesses": ("access", "bind", "work"), "polls": ("poll",), "control": ("jump", "skip"),
-             "sync": ("sync",)}
+             "sync": ("sync",), "execution": ("early", "test", "source", "store", "box", "counter", "arguments")}
 # The enum whose names a key takes. Other names in capitals are constants of stated.hpp.
 KEY_ENUMS = {"function": "CompareFunction", "atomic": "AtomicOp"}
 OPERATORS: dict[type, str] = {
