@@ -2,12 +2,12 @@
 
 include(CMakePackageConfigHelpers)
 
-foreach(name support spec codec testing trace cp check)
+foreach(name support spec codec testing trace cp machine check)
   install(TARGETS pm4_${name} EXPORT pm4Targets
     ARCHIVE COMPONENT development
     INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 endforeach()
-foreach(folder support spec codec testing analysis/check)
+foreach(folder support spec codec testing cp/machine analysis/check)
   install(DIRECTORY ${PROJECT_SOURCE_DIR}/libpm4/${folder}/include/pm4 TYPE INCLUDE COMPONENT development)
 endforeach()
 install(DIRECTORY ${PM4_GENERATED_DIR}/pm4 TYPE INCLUDE COMPONENT development)
@@ -21,7 +21,7 @@ install(FILES ${CMAKE_CURRENT_LIST_DIR}/pm4Config.cmake ${PROJECT_BINARY_DIR}/pm
 
 # Paths are relative to the .pc file, so that `--prefix` works and the installed tree can move.
 file(RELATIVE_PATH pc_includedir ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
-foreach(name pm4 pm4-testing pm4-check)
+foreach(name pm4 pm4-testing pm4-check pm4-machine)
   configure_file(${CMAKE_CURRENT_LIST_DIR}/${name}.pc.in ${name}.pc @ONLY)
   install(FILES ${PROJECT_BINARY_DIR}/${name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig COMPONENT development)
 endforeach()

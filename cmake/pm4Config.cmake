@@ -1,4 +1,4 @@
-# Defines pm4::codec, pm4::testing and pm4::check.
+# Defines pm4::codec, pm4::testing, pm4::check and pm4::machine.
 
 include(CMakeFindDependencyMacro)
 find_dependency(fmt 9)

@@ -10,8 +10,6 @@
 namespace pm4 {
 namespace {
 
-/// pws_count has six bits.
-constexpr std::size_t kLongestPwsDistance = 64;
 constexpr std::size_t kMostRangesForWaits = 1 << 20;
 /// Without waits, memory serves register loads only, and is copied with each checkpoint.
 constexpr std::size_t kMostRangesForLoads = 1 << 10;

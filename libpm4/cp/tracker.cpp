@@ -55,14 +55,20 @@ bool hides_writes(const Packet& packet) {
 }  // namespace
 
 void StateTracker::begin_submission(std::size_t submission, const Contents& contents) {
-  memory_ = contents.memory.get();
-  at_ = {submission, 0};
+  begin_submission(submission, trace_->submissions()[submission],
+                   trace_->device_of(submission).gpu.generation, contents.memory.get());
+}
+
+void StateTracker::begin_submission(std::size_t number, const Submission& submission, Generation generation,
+                                    const Memory* memory) {
+  submission_ = &submission;
+  memory_ = memory;
+  at_ = {number, 0};
   loaded_ = 0;
   changes_.clear();
   first_write_ = 0;
   ++turn_;
   conditions_.clear();
-  const Generation generation = trace_->device_of(submission).gpu.generation;
   if (std::exchange(generation_, generation) != generation) find_registers(generation);
 }
 
@@ -177,7 +183,7 @@ void StateTracker::enter(const Ib& ib) {
 }
 
 void StateTracker::switch_queue(Engine engine) {
-  const Submission& submission = trace_->submissions()[at_.submission];
+  const Submission& submission = *submission_;
   const QueueId key = submission.queue(engine);
   ParkedQueue& queue = queues_.try_emplace(key, ParkedQueue{.number = queues_.size()}).first->second;
   if (key_ != key) {

@@ -38,11 +38,15 @@ class StateTracker {
     bool is_redundant;  ///< A write of the value that the register is known to hold.
   };
 
+  StateTracker() = default;
   /// The trace outlives the tracker.
   explicit StateTracker(const Trace& trace) : trace_(&trace) {}
 
   /// The contents outlive the visits to their steps.
   void begin_submission(std::size_t submission, const Contents& contents);
+  /// Likewise, for one that is in no trace. `memory` may be null.
+  void begin_submission(std::size_t number, const Submission& submission, Generation generation,
+                        const Memory* memory);
   /// From now on, a run of registers that has none of these may be passed over.
   void follow_only(std::span<const RegisterOffset> chosen);
   /// What packets have written, for the loads of the next step.
@@ -132,7 +136,8 @@ class StateTracker {
   void charge_for_load(const Packet& packet, std::uint64_t count);
   TrackedValue loaded(const Step& step, std::optional<Address> va) const;
 
-  const Trace* trace_;
+  const Trace* trace_ = nullptr;
+  const Submission* submission_ = nullptr;
   const Memory* memory_ = nullptr;
   const MemoryState* written_ = nullptr;
   /// By offset, how many of the chosen registers lie below it. Null if all are followed.

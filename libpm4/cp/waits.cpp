@@ -10,12 +10,6 @@ using Outcome = Wait::Outcome;
 
 constexpr std::size_t kLookBack = 32;
 
-bool can_pass(const Poll& poll) {
-  // The masked value lies from 0 to the mask, and is the reference only if the mask has all its bits.
-  return poll.passes(0) || poll.passes(poll.mask) || poll.passes(poll.reference) || poll.passes(INT64_MAX) ||
-         poll.passes(std::uint64_t{1} << 63);
-}
-
 /// Whether a value that passes lies beyond the least that does.
 bool is_later_point(const Poll& poll, std::uint64_t value) {
   const bool is_threshold =
@@ -82,6 +76,12 @@ void judge_failing(Wait& wait, const MemoryState& memory, const History& history
 }
 
 }  // namespace
+
+bool can_pass(const Poll& poll) {
+  // The masked value lies from 0 to the mask, and is the reference only if the mask has all its bits.
+  return poll.passes(0) || poll.passes(poll.mask) || poll.passes(poll.reference) || poll.passes(INT64_MAX) ||
+         poll.passes(std::uint64_t{1} << 63);
+}
 
 void judge_poll(Wait& wait, const MemoryState& memory, std::uint64_t epoch) {
   const Poll& poll = *wait.poll;

@@ -13,6 +13,9 @@
 
 namespace pm4 {
 
+/// pws_count has six bits.
+inline constexpr std::size_t kLongestPwsDistance = 64;
+
 struct Wait {
   /// By the packets before it.
   enum class Outcome : std::uint8_t {
@@ -51,6 +54,9 @@ struct Wait {
     return outcome == Outcome::Passes || outcome == Outcome::MayPass || beside || (poll && poll->gives_up);
   }
 };
+
+/// Whether any value passes.
+bool can_pass(const Poll& poll);
 
 /// Fills in the outcome of a poll, and what goes with it, at the given epoch.
 void judge_poll(Wait& wait, const MemoryState& memory, std::uint64_t epoch);

@@ -23,6 +23,9 @@ std::string_view name_of(Ib::Status status) {
   return kNames[static_cast<std::size_t>(status)];
 }
 
+// Only the kernel chooses a VMID. Inside an IB the field is 0, which means the caller's.
+Vmid vmid_of(const Ib& from, const Jump& jump) { return from.vmid == 0 ? jump.vmid : from.vmid; }
+
 Walker::Walker(const Session& session, std::size_t submission)
     : Walker(session, submission, session.trace().contents(submission)) {}
 
@@ -185,8 +188,7 @@ Ib Walker::target_of(const Jump& jump) const {
   return Ib{.root = from.root,
             .link = kLinks[static_cast<std::size_t>(jump.kind)],
             .engine = engine_of(jump.queue),
-            // Only the kernel chooses a VMID. Inside an IB the field is 0, which means the caller's.
-            .vmid = from.vmid == 0 ? jump.vmid : from.vmid,
+            .vmid = vmid_of(from, jump),
             .va = jump.va,
             .size = jump.size,
             .parent = from.ordinal,

@@ -54,6 +54,8 @@ struct Ib {
 
 std::string_view name_of(Ib::Link link);
 std::string_view name_of(Ib::Status status);
+/// That of the IB which a jump leads to.
+Vmid vmid_of(const Ib& from, const Jump& jump);
 
 struct Step {
   enum class Kind : std::uint8_t { EnterIb, Packet, LeaveIb };

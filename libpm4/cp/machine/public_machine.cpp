@@ -1,0 +1,204 @@
+#include <pm4/machine.hpp>
+
+#include <array>
+#include <ostream>
+#include <utility>
+
+#include <pm4/decode.hpp>
+#include <pm4/error.hpp>
+
+#include "cp/machine/machine.hpp"
+#include "cp/machine/machine_text.hpp"
+#include "cp/machine/range_map.hpp"
+
+namespace pm4 {
+namespace {
+
+class DeclaredMemory final : public machine::MappedMemory {
+ public:
+  void add(Address va, Bytes size, bool is_zeroed) {
+    ranges_.assign(machine::Span::of(va.value(), size), is_zeroed);
+    is_declared_ |= is_zeroed;
+  }
+  std::optional<Extent> find(Address va) const override {
+    if (!is_declared_) return Extent{Bytes{Address::kMask + 1}};
+    const auto [span, is_zeroed] = ranges_.first_in({va.value(), Address::kMask + 1});
+    if (is_zeroed == nullptr || span.start != va.value()) return std::nullopt;
+    return Extent{.size = Bytes{span.size()}, .is_zeroed = *is_zeroed};
+  }
+
+ private:
+  machine::RangeMap<bool> ranges_;
+  bool is_declared_ = false;
+};
+
+class StoodIn final : public Machine::Work {
+ public:
+  StoodIn(const machine::LaunchedWork& work, machine::ShaderAccess& memory) : work_(work), memory_(memory) {}
+
+  const Packet& packet() const override { return work_.packet; }
+  std::optional<std::uint32_t> reg(std::string_view name) const override {
+    return machine::value_of(work_.registers[register_offset(packet().target(), name)]);
+  }
+  std::span<const std::optional<std::uint32_t>> arguments() const override { return work_.arguments; }
+  std::optional<std::uint32_t> read(Value<Address> va) override { return memory_.read(va.value()); }
+  void write(Value<Address> va, std::uint32_t dword) override { memory_.write(va.value(), {&dword, 1}); }
+
+ private:
+  const machine::LaunchedWork& work_;
+  machine::ShaderAccess& memory_;
+};
+
+}  // namespace
+
+struct Machine::State {
+  explicit State(Gpu of) : gpu(of), core(of, options()) {}
+
+  machine::Options options() {
+    return {.on_work =
+                [this](const machine::LaunchedWork& launched, machine::ShaderAccess& access) {
+                  if (!stand_in) return false;
+                  StoodIn work{launched, access};
+                  stand_in(work);
+                  return true;
+                },
+            .on_packet =
+                [this](const machine::Site& /*site*/, const Packet& packet) {
+                  if (!is_stepping) return;
+                  stepped.assign(packet.dwords().begin(), packet.dwords().end());
+                  stepped_target = packet.target();
+                }};
+  }
+  void write_site(Output& out, const machine::Site& site) const {
+    machine::write_site(out, site);
+    if (jobs > 1) out << " of submission " << site.job;
+  }
+
+  Gpu gpu;
+  std::shared_ptr<DeclaredMemory> mapped = std::make_shared<DeclaredMemory>();
+  std::function<void(Work&)> stand_in;
+  std::size_t jobs = 0;
+  bool is_stepping = false;
+  std::vector<std::uint32_t> stepped;
+  Target stepped_target;
+  machine::Machine core;
+};
+
+Machine::Machine(Gpu gpu) : state_(std::make_unique<State>(gpu)) {}
+Machine::Machine(Machine&& other) noexcept = default;
+Machine& Machine::operator=(Machine&& other) noexcept = default;
+Machine::~Machine() = default;
+
+Machine& Machine::map(Value<Address> va, Bytes size) {
+  state_->mapped->add(va.value(), size, true);
+  return *this;
+}
+
+Machine& Machine::write(Value<Address> va, std::span<const std::uint32_t> dwords) {
+  state_->mapped->add(va.value(), Bytes{dwords.size_bytes()}, false);
+  state_->core.write(va.value(), dwords);
+  return *this;
+}
+
+std::vector<std::optional<std::uint32_t>> Machine::read(Value<Address> va, Dwords size) const {
+  return state_->core.read_dwords(va.value(), size, state_->mapped);
+}
+
+std::string Machine::describe(Value<Address> va) const {
+  const machine::Observed found = state_->core.read(va.value(), Bytes{4}, state_->mapped);
+  return render([&](Output& out) {
+    out << va.value();
+    if (found.is_known()) {
+      out << " holds " << Hex{*found.value} << (found.writer ? ", from " : ", which no packet wrote");
+    } else {
+      out << " is not known" << (found.writer ? " after " : ", since nothing wrote it");
+    }
+    if (found.writer) state_->write_site(out, *found.writer);
+  });
+}
+
+Machine& Machine::on_work(std::function<void(Work&)> stand_in) {
+  state_->stand_in = std::move(stand_in);
+  return *this;
+}
+
+Machine& Machine::submit(std::span<const std::uint32_t> dwords, Queue queue, unsigned index) {
+  const auto contents = std::make_shared<const Contents>(
+      Contents{{Root::of(Root::Kind::Stream, SharedDwords::from({dwords.begin(), dwords.end()}))}});
+  state_->core.submit({.number = state_->jobs++,
+                       .engine = engine_of(queue),
+                       .queue = index,
+                       .load = [contents] { return contents; },
+                       .mapped = state_->mapped});
+  return *this;
+}
+
+Machine& Machine::submit(const CommandStream& stream, unsigned index) {
+  if (stream.is_chained())
+    throw Error{"the stream has chained; write() its IBs to memory, and submit a call of the first"};
+  if (stream.target() != state_->gpu.target(stream.target().queue))
+    throw Error{"the stream was built for another GPU than the Machine's"};
+  return submit(stream.dwords(), stream.target().queue, index);
+}
+
+std::optional<Packet> Machine::step() {
+  using Status = machine::Machine::Status;
+  state_->is_stepping = true;
+  state_->stepped.clear();
+  while (state_->stepped.empty()) {
+    const Status status = state_->core.step();
+    if (status != Status::Running && (status != Status::Blocked || !state_->core.assume())) break;
+  }
+  if (state_->stepped.empty()) return std::nullopt;
+  return Decoder{state_->stepped, state_->stepped_target}.at(Dwords{0});
+}
+
+RunResult Machine::run() {
+  machine::Machine& core = state_->core;
+  state_->is_stepping = false;
+  core.finish();
+  const machine::SiteWriter site = [this](Output& out, const machine::Site& of) {
+    state_->write_site(out, of);
+  };
+  RunResult result;
+  const std::vector<machine::Stuck> stuck = core.stuck();
+  if (const std::optional<machine::Fault>& fault = core.fault()) {
+    result = {RunResult::End::Fault, fault->site.name, fault->site.offset, fault->address};
+    result.message = render([&](Output& out) {
+      site(out, fault->site);
+      write_fault(out << ' ', *fault);
+    });
+  } else if (!stuck.empty()) {
+    const machine::Stuck& first = stuck.front();
+    result = {RunResult::End::Hang, first.site.name, first.site.offset,
+              first.poll ? first.poll->address : std::nullopt};
+    result.message = render([&](Output& out) {
+      for (const machine::Stuck& each : stuck) {
+        site(out << (&each == &first ? "" : "\n"), each.site);
+        write_stuck(out << ' ', each, state_->gpu.generation, site);
+      }
+    });
+  }
+  for (const machine::Caveat& caveat : core.caveats()) {
+    result.caveats.push_back(render([&](Output& out) {
+      site(out, caveat.site);
+      write_caveat(out << ' ', caveat, site);
+    }));
+  }
+  return result;
+}
+
+std::string_view name_of(RunResult::End end) {
+  constexpr std::array kNames{"finished", "hang", "fault"};
+  return kNames[static_cast<std::size_t>(end)];
+}
+
+std::ostream& operator<<(std::ostream& out, const RunResult& result) {
+  out << name_of(result.end) << (result.message.empty() ? "" : ": ") << result.message;
+  for (const std::string& caveat : result.caveats) out << "\n  but " << caveat;
+  return out;
+}
+
+void PrintTo(const Machine& /*machine*/, std::ostream* out) { *out << "a pm4::Machine"; }
+
+}  // namespace pm4
