@@ -1,4 +1,4 @@
-"""check, barriers, hang, find and state read one model, so they agree with each other and a simulator."""
+"""check, barriers, hang, find, state and run read one model, so they agree with each other and a simulator."""
 
 import operator
 import random
@@ -157,6 +157,10 @@ def test_streams_that_run_in_order(tmp_path, seed):
     writers = sorted({index for byte in stream.writers[at:at + 4] for index in byte})
     assert [one["index"] for one in records("find", path, f"writes={BASE + at}+4", kind="packet")] == writers
 
+    ending, memory = records("run", path, "--read", f"{BASE}+{SIZE}", status=int(hangs))[-2:]
+    assert (ending["result"], ending["evidence"]) == ("hang" if hangs else "finished", "exact")
+    assert memory["dwords"] == [stream.read(place) for place in range(0, SIZE, 4)]
+
     if stream.queue != "sdma":
         [register] = records("state", path, "--at", "end", kind="register")
         assert (register["name"], register["value"]) == ("COMPUTE_USER_DATA_0", stream.read(at))
@@ -207,3 +211,7 @@ def test_nothing_is_exact_that_timing_a_condition_or_a_shader_could_change(tmp_p
     assert not (may_hang and any(one["evidence"] == "exact" for one in pairings))
     assert may_pass or findings
     assert may_hang or pairings
+
+    [ending] = records("run", path, kind="run", status=None)
+    assert may_hang if ending["result"] == "hang" else may_pass
+    assert not (may_pass and may_hang and ending["evidence"] == "exact")

@@ -1,0 +1,90 @@
+"""A missing wait shows as a stale value, and a shader's writes as unknown ones."""
+
+import pytest
+
+from support.run import A, B, C, IB, MAPPED, copy, release, run_text, wait, write
+
+FILL = f"DMA_DATA data=1 dst_addr={A} byte_count=4"
+ONWARD = f"DMA_DATA src_addr={A} dst_addr={B} byte_count=4"
+IF_SET = f"COND_EXEC addr={A} exec_count=5\n" + write(B, 1)
+LOAD = f"""LOAD_SH_REG base_addr={A - 4 * 0x240} {{reg_offset=COMPUTE_USER_DATA_0 num_dwords=1}}
+           COPY_DATA src_reg_offset=COMPUTE_USER_DATA_0 dst_addr={B}"""
+PWS = "ACQUIRE_MEM pws_stage_sel=CP_ME pws_counter_sel=TS_SELECT pws_count={}"
+
+
+@pytest.mark.parametrize("first, cure, second", [
+    (release(A, 1), wait(A, 1), copy(A, B)),
+    (release(A, 1) + release(C, 1), wait(C, 1), copy(A, B)),
+    (f"RELEASE_MEM address={A} data=1 pws_enable=1", PWS.format(0), copy(A, B)),
+    (FILL, "DMA_DATA data=0 dst_addr=0 byte_count=0 cp_sync=1", copy(A, B)),
+    (FILL + "\n" + release(C, 1) + wait(C, 1), "DMA_DATA data=0 dst_addr=0 byte_count=0 cp_sync=1", copy(A, B)),
+    (FILL + "\n" + ONWARD, "raw_wait=1", ""),
+    (write(A, 1), "PFP_SYNC_ME", IF_SET),
+    (write(A, 1), "PFP_SYNC_ME", LOAD),
+    (write(A, 1), "PFP_SYNC_ME", f"COPY_DATA src_addr={A} dst_addr={B} engine_sel=PFP"),
+    (release(A, 1) + wait(A, 1), "PFP_SYNC_ME", IF_SET),
+    (release(A, 1), wait(A, 1, engine_sel="PFP"), IF_SET),
+])
+def test_a_missing_wait(first, cure, second):
+    def ending(between, *options):
+        done = run_text(f"{MAPPED}\n{first}\n{between}\n{second}", *options, gpu="navi31", queue="gfx", read=[B])
+        return done.result, done.evidence, done.notes, done.memory
+
+    assert ending(cure) == ending("", "--timing", "prompt") == ("finished", "exact", [], [1])
+    assert ending("") == ("finished", "inferred", ["stale"], [0])
+
+
+def test_a_pixel_wait_sync_takes_only_the_release_that_it_counts_to():
+    releases = "".join(f"RELEASE_MEM address={A} data={value} pws_enable=1\n" for value in (1, 2))
+    assert run_text(f"{MAPPED}\n{releases}{PWS.format(1)}\n" + copy(A, B), gpu="navi31", queue="gfx",
+                    read=[B]).memory == [1]
+
+
+def test_a_compute_queue_has_no_pfp():
+    done = run_text(MAPPED + "\n" + write(A, 1) + IF_SET, read=[B])
+    assert (done.evidence, done.memory) == ("exact", [1])
+
+
+def test_the_pfp_gets_past_a_wait_of_the_me():
+    assert run_text(MAPPED + "\n" + wait(A, 1) + write(A, 1, engine_sel="PFP"), queue="gfx").result == "finished"
+    assert run_text(MAPPED + "\n" + wait(A, 1) + write(A, 1), queue="gfx").result == "hang"
+
+
+@pytest.mark.parametrize("text, read, value", [
+    (release(A, 1) + write(A, 2), A, 1), (write(A, 1) + ONWARD + "\n" + write(A, 2), B, 2)])
+def test_a_write_that_overtakes(text, read, value):
+    done = run_text(text, read=[read])
+    assert (done.evidence, done.notes, done.memory) == ("inferred", ["overtaken"], [value])
+
+
+def test_the_pfp_fetches_an_ib_before_the_me_has_written_it():
+    text = f".map {IB}+64; " + write(IB, *[0xffff1000] * 8) + "{}; " + f"INDIRECT_BUFFER ib_base={IB} ib_size=8"
+    assert run_text(text.format("PFP_SYNC_ME"), queue="gfx").evidence == "exact"
+    assert run_text(text.format("NOP"), queue="gfx").notes == ["stale"]
+
+
+@pytest.mark.parametrize("between, arguments", [("PFP_SYNC_ME", [4, 5, 6]), ("NOP", [0, 0, 0])])
+def test_indirect_arguments_are_read_ahead(between, arguments):
+    [work] = run_text(f"""{MAPPED}; {write(A + 16, 4, 5, 6)} {between}
+        SET_BASE base_index=PATCH_TABLE_BASE address={A} shader_type=compute
+        DISPATCH_INDIRECT data_offset=16""", queue="gfx").work
+    assert work["arguments"] == arguments
+
+
+def test_work_is_reported_with_its_state():
+    [work] = run_text(""".set COMPUTE_PGM_LO=0x4000 COMPUTE_PGM_HI=0 COMPUTE_PGM_RSRC2={USER_SGPR=2}
+        COMPUTE_USER_DATA_0=7 COMPUTE_NUM_THREAD_X=[64 1 1]; DISPATCH_DIRECT dim_x=3""").work
+    assert work["shaders"] == [{"stage": "CS", "va": "0x400000", "workgroup_size": [64, 1, 1],
+                                "user_data": [7, None]}]
+    assert work["registers"]["COMPUTE_PGM_LO"] == 0x4000
+
+
+def test_a_shader_that_is_not_there_may_write_anything_but_a_fence():
+    done = run_text(MAPPED + "\n" + write(A, 1) + release(B, 2) + wait(B, 2) + "DISPATCH_DIRECT\n" + wait(A, 9)
+                    + write(C, 3), read=[A, A + 4, B, C])
+    assert (done.result, done.notes, done.memory) == ("finished", ["wait"], [None, None, 2, 3])
+
+
+def test_a_wrong_fence_value_hangs_whatever_the_shader_does():
+    done = run_text("DISPATCH_DIRECT\n" + release(A, 1) + wait(A, 2))
+    assert (done.result, done.evidence) == ("hang", "exact")
