@@ -84,8 +84,8 @@ struct CaptureControl {
   std::atomic<bool> saw_device = false;
   std::atomic<bool> saw_loader = false;  ///< Vulkan's.
   std::atomic<bool> saw_frames = false;
-  std::atomic<bool> saw_user_queue = false;
-  std::atomic<bool> lost_process = false;  ///< A program was started where the tap cannot follow.
+  std::atomic<bool> lost_user_queue = false;  ///< The ring of one could not be read.
+  std::atomic<bool> lost_process = false;     ///< A program was started where the tap cannot follow.
   std::atomic<std::uint64_t> submitted = 0;
   std::atomic<std::uint64_t> recorded = 0;
 

@@ -64,6 +64,8 @@ if(PM4_CAPTURE)
       DOC "The Vulkan registry that belongs to the Vulkan headers")
     pm4_require(PM4_VULKAN_REGISTRY "The Vulkan registry, vk.xml" libvulkan-dev PM4_CAPTURE)
   endif()
+  find_package(OpenCL QUIET)
+  pm4_require(OpenCL_FOUND "OpenCL's headers and loader" ocl-icd-opencl-dev PM4_CAPTURE)
   pm4_require(Vulkan_GLSLANG_VALIDATOR_EXECUTABLE "glslangValidator, for the samples" glslang-tools PM4_CAPTURE)
 endif()
 

@@ -1,3 +1,4 @@
 # builder_test is a project of its own, which uses pm4 as others would.
 add_subdirectory(libdrm_dispatch libdrm)
+add_subdirectory(opencl)
 add_subdirectory(vulkan)

@@ -31,6 +31,10 @@ constexpr std::uint64_t kMegabyte = 1'000'000;
 constexpr const char* kLostProcess =
     "a program was started where the capture library cannot be loaded: in a sandbox that hides both pm4 and "
     "/proc, or whose libc does not suit the library";
+constexpr const char* kLostUserQueue =
+    "the ring of a user-mode queue could not be read, so its work is missing. Unset AMD_USERQ, or load "
+    "amdgpu "
+    "with user_queue=0";
 
 std::string private_file(const std::string& name) { return beside_program(kPrivateFolder + name); }
 
@@ -263,8 +267,7 @@ std::optional<Result> Run::poll() {
 }
 
 void Run::note_gaps(std::vector<std::string>& notes) const {
-  if (control_->saw_user_queue)
-    notes.emplace_back("work that went to the program's user-mode queues is not in the capture");
+  if (control_->lost_user_queue) notes.emplace_back(kLostUserQueue);
   if (control_->lost_process) notes.emplace_back(kLostProcess);
   if (control_->saw_loader && !control_->saw_frames) {
     notes.emplace_back(
@@ -289,14 +292,11 @@ std::string Run::why_nothing() const {
       return made + ", but only a Vulkan program has frames to choose";
     return made + ", but none in the chosen range or while recording was on";
   }
-  if (control.saw_user_queue) {
-    return "the program uses user-mode queues, which bypass the kernel's submit call. Unset AMD_USERQ, or "
-           "load amdgpu with user_queue=0";
-  }
+  if (control.lost_user_queue) return kLostUserQueue;
   if (control.lost_process) return kLostProcess;
   if (control.saw_device) {
-    return "the program used an amdgpu device but submitted nothing to the kernel. Work on user-mode queues, "
-           "as with ROCm, cannot be captured";
+    return "the program used an amdgpu device but submitted nothing to the kernel. Work on ROCm's queues "
+           "cannot be captured";
   }
   if (!control.saw_process) {
     return "the capture library was not loaded. The program may be static, setuid or 32-bit";

@@ -10,6 +10,13 @@ namespace {
   recording.open_labels.emplace_back(name != nullptr ? name : "");
 }
 
+[[gnu::noinline]] void stamp_call(Recording& recording) { recording.stamps.push_back(tap::stamp()); }
+
+void count_call(Recording& recording) {
+  ++recording.call_count;
+  if (tap::has_host_calls()) stamp_call(recording);
+}
+
 void track_labels(Recording& recording, Slot slot, const void* packed) {
   switch (slot) {
     case Slot::vkCmdBeginDebugUtilsLabelEXT:
@@ -63,13 +70,13 @@ void CommandBuffer::before_call(Slot slot, const void* arguments) {
   FieldWriter& log = recording_->log;
   if (ibs.has_moved()) {
     log.number(pm4cap::calls::UnknownCall);
-    ++recording_->call_count;
+    count_call(*recording_);
     ibs.log_writes(log);
   }
   log.number(pm4cap::calls::FirstCommand + static_cast<std::uint64_t>(slot));
   encoder_.write_arguments(log, slot, arguments);
   track_labels(*recording_, slot, arguments);
-  ++recording_->call_count;
+  count_call(*recording_);
 }
 
 void CommandBuffer::after_call() {

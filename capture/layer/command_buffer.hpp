@@ -20,7 +20,8 @@ struct Recording {
   std::shared_ptr<InFlight> in_flight;  ///< That of its command buffer.
 
   FieldWriter log;
-  std::uint64_t call_count = 0;  ///< With the calls of secondaries.
+  std::vector<api::Stamp> stamps;  ///< One for each of its own calls, in a program that uses OpenCL.
+  std::uint64_t call_count = 0;    ///< With the calls of secondaries.
   std::vector<std::shared_ptr<const Recording>> secondaries;
   std::vector<std::shared_ptr<const Entry>> references;
   std::vector<Address> starts;  ///< The IBs that it began in: one, and another for a gang.

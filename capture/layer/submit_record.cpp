@@ -1,6 +1,7 @@
 #include "capture/layer/submit_record.hpp"
 
 #include <unordered_map>
+#include <utility>
 
 #include "formats/pm4cap/call_records.hpp"
 
@@ -30,6 +31,17 @@ std::string summary_of(const SubmitContent& content) {
   FieldWriter out;
   out.number(call_count).number(calls.size());
   for (const std::uint64_t call : calls) out.number(call);
+  return out.str();
+}
+
+std::string stamps_of(const RecordingList& list) {
+  FieldWriter out;
+  for (const Recording* recording : list.all) {
+    out.number(recording->stamps.size());
+    std::uint64_t before = 0;
+    for (const auto& [thread, ns] : recording->stamps)
+      out.number(thread).number(ns - std::exchange(before, ns));
+  }
   return out.str();
 }
 
@@ -68,6 +80,7 @@ void write_submit(const SubmitContent& content, pm4cap::Writer& writer, std::vec
   }
   parts.push_back({pm4cap::calls::kSummary, writer.add_blob(summary_of(content))});
   parts.push_back({pm4cap::calls::kCommandBuffers, writer.add_blob(out.bytes())});
+  if (tap::has_host_calls()) parts.push_back({pm4cap::calls::kStamps, writer.add_blob(stamps_of(list))});
 }
 
 }  // namespace pm4::layer

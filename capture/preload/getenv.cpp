@@ -1,5 +1,5 @@
 // The Vulkan loader reads its variables anew for each instance, by when a script, a sandbox or the program
-// itself may have changed them. So the layer is added to them as they are read.
+// itself may have changed them. So the layer is added to them as they are read, and likewise for OpenCL.
 
 #include <sys/auxv.h>
 
@@ -67,14 +67,26 @@ const char* manifest_folder(const CaptureControl& control) {
   return nullptr;
 }
 
-/// Last is nearest to the driver, so that the calls of other layers are seen too.
-char* list_with(char* list, const char* item, char separator) {
+/// Ours goes nearest to the driver, so that the calls of other layers are seen too.
+char* list_with(char* list, const char* item, char separator, bool goes_first = false) {
   if (item == nullptr) return list;
   if (list == nullptr || *list == '\0') return keep_text(item);
   const std::string ended = std::string{list} + separator;
   const bool has_it =
       (separator + ended).find(separator + std::string{item} + separator) != std::string::npos;
-  return has_it ? list : keep_text(ended + item);
+  if (has_it) return list;
+  return keep_text(goes_first ? std::string{item} + separator + list : ended + item);
+}
+
+char* with_opencl_layer(char* value) {
+  const Connection* const connection = Connection::make();
+  if (connection == nullptr || *connection->control->manifest.c_str() == '\0') return value;
+  try {
+    // The soname finds this library, wherever it lies.
+    return list_with(value, "libpm4_capture.so", ':', true);
+  } catch (const std::bad_alloc&) {
+    return value;
+  }
 }
 
 char* with_layer(std::string_view name, char* value) {
@@ -98,7 +110,7 @@ char* with_layer(std::string_view name, char* value) {
 }
 
 char* amend_variable(const char* name, char* value) {
-  value = with_layer(name, value);
+  value = std::string_view{name} == "OPENCL_LAYERS" ? with_opencl_layer(value) : with_layer(name, value);
   const Connection* const connection = Connection::get();
   if (value != nullptr || connection == nullptr) return value;
   for (const SharedText& entry : connection->control->variables) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "capture/tap/buffer.hpp"
+#include "capture/tap/user_queue.hpp"
 #include "formats/pm4cap/writer.hpp"
 
 namespace pm4::tap {
@@ -40,6 +41,7 @@ class Card {
 
   /// Learnt at the first submission.
   std::optional<pm4cap::DeviceRecord> identity;
+  std::unordered_map<std::uint32_t, UserQueue> user_queues;  ///< By the kernel's id.
 
  private:
   struct Handle {

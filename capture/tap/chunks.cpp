@@ -56,13 +56,6 @@ std::vector<T> entries_of(const Chunk& chunk) {
   return entries;
 }
 
-Engine engine_of_ip(std::uint32_t ip_type) {
-  if (ip_type == AMDGPU_HW_IP_GFX) return Engine::Gfx;
-  if (ip_type == AMDGPU_HW_IP_COMPUTE) return Engine::Compute;
-  if (ip_type == AMDGPU_HW_IP_DMA) return Engine::Sdma;
-  return ip_type <= AMDGPU_HW_IP_VCN_JPEG ? Engine::Video : Engine::Other;
-}
-
 void add_ib(const Chunk& chunk, Submit& submit) {
   const auto entries = entries_of<drm_amdgpu_cs_chunk_ib>(chunk);
   if (entries.empty()) return;
@@ -96,6 +89,13 @@ void add_timeline_points(const Chunk& chunk, std::vector<SyncPoint>& points) {
 }
 
 }  // namespace
+
+Engine engine_of_ip(std::uint32_t ip_type) {
+  if (ip_type == AMDGPU_HW_IP_GFX) return Engine::Gfx;
+  if (ip_type == AMDGPU_HW_IP_COMPUTE) return Engine::Compute;
+  if (ip_type == AMDGPU_HW_IP_DMA) return Engine::Sdma;
+  return ip_type <= AMDGPU_HW_IP_VCN_JPEG ? Engine::Video : Engine::Other;
+}
 
 void read_chunks(const drm_amdgpu_cs_in& request, Submit& submit) {
   Submission& submission = submit.submission;

@@ -43,6 +43,11 @@ int map_for_cpu(const Call& call);
 int map_for_gpu(const Call& call);
 int close_buffer(const Call& call);
 int submit(const Call& call);
-int create_user_queue(const Call& call);
+int manage_user_queue(const Call& call);
+int wait_on_user_queue(const Call& call);
+int signal_user_queue(const Call& call);
+
+/// Counts and records what the GPU has been given already, so that the kernel cannot refuse it.
+void record_submitted(const Call& call, const std::shared_ptr<Card>& card, Submit submit);
 
 }  // namespace pm4::tap

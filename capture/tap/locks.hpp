@@ -11,6 +11,7 @@ namespace pm4::tap {
 /// its child could wait for ever on one that another thread held.
 enum class Lock : std::uint8_t {
   Writer,     ///< The writer and the file.
+  OpenCl,     ///< The OpenCL layer's calls and objects.
   Queues,     ///< The layer's queues.
   Resources,  ///< The layer's buffers and images.
   Ibs,        ///< The IBs that the layer watches.

@@ -8,6 +8,7 @@
 
 #include <pm4/error.hpp>
 
+#include "cp/descriptors.hpp"
 #include "cp/pointers.hpp"
 #include "cp/shader_code.hpp"
 #include "cp/shader_stages.hpp"
@@ -102,7 +103,9 @@ class Saver {
                                [this](Address va) { return memory_.is_mapped(va); }};
       for (const std::uint32_t value : found.user_data) {
         // Even one that points there by chance is followed: a page too many costs little.
-        if (const auto pointer = pointer_in(value, std::nullopt, scope)) follow(pointer->va, found.programs);
+        const std::optional<Pointer> pointer = pointer_in(value, std::nullopt, scope);
+        if (pointer) follow(pointer->va, found.programs);
+        if (pointer && has_host_calls()) save_kernel_arguments(pointer->va, scope);
       }
     }
   }
@@ -131,6 +134,19 @@ class Saver {
       if (memory_.peek(page, to_dwords(kPage), dwords)) memory_.keep(page, std::move(dwords));
       saved_to_ = page + kPage;
     }
+  }
+
+  /// Zink passes them in a small buffer, whose descriptor is the first of its set.
+  void save_kernel_arguments(Address set, const PointerScope& scope) {
+    Descriptor first;
+    if (!memory_.peek(set, Dwords{words_in(first.kind)}, first.words)) return;
+    if (!descriptor_in(first.words, generation_, scope)) return;
+    const DescriptorFields fields{first, generation_};
+    const Bytes size{fields["NUM_RECORDS"].value};
+    if (size > kPage || !spend(descriptors_, to_dwords(size), kDescriptorBudget)) return;
+    std::vector<std::uint32_t> dwords;
+    if (memory_.peek(fields.address(), to_dwords(size + Bytes{3}), dwords))
+      memory_.keep(fields.address(), std::move(dwords));
   }
 
   /// With the run that ends it, since the next shader may follow at once.

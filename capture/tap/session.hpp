@@ -42,6 +42,7 @@ class Session {
   std::atomic<Listener*> listener = nullptr;  ///< Null unless the layer is in use.
   std::atomic<std::uint64_t> buffers_made = 0;
   std::atomic<std::uint64_t> frame = 0;
+  std::atomic<bool> has_recorded_latest = false;
 
  private:
   struct KnownDescriptor {

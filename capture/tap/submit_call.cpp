@@ -37,27 +37,35 @@ std::uint64_t fingerprint_of(const drm_amdgpu_cs_in& request, const std::shared_
   return pm4cap::hash(encode(record));
 }
 
-/// One CS ioctl that is recorded, or that the listener wants to hear of.
+Submit submit_of(const drm_amdgpu_cs_in& request) {
+  Submit submit{.submission = {.is_whole = true}};
+  read_chunks(request, submit);
+  return submit;
+}
+
+/// One submission that is recorded, or that the listener wants to hear of.
 class WatchedSubmit {
  public:
-  WatchedSubmit(const Call& call, std::shared_ptr<Card> card)
-      : session_(call.session), card_(std::move(card)), listener_(session_.listener) {
+  WatchedSubmit(const Call& call, std::shared_ptr<Card> card, Submit submit, Listener* listener)
+      : session_(call.session), card_(std::move(card)), listener_(listener), submit_(std::move(submit)) {
     learn_device(call.descriptor);
-    submit_.submission = {.device = card_->key(),
-                          .engine_origin = Origin::Input,
-                          .is_whole = true,
-                          .thread = gettid(),
-                          .frame = current_frame()};
-    read_chunks(call.read<drm_amdgpu_cs>().in, submit_);
+    submit_.submission.device = card_->key();
+    submit_.submission.engine_origin = Origin::Input;
+    submit_.submission.thread = gettid();
+    submit_.submission.frame = current_frame();
     if (listener_ != nullptr) listener_->on_submit(submit_);
   }
 
   void record(std::uint64_t number, bool is_repeat) {
-    if (!session_.wants_frame(submit_.submission.frame)) return;
+    if (!session_.wants_frame(submit_.submission.frame)) {
+      session_.has_recorded_latest = false;
+      return;
+    }
     const auto memory = std::make_shared<LiveMemory>(card_);
     const bool has_all_shaders = copy_reachable(submit_, generation_, memory, session_.control.saves_shaders);
 
     session_.write(is_repeat ? Batch::Repeat : Batch::Submission, [&](pm4cap::Writer& writer) {
+      if (const auto write_calls = host_call_writer.load()) write_calls(writer);
       if (listener_ != nullptr) listener_->on_record(submit_, writer);
       if (!has_all_shaders && std::exchange(epoch_with_shader_note, writer.epoch()) != writer.epoch()) {
         writer.add_note(kShaderLimitNote);
@@ -76,6 +84,7 @@ class WatchedSubmit {
                                     .number = number},
                                    submit_.roots, memory->blocks());
     });
+    session_.has_recorded_latest = key_.has_value();
     if (key_ && !is_repeat) ++session_.control.recorded;
   }
 
@@ -121,10 +130,12 @@ int submit(const Call& call) {
         refused && refused->fingerprint == fingerprint_of(call.read<drm_amdgpu_cs>().in, likely);
     number = is_repeat ? refused->number : control.submitted++;
     is_wanted = is_repeat ? refused->was_wanted : !control.is_paused && control.submissions.contains(number);
+    if (!is_wanted) call.session.has_recorded_latest = false;
     if (!is_wanted && call.session.listener == nullptr) return;
     std::shared_ptr<Card> card = call.session.find_card(call.descriptor, true);
     if (!card) return;
-    watched = std::make_unique<WatchedSubmit>(call, std::move(card));
+    watched = std::make_unique<WatchedSubmit>(call, std::move(card), submit_of(call.read<drm_amdgpu_cs>().in),
+                                              call.session.listener);
     if (is_wanted) watched->record(number, is_repeat);
   });
 
@@ -142,10 +153,16 @@ int submit(const Call& call) {
   return result;
 }
 
-int create_user_queue(const Call& call) {
-  if (const int result = call.pass_on()) return result;
-  call.on_card(true, [&](const std::shared_ptr<Card>&) { call.session.control.saw_user_queue = true; });
-  return 0;
+void record_submitted(const Call& call, const std::shared_ptr<Card>& card, Submit submit) {
+  CaptureControl& control = call.session.control;
+  const std::uint64_t number = control.submitted++;
+  call.session.has_recorded_latest = false;
+  if (control.is_paused || !control.submissions.contains(number)) return;
+  const pm4cap::Outcome outcome{.sequence = submit.submission.sequence};
+  // The listener is the Vulkan layer, and no Vulkan driver has such queues.
+  WatchedSubmit watched{call, card, std::move(submit), nullptr};
+  watched.record(number, false);
+  watched.finish(outcome);
 }
 
 }  // namespace pm4::tap

@@ -1,5 +1,9 @@
 #include "capture/tap/tap.hpp"
 
+#include <unistd.h>
+
+#include <chrono>
+
 #include "capture/tap/session.hpp"
 
 namespace pm4::tap {
@@ -20,6 +24,17 @@ void set_listener(Listener& listener) {
   if (session == nullptr) return;
   session->listener = &listener;
   session->control.saw_frames = true;
+}
+
+api::Stamp stamp() {
+  thread_local const auto thread = static_cast<std::uint32_t>(gettid());
+  const std::chrono::nanoseconds time = std::chrono::steady_clock::now().time_since_epoch();
+  return {thread, static_cast<std::uint64_t>(time.count())};
+}
+
+bool has_recorded_latest() {
+  const Session* const session = Session::active();
+  return session != nullptr && session->has_recorded_latest;
 }
 
 bool is_active() { return Session::active() != nullptr; }

@@ -1,7 +1,8 @@
 #pragma once
 
-// What the ioctl tap offers to the Vulkan layer.
+// What the ioctl tap offers to the Vulkan and OpenCL layers.
 
+#include <atomic>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -11,13 +12,14 @@
 
 #include "capture/tap/buffer.hpp"
 #include "formats/pm4cap/writer.hpp"
+#include "trace/calls/host_call.hpp"
 #include "trace/trace.hpp"
 
 struct drm_amdgpu_gem_create_in;
 
 namespace pm4::tap {
 
-/// One CS ioctl.
+/// One CS ioctl, or what was added to the ring of a user-mode queue.
 struct Submit {
   Submission submission;
   std::vector<Root> roots;
@@ -51,6 +53,13 @@ class Listener {
 /// be destroyed, as ioctls still come while the program exits.
 void set_listener(Listener& listener);
 
+/// Null unless the program uses OpenCL. It is called ahead of each submission that is recorded, under the
+/// writer's lock.
+inline constinit std::atomic<void (*)(pm4cap::Writer&)> host_call_writer = nullptr;
+inline bool has_host_calls() { return host_call_writer.load(std::memory_order_relaxed) != nullptr; }
+/// This thread, now.
+api::Stamp stamp();
+
 /// While one exists, its thread uses the driver for ends of our own. The buffers that it frees are left out
 /// of the capture, or a wild address of the program's could be taken for a use of them.
 class OwnWork {
@@ -67,6 +76,8 @@ class OwnWork {
 bool is_active();
 /// Whether a submission of the current frame would be recorded now.
 bool is_recording();
+/// Whether the latest submission of this process was recorded.
+bool has_recorded_latest();
 
 void end_frame();
 std::optional<std::uint64_t> current_frame();

@@ -18,6 +18,8 @@ class Shaders final : public Command {
     options.number("--shader", "N", query_.shader, "One shader of the list, with its code");
     options.number("--pipeline", "N", query_.pipeline,
                    "One pipeline of the list, with its SPIR-V and its shaders");
+    options.text("--kernel", "NAME", query_.kernel,
+                 "The first dispatch of an OpenCL kernel, with its source and its arguments");
     options.flag("--uses", query_.lists_uses, "List every draw and dispatch");
     options.flag("--disassemble", query_.disassembles, "Add the code and the instruction mix of each shader");
     submissions_.declare(options);
@@ -30,8 +32,10 @@ class Shaders final : public Command {
   }
 
   int run() override {
-    if ((at_.empty() ? 0 : 1) + (query_.shader ? 1 : 0) + (query_.pipeline ? 1 : 0) > 1) {
-      throw Error{"give only one of --at, --shader and --pipeline"};
+    if ((at_.empty() ? 0 : 1) + (query_.shader ? 1 : 0) + (query_.pipeline ? 1 : 0) +
+            (query_.kernel.empty() ? 0 : 1) >
+        1) {
+      throw Error{"give only one of --at, --shader, --pipeline and --kernel"};
     }
     if (!at_.empty()) query_.at = parse_point(at_);
     const Session session = input_.open();

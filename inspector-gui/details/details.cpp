@@ -6,6 +6,7 @@
 #include "inspector-gui/frame/text.hpp"
 #include "report/call_text.hpp"
 #include "report/describe.hpp"
+#include "report/shaders/kernel_view.hpp"
 #include "report/view/row_text.hpp"
 
 namespace pm4::gui {
@@ -143,7 +144,40 @@ class Describer {
     }
   }
 
+  void add_host_call(const api::HostCall& call) {
+    const Session& session = index_.session();
+    const api::Ties::OfCall& tied = session.trace().calls->ties().calls[call.id];
+    details_.title = call_text(call.id, call.call.name());
+    details_.sentence = QString{"An OpenCL call on thread %1"}.arg(call.start.thread);
+    add({"Took", call.end_ns ? to_qt(describe_duration(*call.end_ns - call.start.ns))
+                             : "until after the capture ended"});
+    if (call.status != 0) add({"Failed with", to_qt(describe_status(call.status)), {}, 0, Style::Error});
+    if (tied.busy_ns)
+      add({"Ran for", to_qt(describe_duration(*tied.busy_ns)), "on the implementation's thread"});
+    for (std::size_t i = 0; i < std::min(tied.submissions.size(), kMostLinks); ++i) {
+      add_link("Is in", QString{"submission %1"}.arg(tied.submissions[i]),
+               link_to_submission(tied.submissions[i]), tied.evidence);
+    }
+    ShaderLines lines;
+    for (std::size_t i = 0; i < std::min(tied.awaited.size(), kMostLinks); ++i)
+      add_completion(lines, session.trace(), Completions{session}.of(tied.awaited[i]));
+    for (const ShaderLine& line : lines) {
+      DetailLine detail{to_qt(line.spans[0].text)};
+      detail.name[0] = detail.name[0].toUpper();
+      for (const ShaderLine::Span& span : std::span{line.spans}.subspan(1)) {
+        detail.value += user_text(span.text);
+        if (span.packet) detail.link = link_to(*span.packet);
+      }
+      add(detail);
+    }
+    for (const api::HostCall* const input : call.inputs)
+      add_link("Follows", call_text(input->id, input->call.name()), link_to_call(input->id));
+    add_members(call.call.args(), 0);
+  }
+
   void add_call() {
+    const std::span host_calls = index_.session().trace().calls->host_calls();
+    if (*selection_.call < host_calls.size()) return add_host_call(host_calls[*selection_.call]);
     const std::size_t submission = *selection_.submission;
     const auto sync = workspace_.analysis(submission);
     const MappedCall* call = sync ? sync->mapping.find(*selection_.call) : nullptr;
@@ -154,6 +188,9 @@ class Describer {
       return;
     }
     details_.sentence = "In " + to_qt(describe(sync->mapping.command_buffers()[call->command_buffer]));
+    if (const api::HostCall* const parent = call->parent())
+      add_link("Caused by", call_text(parent->id, parent->call.name()), link_to_call(parent->id),
+               call->host_evidence);
     const QString cost = text_of([&](Output& out) { write_cost(out, *call); });
     if (call->packets > 0) {
       add_link("Wrote", cost, link_to({submission, call->first_packet}), call->evidence);

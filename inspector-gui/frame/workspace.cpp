@@ -185,8 +185,11 @@ std::optional<Selection> Workspace::complete(Selection wanted) {
     if (made.empty() || made.front() >= index.size()) return wanted;
     wanted.submission = made.front();
   }
-  if (wanted.kind == Kind::Call && recording != nullptr)
+  if (wanted.kind == Kind::Call && recording != nullptr) {
     wanted.submission = recording->submission_of(*wanted.call);
+    // Most OpenCL calls have no packets.
+    if (!wanted.submission && *wanted.call < recording->host_calls().size()) return wanted;
+  }
   if (!wanted.submission || *wanted.submission >= index.size()) return std::nullopt;
 
   const std::size_t submission = *wanted.submission;
@@ -204,7 +207,7 @@ std::optional<Selection> Workspace::complete(Selection wanted) {
       wanted.call = call->id;
   } else if (wanted.kind == Kind::Call) {
     const auto sync = analysis(submission);
-    const MappedCall* call = sync ? sync->mapping.find(*wanted.call) : nullptr;
+    const MappedCall* call = sync ? sync->mapping.find_or_child(*wanted.call) : nullptr;
     if (call != nullptr && indexed.packets > 0) {
       wanted.packet = {submission,
                        std::min(main_packet_of(index, submission, *sync, *call), indexed.packets - 1)};

@@ -96,6 +96,8 @@ class LazyTree : public QAbstractItemModel {
 
 /// Frame, submit, command buffer, label, render pass and call.
 LazyTree* create_vulkan_tree(Workspace& workspace, QObject* parent);
+/// The compile chain of each kernel, and the submit chain: OpenCL call and Vulkan call.
+LazyTree* create_opencl_tree(Workspace& workspace, QObject* parent);
 /// Queue or ring, job and IB.
 LazyTree* create_hardware_tree(Workspace& workspace, QObject* parent);
 

@@ -11,6 +11,7 @@
 #include "inspector-gui/frame/text.hpp"
 #include "inspector-gui/frame/theme.hpp"
 #include "inspector-gui/navigator/lazy_tree.hpp"
+#include "trace/calls/recording.hpp"
 
 namespace pm4::gui {
 namespace {
@@ -62,6 +63,8 @@ NavigatorPanel::NavigatorPanel(Workspace& workspace)
   tabs_->setDocumentMode(true);
   add_view(views_[0], create_vulkan_tree(workspace, this), "Vulkan");
   add_view(views_[1], create_hardware_tree(workspace, this), "Hardware");
+  add_view(views_[2], create_opencl_tree(workspace, this), "OpenCL");
+  tabs_->setTabVisible(2, false);
   set_content(tabs_);
   connect(tabs_, &QTabWidget::currentChanged, this, [this] {
     setFocusProxy(tabs_->currentWidget());
@@ -70,6 +73,7 @@ NavigatorPanel::NavigatorPanel(Workspace& workspace)
   setFocusProxy(tabs_->currentWidget());
   connect(&workspace, &Workspace::analysis_ready, this, [this](std::size_t submission) {
     views_[0].model->retry();
+    views_[2].model->retry();
     if (isVisible() && selection().submission == submission) show_selection();
   });
 }
@@ -117,11 +121,14 @@ void NavigatorPanel::show_document() {
     int rows = 30;
     open_first(*view.tree, {}, rows);
   }
-  const bool has_vulkan = document().trace().calls != nullptr;
-  if (tabs_->isTabEnabled(0) != has_vulkan) {
+  const api::Recording* const calls = document().trace().calls.get();
+  const bool has_opencl = calls != nullptr && !calls->host_calls().empty();
+  const bool has_vulkan = calls != nullptr && (!has_opencl || !calls->queue_calls().empty());
+  if (tabs_->isTabEnabled(0) != has_vulkan || tabs_->isTabVisible(2) != has_opencl) {
+    tabs_->setTabVisible(2, has_opencl);
     tabs_->setTabEnabled(0, has_vulkan);
     tabs_->setTabToolTip(0, has_vulkan ? "" : "This input holds no Vulkan calls.");
-    tabs_->setCurrentIndex(has_vulkan ? 0 : 1);
+    tabs_->setCurrentIndex(has_opencl ? 2 : has_vulkan ? 0 : 1);
   }
   show_content();
 }

@@ -11,7 +11,7 @@ namespace pm4::gui {
 
 class LazyTree;
 
-/// The trace as a tree, by Vulkan or by hardware.
+/// The trace as a tree, by Vulkan, by hardware or by OpenCL.
 class NavigatorPanel : public Panel {
  public:
   explicit NavigatorPanel(Workspace& workspace);
@@ -32,7 +32,7 @@ class NavigatorPanel : public Panel {
   void add_view(View& view, LazyTree* model, const QString& title);
 
   QTabWidget* tabs_;
-  std::array<View, 2> views_;
+  std::array<View, 3> views_;
   bool is_moving_ = false;  ///< The tree follows the selection, or the reverse.
 };
 

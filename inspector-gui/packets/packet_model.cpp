@@ -71,6 +71,12 @@ void PacketModel::add_call(Line& line, PacketId id) const {
     line.writer = call->id;
     line.texts[kCall] = name_of(*call);
     line.call_tip = "Written by " + name_of(*call) + evidence;
+    if (const api::HostCall* const parent = call->parent()) {
+      line.parent = parent->id;
+      line.is_parent_inferred = call->host_evidence != Evidence::Exact;
+      line.call_tip += "\nCaused by " + call_text(parent->id, parent->call.name()) +
+                       (line.is_parent_inferred ? " (inferred)" : "");
+    }
   } else {
     line.texts[kCall] = to_qt(pm4::name_of(run.owner));
     if (run.owner != Owner::Unknown) line.call_tip = "The driver's own " + line.texts[kCall] + evidence;
@@ -89,6 +95,7 @@ PacketModel::Link PacketModel::link_of(const Line& line) const {
   const std::optional<std::uint64_t> call = workspace_.selection().call;
   if (!call) return kUnlinked;
   if (line.writer == call) return line.is_inferred ? kInferred : kExact;
+  if (line.parent == call) return line.is_inferred || line.is_parent_inferred ? kInferred : kExact;
   return std::ranges::find(line.asked_by, *call) != line.asked_by.end() ? kInferred : kUnlinked;
 }
 

@@ -52,6 +52,8 @@ class PacketModel : public QAbstractTableModel {
     std::array<QString, kColumns> texts;
     QString call_tip;
     std::optional<std::uint64_t> writer;
+    std::optional<std::uint64_t> parent;  ///< The OpenCL call that caused the writer.
+    bool is_parent_inferred = false;
     bool is_inferred = false;
     std::vector<std::uint64_t> asked_by;  ///< The barriers that it serves, or the call that caused it.
   };

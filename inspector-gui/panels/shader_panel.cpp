@@ -11,6 +11,7 @@
 #include "inspector-gui/panels/page.hpp"
 #include "inspector-gui/panels/panels.hpp"
 #include "inspector-gui/panels/stateful_panel.hpp"
+#include "report/shaders/kernel_view.hpp"
 #include "report/shaders/shader_view.hpp"
 #include "report/view/search.hpp"
 
@@ -62,7 +63,7 @@ void add_lines(Page& page, const ShaderLines& lines) {
         1);
 }
 
-Page shader_page(const Work& work, const BoundShader& bound) {
+Page shader_page(const Trace& trace, const Work& work, const BoundShader& bound) {
   Page page;
   ShaderLines lines(1);
   add_origin(lines[0], work.origin);
@@ -74,6 +75,9 @@ Page shader_page(const Work& work, const BoundShader& bound) {
     page.line({{QString{used, u'■'}, &Theme::good}, dim_cell(QString{fit->wave_slots - used, u'□'})}, 1);
   }
   add_inputs(lines, bound);
+  add_lines(page, std::exchange(lines, {}));
+  add_compile_chain(lines, trace, work);
+  add_submit_chain(lines, work);
   add_lines(page, std::exchange(lines, {}));
   if (!work.pipeline) return page;
   add_pipeline(lines, *work.pipeline, "pipeline");
@@ -104,7 +108,7 @@ std::vector<StageTab> tabs_of(const Document& document, const StateIndex& state,
   std::vector<StageTab> tabs;
   for (const BoundShader& bound : work.shaders) {
     QString name = to_qt(name_of(bound.shader.stage));
-    const Page page = shader_page(work, bound);
+    const Page page = shader_page(session.trace(), work, bound);
     QStringList sources;
     for (const std::string& source : bound.sources) sources.push_back(to_qt(source));
     tabs.push_back(

@@ -1,1 +1,2 @@
 add_subdirectory(vulkan)
+add_subdirectory(opencl)

@@ -43,14 +43,7 @@ class CallTreeText {
 
   void queue_call(const QueueCall& call) {
     frame(call.frame);
-    begin_line(1).styled(Style::Call, call.call.name()) << '(';
-    if (call.call.kind() != CallKind::Submit || detail_ == api::Detail::Full) {
-      api::write_arguments(out_, call.call, detail_);
-    } else {
-      write_submit_arguments(out_, call.call);
-    }
-    out_ << ')';
-    if (call.queue) out_ << " on " << describe(*call.queue);
+    write_queue_call(begin_line(1), call, detail_);
     out_ << '\n';
     is_under_call_ = true;
   }
@@ -78,9 +71,6 @@ class CallTreeText {
   }
 
  private:
-  static constexpr std::size_t kColumn = 8;
-  static constexpr std::size_t kDeepest = 40;
-
   void frame(std::uint64_t number) {
     if (frame_ == number) return;
     if (!frame_) out_.styled(Style::Dim, " packets  dwords") << '\n';
@@ -88,20 +78,7 @@ class CallTreeText {
     begin_line(0) << Style::Heading << "frame " << number << Style::Plain << '\n';
   }
 
-  void write_column(std::uint64_t number, Evidence evidence) {
-    const std::string text = (evidence == Evidence::Exact ? "" : "~") + std::to_string(number);
-    out_.spaces(text.size() < kColumn ? kColumn - text.size() : 1) << text;
-  }
-
-  Output& begin_line(std::size_t depth, Cost cost = {}) {
-    if (cost.packets == 0) {
-      out_.spaces(2 * kColumn);
-    } else {
-      write_column(cost.packets, cost.evidence);
-      write_column(cost.dwords.count, cost.evidence);
-    }
-    return out_.spaces(2 + 2 * std::min(depth, kDeepest));
-  }
+  Output& begin_line(std::size_t depth, Cost cost = {}) { return begin_cost_line(out_, depth, cost); }
 
   void write_driver_line(std::size_t depth, const Coverage& coverage, std::initializer_list<Owner> owners) {
     for (const Owner owner : owners) {
@@ -144,15 +121,13 @@ class CallTreeText {
 
 class CallTreeJson {
  public:
-  CallTreeJson(Output& out, const Session& session) : json_(out), session_(session) {
-    for (std::size_t device = 0; device < session.trace().devices.size(); ++device)
-      write_device_record(json_, session.trace(), device);
-  }
+  CallTreeJson(Output& out, const Session& session) : json_(out), session_(session) {}
 
   void queue_call(const QueueCall& call) {
     json_.begin_record("queue_call");
     api::write_json_members(json_, call.call);
     json_.member("frame", call.frame);
+    if (call.parent != nullptr) json_.member("parent", call.parent->id);
     if (call.queue) json_.member("queue_family", call.queue->family).member("queue_index", call.queue->index);
     json_.key("submissions").array(call.submissions).end_record();
   }
@@ -161,6 +136,7 @@ class CallTreeJson {
     write_submission_record(json_, session_.trace(), index);
     for (const MappedCall& call : mapping.calls()) {
       const MappedCommandBuffer& buffer = mapping.command_buffers()[call.command_buffer];
+      if (buffer.recorded->is_host_queue) break;
       if (mapping.call(buffer.first_call) == &call) command_buffer(index, buffer, call);
       write_command_record(json_, mapping, call, index);
     }
@@ -198,17 +174,18 @@ class CallTreeJson {
 
 /// Each call outside command buffers comes ahead of its submissions.
 template <class View>
-void visit_call_tree(const Session& session, Range range, View view) {
+void visit_call_tree(const Session& session, Range range, View view, Shown shown = Shown::All) {
   Coverage total;
   for (const TimelineItem& item : timeline_of(session, range)) {
     if (item.queue_call != nullptr) {
-      view.queue_call(*item.queue_call);
+      if (shown == Shown::All || item.queue_call->parent == nullptr) view.queue_call(*item.queue_call);
       continue;
     }
     const CallMapping mapping{session, item.submission, session.trace().contents(item.submission),
                               Causes::LeftOut};
     const Coverage coverage = coverage_of(session, item.submission, mapping);
-    view.submission(item.submission, mapping, coverage);
+    if (shown == Shown::All || mapping.calls().empty() || mapping.calls()[0].host == nullptr)
+      view.submission(item.submission, mapping, coverage);
     total += coverage;
   }
   view.total(total);
@@ -216,11 +193,41 @@ void visit_call_tree(const Session& session, Range range, View view) {
 
 }  // namespace
 
-void write_call_tree(Output& out, const Session& session, Range submissions, api::Detail detail) {
-  visit_call_tree(session, submissions, CallTreeText{out, session, detail});
+Output& begin_cost_line(Output& out, std::size_t depth, Cost cost) {
+  constexpr std::size_t kColumn = 8;
+  constexpr std::size_t kDeepest = 40;
+  for (const std::uint64_t number : {cost.packets, cost.dwords.count}) {
+    const std::string text =
+        cost.packets == 0 ? "" : (cost.evidence == Evidence::Exact ? "" : "~") + std::to_string(number);
+    out.spaces(text.size() < kColumn ? kColumn - text.size() : 1) << text;
+  }
+  return out.spaces(2 + 2 * std::min(depth, kDeepest));
+}
+
+void write_queue_call(Output& out, const QueueCall& call, api::Detail detail) {
+  out.styled(Style::Call, call.call.name()) << '(';
+  if (call.call.kind() != CallKind::Submit || detail == api::Detail::Full) {
+    api::write_arguments(out, call.call, detail);
+  } else {
+    write_submit_arguments(out, call.call);
+  }
+  out << ')';
+  if (call.queue) out << " on " << describe(*call.queue);
+}
+
+void write_call_tree(Output& out, const Session& session, Range submissions, api::Detail detail,
+                     Shown shown) {
+  visit_call_tree(session, submissions, CallTreeText{out, session, detail}, shown);
 }
 
 void write_call_tree_json(Output& out, const Session& session, Range submissions) {
+  JsonWriter json{out};
+  for (std::size_t device = 0; device < session.trace().devices.size(); ++device)
+    write_device_record(json, session.trace(), device);
+  write_submissions_json(out, session, submissions);
+}
+
+void write_submissions_json(Output& out, const Session& session, Range submissions) {
   visit_call_tree(session, submissions, CallTreeJson{out, session});
 }
 

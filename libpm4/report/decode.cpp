@@ -111,7 +111,7 @@ class CallHeadings {
 };
 
 void write_packet_records(JsonWriter& json, const Session& session, const LoadedSubmission& loaded,
-                          const SubmissionSync& sync) {
+                          const SubmissionSync& sync, CommandRecords& commands) {
   const std::size_t index = loaded.index;
   const CallMapping& mapping = sync.mapping;
   write_submission_record(json, session.trace(), index);
@@ -121,13 +121,12 @@ void write_packet_records(JsonWriter& json, const Session& session, const Loaded
     if (step->kind != Step::Kind::Packet) continue;
     const std::uint64_t packet = step->id.index;
     if (calls.advance_to(packet)) {
-      while (const MappedCall* call = calls.next_before(packet))
-        write_command_record(json, mapping, *call, index);
+      while (const MappedCall* call = calls.next_before(packet)) commands.write(mapping, *call, index);
     }
     write_owner_members(begin_packet_record(json, *step), mapping, calls.run());
     json.key("barriers").array(sync.served_by(packet)).end_record();
   }
-  while (const MappedCall* call = calls.next()) write_command_record(json, mapping, *call, index);
+  while (const MappedCall* call = calls.next()) commands.write(mapping, *call, index);
 }
 
 }  // namespace
@@ -152,6 +151,7 @@ void write_packets(Output& out, const Session& session, Range submissions, Detai
 
 void write_packets_json(Output& out, const Session& session, Range submissions) {
   JsonWriter json{out};
+  CommandRecords commands{json, session.trace()};
   for (std::size_t device = 0; device < session.trace().devices.size(); ++device)
     write_device_record(json, session.trace(), device);
   const auto find_barriers = [&session](const LoadedSubmission& loaded) {
@@ -161,7 +161,7 @@ void write_packets_json(Output& out, const Session& session, Range submissions) 
   };
   for (PreparingReader reader{session, submissions, find_barriers};
        const LoadedSubmission* next = reader.next();) {
-    write_packet_records(json, session, *next, reader.prepared());
+    write_packet_records(json, session, *next, reader.prepared(), commands);
   }
 }
 

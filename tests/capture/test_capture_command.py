@@ -105,8 +105,8 @@ def test_it_says_why_nothing_was_captured(path, script, options, why):
     assert not path.exists()
 
 
-def test_it_names_user_mode_queues(path):
-    assert "AMD_USERQ" in run_client_on_strict_kernel(path, "gpu.ioctl(USERQ, bytes(64))").stderr
+def test_it_names_a_user_mode_queue_that_it_cannot_read(path):
+    assert "AMD_USERQ" in run_client_on_strict_kernel(path, "gpu.ioctl(USERQ, pack([1] + [0] * 17))").stderr
 
 
 @pytest.mark.skipif(os.path.exists("/sys/bus/pci/drivers/amdgpu"), reason="this machine has amdgpu")
@@ -136,7 +136,8 @@ def test_the_library_brings_nothing_into_the_program():
     library = BUILD / "lib" / "pm4" / "libpm4_capture.so"
     exported = subprocess.check_output(["nm", "-Dj", "--defined-only", library], text=True).split()
     others = [name for name in exported if not name.startswith(("pm4_", "exec", "posix_spawn", "close"))]
-    assert others == ["fexecve", "getenv", "ioctl", "popen", "secure_getenv", "system"]
+    assert others == ["clGetLayerInfo", "clInitLayer", "fexecve", "getenv", "ioctl", "popen",
+                      "secure_getenv", "system"]
     headers = subprocess.check_output(["objdump", "-p", library], text=True).splitlines()
     needed = {line.split()[1].split(".")[0] for line in headers if "NEEDED" in line}
     assert {name for name in needed if not name.startswith("ld-")} <= {"libc", "libm"}

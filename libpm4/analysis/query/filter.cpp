@@ -179,7 +179,8 @@ class Compiler {
 
     const Term as_value{term.name, Operator::Equal, term.name, {term.name}};
     if (key.starts_with("0x")) return address_test(session_, as_value, Reach::Any);
-    if (key.starts_with("vk")) return call_test(session_, as_value, CallLink::Wrote);
+    if (key.starts_with("vk") || key.starts_with("clenqueue") || key == "clflush" || key == "clfinish")
+      return call_test(session_, as_value, CallLink::Wrote);
     if (Comparison{Operator::Equal}.add(term.name)) {
       term.name.fail("say what the number is, as in value=" + key + " or dim_x=" + key);
     }

@@ -145,7 +145,8 @@ class RedundantWriteTest final : public Test {
 
 class CallTest final : public Test {
  public:
-  CallTest(const Term& term, CallLink link) : link_(link), ids_(term.op) {
+  CallTest(const Term& term, CallLink link)
+      : link_(link), is_equality_(term.op == Operator::Equal), ids_(term.op) {
     for (const Word& value : term.values) {
       if (link == CallLink::Label) {
         const bool is_pattern = value.text.find('*') != std::string::npos;
@@ -166,7 +167,13 @@ class CallTest final : public Test {
     for (std::size_t i = 0; i < chosen.size(); ++i) {
       const MappedCall& call = mapping.calls()[i];
       chosen[i] = link_ == CallLink::Label ? has_label(call) || (call.label < i && chosen[call.label])
-                                           : ids_.holds(call.id) || has_name(call);
+                                           : ids_.holds(call.id) || has_name(call.call);
+      // An OpenCL call stands for the Vulkan calls that it caused, except in a comparison of ids.
+      const api::HostCall* const parent = link_ == CallLink::Label || chosen[i] ? nullptr : call.parent();
+      if (parent != nullptr && (has_name(parent->call) || (is_equality_ && ids_.holds(parent->id)))) {
+        chosen[i] = true;
+        scope.evidence = std::max(scope.evidence, call.host_evidence);
+      }
       if (chosen[i])
         scope.evidence =
             std::max(scope.evidence, link_ == CallLink::Serves ? Evidence::Inferred : call.evidence);
@@ -192,9 +199,9 @@ class CallTest final : public Test {
   }
 
  private:
-  bool has_name(const MappedCall& call) {
-    const auto [known, is_new] = names_.try_emplace(&call.call.command());
-    const auto fits = [&](const std::string& pattern) { return fits_pattern(pattern, call.call.name()); };
+  bool has_name(const api::Call& call) {
+    const auto [known, is_new] = names_.try_emplace(&call.command());
+    const auto fits = [&](const std::string& pattern) { return fits_pattern(pattern, call.name()); };
     if (is_new) known->second = std::ranges::any_of(patterns_, fits);
     return known->second;
   }
@@ -210,6 +217,7 @@ class CallTest final : public Test {
   }
 
   CallLink link_;
+  bool is_equality_;
   Comparison ids_;
   std::vector<std::string> patterns_;
   std::unordered_map<const api::Command*, bool> names_;

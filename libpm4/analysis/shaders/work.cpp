@@ -7,6 +7,7 @@
 
 #include "analysis/shaders/occupancy.hpp"
 #include "analysis/state/snapshot.hpp"
+#include "api/opencl/calls.hpp"
 #include "cp/processor.hpp"
 #include "cp/work/access_reader.hpp"
 #include "trace/calls/recording.hpp"
@@ -63,6 +64,11 @@ WorkOrigin WorkOrigin::of(const Step& step, const CallMapping& mapping) {
     origin.call_name = writer->call.name();
     origin.call_evidence = run.evidence;
     origin.is_internal = run.is_internal;
+    if (origin.is_dispatch && !run.is_internal && writer->host != nullptr &&
+        opencl::runs_kernel(*writer->host)) {
+      origin.enqueue = writer->host;
+      origin.enqueue_evidence = std::max(run.evidence, writer->host_evidence);
+    }
   }
   return origin;
 }
@@ -103,6 +109,7 @@ const PipelineSource* WorkInspector::pipeline_at(const Step& step) {
   for (const vulkan::ShaderStage& stage : pipeline->stages) {
     const auto bit = static_cast<std::uint32_t>(stage.stage.number());
     source.modules.push_back({stage_name(bit), bit, std::string{stage.entry_point}});
+    if (stage.module != nullptr) source.modules.back().duration_ns = stage.module->duration_ns;
     if (!stage.code.empty()) source.modules.back().spirv = read_spirv(stage.spirv(), stage.entry_point, bit);
   }
   std::ranges::sort(source.modules, {}, &PipelineSource::Module::stage_bit);
@@ -148,6 +155,13 @@ Work WorkInspector::inspect(const Step& step, const RegisterState& state) {
     add_user_data(bound, step, state,
                   pipeline != nullptr ? inputs_of(bound, *pipeline, running, bound_.push_constants())
                                       : radv::ShaderInputs{});
+  }
+  if (work.origin.enqueue != nullptr) {
+    const Shader& kernel = work.shaders.front().shader;
+    work.arguments = opencl::arguments_of(*work.origin.enqueue);
+    opencl::find_routes(work.arguments, work.shaders.front().user_data,
+                        {contents_.memory.get(), step.ib->vmid, kernel.gpu.generation,
+                         PointerScope::of(trace_, step.id.submission, kernel.va)});
   }
   return work;
 }

@@ -11,6 +11,7 @@
 
 #include "analysis/shaders/reader.hpp"
 #include "analysis/shaders/spirv.hpp"
+#include "api/opencl/arguments.hpp"
 #include "api/vulkan/radv_user_data.hpp"
 #include "cp/work/access.hpp"
 
@@ -23,7 +24,8 @@ struct PipelineSource {
     std::string stage;            ///< "vertex", "fragment", "compute" and so on.
     std::uint32_t stage_bit = 0;  ///< As in VkShaderStageFlagBits.
     std::string entry_point;
-    std::optional<SpirvModule> spirv;  ///< Empty if the program gave only an identifier.
+    std::optional<SpirvModule> spirv;          ///< Empty if the program gave only an identifier.
+    std::optional<std::uint64_t> duration_ns;  ///< Of making its VkShaderModule, if it has one.
   };
 
   std::uint64_t handle = 0;
@@ -45,7 +47,9 @@ struct WorkOrigin {
   std::optional<std::uint64_t> call;  ///< A api::CallId.
   std::string_view call_name;         ///< Lives as long as the trace.
   Evidence call_evidence = Evidence::Inferred;
-  bool is_internal = false;  ///< The driver's own, so it has no pipeline of the program.
+  bool is_internal = false;                ///< The driver's own, so it has no pipeline of the program.
+  const api::HostCall* enqueue = nullptr;  ///< Of the OpenCL kernel that it runs.
+  Evidence enqueue_evidence = Evidence::Inferred;
 
   static WorkOrigin of(const Step& step, const CallMapping& mapping);
 };
@@ -64,7 +68,8 @@ struct Work {
   std::optional<Grid> grid;          ///< For a dispatch.
   std::vector<BoundShader> shaders;  ///< In the order of the hardware's stages.
   std::optional<PipelineSource> pipeline;
-  WorkAccesses accesses;  ///< Only work_at() finds these.
+  WorkAccesses accesses;                    ///< Only work_at() finds these.
+  std::vector<opencl::Argument> arguments;  ///< Of an OpenCL kernel.
 };
 
 /// The draw or dispatch at a packet or, failing that, the next in its submission or else the last. Empty if

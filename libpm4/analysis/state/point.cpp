@@ -95,7 +95,8 @@ PacketId locate_call(const Session& session, const Point& point) {
   const api::CallId id = point.number.value_or(0);
   const std::optional<std::size_t> submission = session.trace().calls->submission_of(id);
   const auto mapping = submission ? session.calls_of(*submission) : nullptr;
-  const MappedCall* call = mapping ? mapping->find(id) : nullptr;
+  const MappedCall* call = mapping ? mapping->find_or_child(id) : nullptr;
+  if (!submission && id < session.trace().calls->host_calls().size()) fail(point, "that call has no packets");
   if (!submission || call == nullptr) fail(point, "pm4 commands lists the calls and their ids");
   PacketId found{*submission, std::max<std::uint64_t>(call->end_packet, 1) - 1};
   for (Walker walker{session, *submission}; const Step* step = walker.next_packet();) {

@@ -14,7 +14,8 @@ api::Value info_of(const api::Value& handle) {
 ShaderStage stage_of(const api::Value& info) {
   const api::Value module =
       info["module"].number() != 0 ? info_of(info["module"]) : info.extension("VkShaderModuleCreateInfo");
-  return {info["stage"], info["pName"].text(), module["pCode"].text(), info["pSpecializationInfo"]};
+  return {info["stage"], info["pName"].text(), module["pCode"].text(), info["pSpecializationInfo"],
+          info["module"].object()};
 }
 
 /// Takes a VkPipelineLayoutCreateInfo or a VkShaderCreateInfoEXT.

@@ -17,6 +17,7 @@ struct ShaderStage {
   std::string_view entry_point;
   std::string_view code;      ///< SPIR-V, not aligned. Empty if the program gave only a module identifier.
   api::Value specialization;  ///< A VkSpecializationInfo, or Null.
+  const api::Object* module = nullptr;  ///< Null if the code came with the pipeline.
 
   std::vector<std::uint32_t> spirv() const;
 };

@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <set>
 #include <string>
 #include <string_view>
@@ -41,6 +42,8 @@ struct SubmissionParts {
   std::size_t submission = 0;  ///< Its index in the trace.
   StreamId stream = 0;
   std::vector<Part> parts;
+  std::uint64_t time = 0;               ///< As in SubmissionRecord.
+  std::optional<std::uint64_t> number;  ///< Likewise.
 };
 
 /// The records of a capture that are unpacked only on request. Its const members may be called on any thread.

@@ -19,6 +19,12 @@ inline constexpr RecordType kResources{0x105};
 inline constexpr RecordType kSummary{0x103};
 inline constexpr RecordType kCommandBuffers{0x104};
 
+/// The OpenCL layer's records.
+inline constexpr RecordType kHostSchema{0x200};
+inline constexpr RecordType kHostCalls{0x201};
+/// A part: when, and on which thread, each Vulkan call was made.
+inline constexpr RecordType kStamps{0x202};
+
 /// What starts each entry in the log of a command buffer.
 enum Tag : std::uint8_t {
   UseIb,             ///< Then an address. Later dwords go to the IB that starts there.

@@ -31,7 +31,8 @@ enum class RecordType : std::uint16_t {
   Note = 7,
   Window = 8,
   AddressSpace = 9,
-  /// From here on, types belong to extensions. 0x100 to 0x1ff are the Vulkan layer's.
+  /// From here on, types belong to extensions. 0x100 to 0x1ff are the Vulkan layer's, and 0x200 to
+  /// 0x2ff the OpenCL layer's.
   FirstExtension = 0x100,
 };
 

@@ -10,6 +10,7 @@
 #include <tuple>
 #include <utility>
 
+#include "api/opencl/buffers.hpp"
 #include "api/vulkan/resources.hpp"
 #include "formats/pm4cap/budget.hpp"
 #include "formats/pm4cap/call_records.hpp"
@@ -96,12 +97,15 @@ class Reader {
     }
     if (notes_ > kMaxNotes) trace_.notes.push_back(counted(notes_ - kMaxNotes, "more note") + " left out");
     trace_.format = "pm4cap";
-    if (!archive_->records(calls::kSchema).empty()) {
-      trace_.calls = source_->calls = std::make_shared<const StoredRecording>(archive_, trace_.notes);
+    const bool has_opencl = !archive_->records(calls::kHostSchema).empty();
+    if (has_opencl || !archive_->records(calls::kSchema).empty()) {
+      trace_.calls = source_->calls = std::make_shared<const StoredRecording>(
+          archive_, trace_.notes, has_opencl ? trace_without_calls() : Trace{});
       trace_.resource_loaders.emplace_back([source = source_](const Session&, std::vector<Resource>& all) {
         read_resources(*source->archive, *source->calls, source->resources, all);
       });
     }
+    if (has_opencl) trace_.resource_loaders.emplace_back(opencl::add_buffers);
     return {std::move(trace_), archive_};
   }
 
@@ -120,6 +124,21 @@ class Reader {
 
   void note(const std::string& text) {
     if (++notes_ <= kMaxNotes) trace_.notes.push_back(text);
+  }
+
+  /// The calls are tied to what it loads. It does not keep the source alive, which keeps the calls alive.
+  Trace trace_without_calls() const {
+    Trace bare;
+    bare.devices = trace_.devices;
+    for (std::size_t i = 0; i < payloads_.size(); ++i) {
+      bare.add(trace_.submissions()[i], [weak = std::weak_ptr{source_}, i, payload = payloads_[i]] {
+        const std::shared_ptr<const Source> source = weak.lock();
+        if (!source) throw Error{"the capture has been closed"};
+        source->budget.spend_on(i);
+        return std::make_shared<const Contents>(source->unpack(i, decode_submission(payload)));
+      });
+    }
+    return bare;
   }
 
   /// It comes first, whatever else there is to say.
@@ -248,7 +267,9 @@ class Reader {
     states_[stored.submission.device].has_submitted = true;
     if (has_dropped_) stored.submission.number_in_run = stored.number;
     source_->budget.count_submission(*archive_, stored);
-    archive_->add(SubmissionParts{index, record.header.stream, std::move(stored.parts)});
+    archive_->add(
+        SubmissionParts{index, record.header.stream, std::move(stored.parts), stored.time, stored.number});
+    payloads_.push_back(record.stored);
     trace_.add(std::move(stored.submission),
                [source = source_, index, payload = record.stored] { return source->load(index, payload); });
   }
@@ -302,6 +323,7 @@ class Reader {
   std::map<Key, Outcome> outcomes_;
   std::set<Key> repeated_;
   std::vector<Record> timeline_;
+  std::vector<std::string_view> payloads_;  ///< Of each submission.
   std::size_t notes_ = 0;
   std::size_t out_of_memory_ = 0;
   bool has_dropped_ = false;

@@ -4,6 +4,9 @@
 #include <set>
 #include <utility>
 
+#include "api/opencl/mapping.hpp"
+#include "api/opencl/ties.hpp"
+#include "api/vulkan/mapping.hpp"
 #include "formats/pm4cap/call_records.hpp"
 #include "formats/pm4cap/stored_submit.hpp"
 
@@ -11,8 +14,9 @@ namespace pm4::pm4cap {
 
 using namespace api;
 
-StoredRecording::StoredRecording(std::shared_ptr<const Archive> archive, std::vector<std::string>& notes)
-    : archive_(std::move(archive)) {
+StoredRecording::StoredRecording(std::shared_ptr<const Archive> archive, std::vector<std::string>& notes,
+                                 Trace bare)
+    : archive_(std::move(archive)), host_calls_(archive_, notes), bare_(std::move(bare)) {
   for (const Record& record : archive_->records(calls::kSchema)) {
     if (process_of_stream_.contains(record.header.stream)) continue;
     try {
@@ -35,6 +39,7 @@ StoredRecording::StoredRecording(std::shared_ptr<const Archive> archive, std::ve
     for (const Part& part : parts.parts) {
       if (part.type == calls::kSummary) submission.summary = part.blob;
       if (part.type == calls::kCommandBuffers) submission.command_buffers = part.blob;
+      if (part.type == calls::kStamps) submission.stamps = part.blob;
     }
   }
 }
@@ -60,7 +65,7 @@ StoredRecording::Summary StoredRecording::summary_of(std::size_t submission) con
 
 const std::vector<CallId>& StoredRecording::first_calls() const {
   std::call_once(has_first_calls_, [this] {
-    first_calls_.push_back(0);
+    first_calls_.push_back(host_calls().size());
     for (std::size_t i = 0; i < submissions_.size(); ++i) {
       first_calls_.push_back(first_calls_.back() + summary_of(i).call_count);
     }
@@ -73,6 +78,10 @@ CallId StoredRecording::first_call(std::size_t submission) const {
 }
 
 std::optional<std::size_t> StoredRecording::submission_of(CallId call) const {
+  if (call < host_calls().size()) {
+    const std::vector<std::size_t>& tied = ties().calls[call].submissions;
+    return tied.empty() ? std::nullopt : std::optional{tied.front()};
+  }
   const auto next = std::ranges::upper_bound(first_calls(), call);
   if (next == first_calls().end()) return std::nullopt;
   return static_cast<std::size_t>(next - first_calls().begin()) - 1;
@@ -121,6 +130,7 @@ const std::vector<QueueCall>& StoredRecording::queue_calls() const {
         }
       }
     }
+    if (!host_calls().empty()) opencl::tie_queue_calls(queue_calls_, host_calls(), ties());
   });
   return queue_calls_;
 }
@@ -133,7 +143,44 @@ const QueueCall* StoredRecording::find_queue_call(std::size_t submission, std::u
   return place == places.end() ? nullptr : &calls[place->second];
 }
 
+const Ties& StoredRecording::ties() const {
+  std::call_once(has_ties_, [this] {
+    if (host_calls().empty()) return;
+    std::vector<opencl::Job> jobs = host_calls_.jobs();
+    for (std::size_t i = 0; i < jobs.size(); ++i)
+      jobs[i].has_vulkan = submissions_[i].command_buffers.has_value();
+    ties_ = opencl::find_ties(bare_, host_calls(), jobs, [this](std::size_t submission) {
+      opencl::StampedSubmit stamped{load_vulkan(submission)};
+      if (const std::optional<BlobId> blob = submissions_[submission].stamps)
+        stamped.stamps = read_stamps(*stamped.submit, archive_->blob(*blob));
+      return stamped;
+    });
+  });
+  return ties_;
+}
+
+const Ties::OfSubmission* StoredRecording::ties_of(std::size_t submission) const {
+  if (host_calls().empty() || ties().submissions[submission].ties.empty()) return nullptr;
+  return &ties().submissions[submission];
+}
+
+CallMapping::Lists StoredRecording::map_calls(const Session& session, std::size_t submission,
+                                              const std::shared_ptr<const Contents>& contents,
+                                              Causes causes) const {
+  const Ties::OfSubmission* const tied = ties_of(submission);
+  if (tied != nullptr && tied->is_direct) return opencl::map_calls(session, submission, contents, *tied);
+  CallMapping::Lists lists = vulkan::map_calls(session, submission, contents, causes);
+  if (tied != nullptr) opencl::add_parents(lists, *contents->calls, *tied);
+  return lists;
+}
+
 std::shared_ptr<const Submit> StoredRecording::load(std::size_t submission) const {
+  if (std::shared_ptr<const Submit> submit = load_vulkan(submission)) return submit;
+  const Ties::OfSubmission* const tied = ties_of(submission);
+  return tied == nullptr ? nullptr : std::make_shared<const Submit>(opencl::direct_submit(*tied));
+}
+
+std::shared_ptr<const Submit> StoredRecording::load_vulkan(std::size_t submission) const {
   if (submission >= submissions_.size() || !submissions_[submission].command_buffers) return nullptr;
   const StoredSubmission& stored = submissions_[submission];
   auto submit = std::make_shared<const Submit>(

@@ -1,5 +1,6 @@
 #include "codec/value_text.hpp"
 #include "report/shaders/access_view.hpp"
+#include "report/shaders/kernel_view.hpp"
 #include "report/shaders/shader_report.hpp"
 #include "report/shaders/shader_view.hpp"
 #include "report/trace_json.hpp"
@@ -39,6 +40,9 @@ class ShaderJson final : public ShaderPrinter {
         .member("internal", origin.is_internal)
         .member("pipeline", use.pipeline);
     if (origin.call) json_.member("evidence", name_of(origin.call_evidence));
+    if (origin.enqueue != nullptr)
+      json_.member("enqueue", origin.enqueue->id)
+          .member("enqueue_evidence", name_of(origin.enqueue_evidence));
     json_.key("shaders").array(use.shaders);
     if (origin.is_dispatch) {
       write_extent("workgroups", use.grid.workgroups);
@@ -70,6 +74,15 @@ class ShaderJson final : public ShaderPrinter {
   }
 
   void accesses(const WorkAccesses& all) override { write_accesses(json_, all); }
+
+  void kernel(const Trace& trace, const Kernel& kernel) override {
+    write_kernel_record(json_, trace, kernel, survey_);
+  }
+
+  void chains(const Trace& trace, const Work& work, const Kernel& kernel) override {
+    write_kernel_record(json_, trace, kernel, survey_);
+    write_argument_records(json_, *work.origin.enqueue, work.arguments);
+  }
 
  private:
   void write_extent(std::string_view key, const std::optional<Extent>& extent) {

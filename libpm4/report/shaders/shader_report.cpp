@@ -1,14 +1,17 @@
 #include "report/shaders/shader_report.hpp"
 
 #include <algorithm>
-#include <array>
+#include <set>
 #include <string>
 #include <utility>
 
 #include <pm4/error.hpp>
 
+#include "api/opencl/calls.hpp"
 #include "report/shaders/access_view.hpp"
+#include "report/shaders/kernel_view.hpp"
 #include "report/shaders/shader_view.hpp"
+#include "support/suggest.hpp"
 #include "support/text.hpp"
 
 namespace pm4 {
@@ -87,7 +90,9 @@ class ShaderText final : public ShaderPrinter {
       return;
     }
     if (!std::exchange(is_in_list_, true) && out_.position() != 0) out_ << '\n';
-    write_spans(line);
+    write_line(out_, line);
+    if (use.origin.enqueue != nullptr)
+      out_ << "  kernel \"" << UserText{opencl::kernel_name(*use.origin.enqueue)} << '"';
     for (const std::size_t index : use.shaders)
       out_ << "  " << name_of(survey_.shaders[index].shader.stage) << ' ' << index;
     if (use.pipeline) out_ << "  pipeline " << *use.pipeline;
@@ -108,6 +113,19 @@ class ShaderText final : public ShaderPrinter {
     write(lines);
   }
 
+  void kernel(const Trace& trace, const Kernel& kernel) override {
+    ShaderLines lines;
+    add_compile_chain(lines, trace, kernel, survey_);
+    write(lines);
+  }
+
+  void chains(const Trace& trace, const Work& work, const Kernel& /*kernel*/) override {
+    ShaderLines lines;
+    add_compile_chain(lines, trace, work);
+    add_submit_chain(lines, work);
+    write(lines);
+  }
+
   void totals() override {
     const ShaderSurvey::Uses& uses = survey_.uses;
     (out_.position() == 0 ? out_ : out_ << '\n') << counted(survey_.shaders.size(), "shader");
@@ -124,23 +142,7 @@ class ShaderText final : public ShaderPrinter {
   }
 
  private:
-  void write_spans(const ShaderLine& line) {
-    out_.spaces(std::array<std::size_t, 4>{0, 2, 4, 11}[line.depth]);
-    std::uint64_t column = out_.position();
-    for (const ShaderLine::Span& span : line.spans) {
-      out_.styled(span.style, UserText{span.text});
-      column += span.width;
-      if (span.width != 0) (out_ << ' ').pad_to(column);
-    }
-  }
-
-  void write(const ShaderLines& lines) {
-    for (const ShaderLine& line : lines) {
-      if (line.depth == 0 && out_.position() != 0) out_ << '\n';
-      write_spans(line);
-      out_ << '\n';
-    }
-  }
+  void write(const ShaderLines& lines) { write_lines(out_, lines); }
 
   void write_instruction(const Instruction& instruction, const Shader& shader) {
     const std::uint64_t start = out_.position();
@@ -173,6 +175,20 @@ Work find_work(const Session& session, Range range, const Point& point) {
   if (!work) throw Error{where + ", which has no draw or dispatch; --uses lists them"};
   if (!range.contains(at.submission)) throw Error{where + ", which --submissions leaves out"};
   return std::move(*work);
+}
+
+Work find_kernel(const Session& session, const ShaderQuery& query) {
+  std::optional<PacketId> first;
+  std::set<std::string_view> names;
+  survey_shaders(session, query.submissions, [&](const Use& use) {
+    if (use.origin.enqueue == nullptr) return;
+    if (*names.insert(opencl::kernel_name(*use.origin.enqueue)).first == query.kernel && !first)
+      first = use.origin.id;
+  });
+  if (first) return work_at(session, *first).value();
+  const std::vector<std::string_view> known{names.begin(), names.end()};
+  throw Error{"no dispatch runs an OpenCL kernel named '" + query.kernel + "'" +
+              did_you_mean(query.kernel, known)};
 }
 
 void print_work(ShaderPrinter& printer, const Work& work, const Use& use, bool disassembles) {
@@ -208,18 +224,33 @@ void print_list(ShaderPrinter& printer, const ShaderSurvey& survey, const Shader
 }  // namespace
 
 void write_shaders(Output& out, bool is_json, const Session& session, const ShaderQuery& query) {
-  const std::optional<Work> work =
-      query.at ? std::optional{find_work(session, query.submissions, *query.at)} : std::nullopt;
+  std::optional<Work> work;
+  if (query.at) work = find_work(session, query.submissions, *query.at);
+  if (!query.kernel.empty()) work = find_kernel(session, query);
+  KernelSurvey kernels{session.trace()};
   Use use_of_work;
   const ShaderSurvey survey = survey_shaders(session, query.submissions, [&](const Use& use) {
+    kernels.add(use);
     if (work && use.origin.id == work->origin.id) use_of_work = use;
   });
   check_index(query.shader, survey.shaders.size(), "shader");
   check_index(query.pipeline, survey.pipelines.size(), "pipeline");
   const std::unique_ptr<ShaderPrinter> printer =
       is_json ? json_shader_printer(out, survey) : std::make_unique<ShaderText>(out, survey);
-  if (work) return print_work(*printer, *work, use_of_work, query.disassembles);
+  if (work) {
+    print_work(*printer, *work, use_of_work, query.disassembles);
+    if (const Kernel* kernel = kernels.find(work->origin.enqueue))
+      printer->chains(session.trace(), *work, *kernel);
+    return;
+  }
   print_list(*printer, survey, query);
+  for (const Kernel& kernel : kernels.kernels()) {
+    const auto is_wanted = [&](const Kernel::Code& code) {
+      return query.shader ? code.first_use.shaders[0] == query.shader
+                          : !query.pipeline || code.first_use.pipeline == query.pipeline;
+    };
+    if (std::ranges::any_of(kernel.codes, is_wanted)) printer->kernel(session.trace(), kernel);
+  }
   // A second survey gives the same numbers, and costs less than keeping every use.
   const auto print_use = [&](const Use& use) {
     if (query.shader ? std::ranges::count(use.shaders, *query.shader) > 0

@@ -6,7 +6,9 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <string>
 
+#include "analysis/kernels/kernels.hpp"
 #include "analysis/shaders/disassembly.hpp"
 #include "analysis/shaders/survey.hpp"
 #include "analysis/state/point.hpp"
@@ -16,10 +18,11 @@ namespace pm4 {
 
 struct ShaderQuery {
   Range submissions;
-  // At most one of these three.
+  // At most one of these four.
   std::optional<Point> at;
   std::optional<std::uint64_t> shader;
   std::optional<std::uint64_t> pipeline;
+  std::string kernel;  ///< The name of an OpenCL kernel, which stands for its first dispatch.
   bool lists_uses = false;
   bool disassembles = false;
 };
@@ -40,6 +43,10 @@ class ShaderPrinter {
   /// Of the shader, or of a part of it at another address.
   virtual void code(std::size_t index, const Shader& part, const Disassembly& disassembly) = 0;
   virtual void accesses(const WorkAccesses& all) = 0;
+  /// Its compile chain.
+  virtual void kernel(const Trace& trace, const Kernel& kernel) = 0;
+  /// Of a dispatch that runs an OpenCL kernel.
+  virtual void chains(const Trace& trace, const Work& work, const Kernel& kernel) = 0;
   virtual void totals() {}
 };
 

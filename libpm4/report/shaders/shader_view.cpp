@@ -20,11 +20,6 @@ std::string amount(std::optional<std::uint32_t> count, std::string_view of) {
 
 std::string dimensions(const Extent& size) { return fmt::format("{} x {} x {}", size[0], size[1], size[2]); }
 
-std::string duration(std::uint64_t ns) {
-  const double ms = static_cast<double>(ns) / 1e6;
-  return ms < 1000 ? fmt::format("{:.2f} ms", ms) : fmt::format("{:.2f} s", ms / 1000);
-}
-
 std::string scratch_of(const ShaderResources& has) {
   if (has.uses_scratch == false) return "no scratch";
   if (has.scratch_bytes_per_wave)
@@ -167,6 +162,24 @@ ShaderLine ShaderLine::row(std::string name, std::string value) {
   return {1, {{std::move(name), Style::Dim, 11}, {std::move(value)}}};
 }
 
+void write_line(Output& out, const ShaderLine& line) {
+  out.spaces(std::array<std::size_t, 4>{0, 2, 4, 11}[line.depth]);
+  std::uint64_t column = out.position();
+  for (const ShaderLine::Span& span : line.spans) {
+    out.styled(span.style, UserText{span.text});
+    column += span.width;
+    if (span.width != 0) (out << ' ').pad_to(column);
+  }
+}
+
+void write_lines(Output& out, const ShaderLines& lines) {
+  for (const ShaderLine& line : lines) {
+    if (line.depth == 0 && out.position() != 0) out << '\n';
+    write_line(out, line);
+    out << '\n';
+  }
+}
+
 void add_call(ShaderLine& line, const WorkOrigin& origin) {
   if (origin.is_internal) line.spans.push_back({"internal to ", Style::Call});
   line.spans.push_back({.text = fmt::format("#{} {}", origin.call.value_or(0), origin.call_name),
@@ -212,9 +225,9 @@ void add_inputs(ShaderLines& lines, const BoundShader& bound) {
 void add_pipeline(ShaderLines& lines, const PipelineSource& pipeline, std::string title) {
   if (!pipeline.name.empty()) title += " \"" + pipeline.name + '"';
   lines.push_back({0, {{std::move(title), Style::Heading}}});
-  std::string text = "created in " + duration(pipeline.duration_ns);
+  std::string text = "created in " + describe_duration(pipeline.duration_ns);
   if (pipeline.made_together > 1) text += " together with " + counted(pipeline.made_together - 1, "other");
-  if (pipeline.lead_ns) text += ", starting " + duration(*pipeline.lead_ns) + " before the submit";
+  if (pipeline.lead_ns) text += ", starting " + describe_duration(*pipeline.lead_ns) + " before the submit";
   lines.push_back(ShaderLine::row("compiled", text));
 }
 
@@ -244,6 +257,11 @@ void add_module(ShaderLines& lines, const PipelineSource::Module& module, bool s
   }
   if (!spirv.functions.empty()) lines.push_back({2, {{"functions", Style::Dim}}});
   for (const std::string& name : spirv.functions) lines.back().spans.push_back({' ' + name});
+}
+
+std::string describe_duration(std::uint64_t ns) {
+  const double ms = static_cast<double>(ns) / 1e6;
+  return ms < 1000 ? fmt::format("{:.2f} ms", ms) : fmt::format("{:.2f} s", ms / 1000);
 }
 
 std::string describe_place(const Shader& shader) {

@@ -31,6 +31,10 @@ struct ShaderLine {
 };
 using ShaderLines = std::vector<ShaderLine>;
 
+/// For the terminal. The first leaves its line open.
+void write_line(Output& out, const ShaderLine& line);
+void write_lines(Output& out, const ShaderLines& lines);
+
 // Each of these adds lines or, where it takes a line, spans. `title` comes before what it says itself.
 
 void add_origin(ShaderLine& line, const WorkOrigin& origin);
@@ -42,6 +46,8 @@ void add_inputs(ShaderLines& lines, const BoundShader& bound);
 void add_pipeline(ShaderLines& lines, const PipelineSource& pipeline, std::string title);
 void add_module(ShaderLines& lines, const PipelineSource::Module& module, bool shows_spirv);
 
+/// "6.94 ms".
+std::string describe_duration(std::uint64_t ns);
 /// "CS at 0x800000001000".
 std::string describe_place(const Shader& shader);
 /// "64 x 1 x 1 workgroups, 64 waves".

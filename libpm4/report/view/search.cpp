@@ -7,6 +7,7 @@
 #include "analysis/sync/sync.hpp"
 #include "cp/tracker.hpp"
 #include "report/describe.hpp"
+#include "trace/calls/recording.hpp"
 
 namespace pm4 {
 
@@ -75,6 +76,8 @@ bool is_barrier_call(api::CallKind kind) {
 std::optional<std::uint64_t> find_barrier_call(const TraceIndex& index, PacketId packet,
                                                std::optional<std::uint64_t> call, Direction direction) {
   const bool is_forward = direction == Direction::Forward;
+  // The id of an OpenCL call says nothing of its place among Vulkan's.
+  if (call && *call < index.session().trace().calls->host_calls().size()) call.reset();
   for (std::size_t at = packet.submission; at < index.size(); is_forward ? ++at : --at) {
     if (!index.submission(at).problem.empty()) continue;
     std::optional<std::uint64_t> latest;

@@ -36,7 +36,8 @@ extern "C" [[gnu::visibility("default")]] int ioctl(int descriptor, unsigned lon
   va_end(arguments);
 
   if (request == DRM_IOCTL_AMDGPU_CS) return submit(*static_cast<drm_amdgpu_cs*>(argument));
-  if (_IOC_TYPE(request) == DRM_IOCTL_BASE && _IOC_NR(request) == kUserQueue) return 0;
+  // USERQ, USERQ_SIGNAL and USERQ_WAIT. A new queue's id is the 1 that asked for it.
+  if (_IOC_TYPE(request) == DRM_IOCTL_BASE && _IOC_NR(request) - kUserQueue < 3) return 0;
   if (request == DRM_IOCTL_AMDGPU_GEM_USERPTR) static_cast<drm_amdgpu_gem_userptr*>(argument)->handle = 5000;
   const auto next = reinterpret_cast<int (*)(int, unsigned long, ...)>(dlsym(RTLD_NEXT, "ioctl"));
   const int result = next(descriptor, request, argument);

@@ -1,0 +1,7 @@
+foreach(library stand_in_opencl user_layer)
+  add_library(${library} MODULE ${library}.cpp)
+  target_include_directories(${library} SYSTEM PRIVATE ${OpenCL_INCLUDE_DIRS})
+  target_compile_definitions(${library} PRIVATE CL_TARGET_OPENCL_VERSION=300)
+  set_target_properties(${library} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+endforeach()
+target_link_libraries(stand_in_opencl PRIVATE pm4_sample_common)
