@@ -12,7 +12,7 @@ project(pm4 VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "Encode, decode and capture 
 # A project that embeds pm4 gets the codec alone unless it asks for more.
 option(PM4_TOOLS "Build the trace library and the pm4 command" ${PROJECT_IS_TOP_LEVEL})
 include(CMakeDependentOption)
-cmake_dependent_option(PM4_CAPTURE "Build capture (needs libdrm and Vulkan)" ON PM4_TOOLS OFF)
+cmake_dependent_option(PM4_CAPTURE "Build capture (needs libdrm, Vulkan and OpenCL)" ON PM4_TOOLS OFF)
 cmake_dependent_option(PM4_GUI "Build the viewer (needs Qt 6)" ON PM4_TOOLS OFF)
 cmake_dependent_option(PM4_LLVM "Disassemble shaders with LLVM, which is loaded at run time" ON PM4_TOOLS OFF)
 cmake_dependent_option(PM4_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL} PM4_TOOLS OFF)
