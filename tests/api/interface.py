@@ -17,7 +17,7 @@ from support.program import BUILD, ROOT, call, run
 
 INSPECTOR = BUILD / "bin" / "pm4-inspector"
 # Objects whose keys are data: names of fields, parameters, rules and handles.
-MAPS = {"fields", "records", "args", "object_names", "unlisted", "waits", "waits_up_to_signal"}
+MAPS = {"state", "fields", "records", "args", "object_names", "unlisted", "waits", "waits_up_to_signal"}
 
 
 def completions(*words):
@@ -54,6 +54,8 @@ def json_runs(folder):
     dump = kernel.devcoredump(jobs, [(0x10000, kernel.DRAW)])
     dump = saved(folder, kernel.timeout(50, 41, 42) + dump, "dump")
     yield ["commands", graphics]
+    yield from (["run", compute, "--steps", "--read", "0+4"], ["run", *stream],
+                ["run", *stream, "--map", "0+4"])
     for command in ("decode", "barriers", "shaders", "stats", "state", "check"):
         yield from ([command, *words] for words in ([compute], [graphics], stream))
     yield from (["shaders", path, "--at", "dispatch:0"] for path in (compute, graphics))

@@ -11,7 +11,7 @@ INCLUDE_FOLDERS = [*ROOT.glob("libpm4/**/include"), BUILD / "generated"]
 HEADERS = sorted(f"pm4/{path.name}" for folder in INCLUDE_FOLDERS for path in folder.glob("pm4/*.hpp"))
 LIBRARY_PAGE = (ROOT / "docs/library.md").read_text()
 JSON_PAGE = (ROOT / "docs/json.md").read_text()
-EXAMPLES = re.findall(r"(?ms)^```cpp\n(.*?)^```", LIBRARY_PAGE)
+EXAMPLES = re.findall(r"(?ms)^```cpp\n(.*?)^```", LIBRARY_PAGE + (ROOT / "docs/run.md").read_text())
 SHOWN_NAMES = (ROOT / "tests/api/shown_names.cpp").read_text()
 # Those of GoogleTest and Xlib.
 OTHERS_NAMES = {"Contains", "Each", "SizeIs", "Not", "Always"}

@@ -1,4 +1,4 @@
-"""check, barriers, hang, find, state and run read one model, so they agree with each other and a simulator."""
+"""check, barriers, hang, find, state and run share one model, so they agree with a simulator."""
 
 import operator
 import random

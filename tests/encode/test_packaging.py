@@ -27,6 +27,14 @@ int main() {
   return pm4::check(dwords, {pm4::Generation::Gfx9}).at(0).rule != "event-index";
 }
 """
+MACHINE_PROGRAM = """#include <pm4/machine.hpp>
+int main() {
+  const std::uint32_t dwords[] = {0xc0033700, 0x100500, 0x1000, 0, 42};
+  pm4::Machine gpu{pm4::Generation::Gfx9};
+  gpu.run(dwords, pm4::Queue::Gfx);
+  return gpu.read(0x1000)[0] != 42;
+}
+"""
 
 
 def build_sample(folder, *options):
@@ -59,11 +67,13 @@ def test_pkg_config(tmp_path, prefix):
     call(tmp_path / "program")
 
 
-def test_the_check_needs_only_fmt(tmp_path, prefix):
+@pytest.mark.parametrize("package, program", [("pm4-check", CHECK_PROGRAM), ("pm4-machine", MACHINE_PROGRAM)],
+                         ids=["check", "machine"])
+def test_it_needs_only_fmt(tmp_path, prefix, package, program):
     environment = {**os.environ, "PKG_CONFIG_PATH": str(next(prefix.rglob("pm4.pc")).parent)}
-    flags = call("pkg-config", "--cflags", "--libs", "pm4-check", env=environment).split()
+    flags = call("pkg-config", "--cflags", "--libs", package, env=environment).split()
     assert [flag for flag in flags if re.match("-l(?!pm4_)", flag)] == ["-lfmt"]
-    call("c++", "-std=c++20", "-xc++", "-", "-o", tmp_path / "program", *flags, input=CHECK_PROGRAM)
+    call("c++", "-std=c++20", "-xc++", "-", "-o", tmp_path / "program", *flags, input=program)
     call(tmp_path / "program")
 
 

@@ -17,7 +17,8 @@ def test_64_bits_compare_without_a_sign(function, value):
     reference = (1 << 63) + 5
     done = run_text(write(A, value & 0xffffffff, value >> 32)
                     + f"WAIT_REG_MEM64 mem_poll_addr={A} function={function} reference={reference}")
-    assert (done.result, done.evidence) == ("finished" if COMPARE[function](value, reference) else "hang", "exact")
+    assert (done.result, done.evidence) == ("finished" if COMPARE[function](value, reference) else "hang",
+                                            "exact")
 
 
 def test_a_hang_names_each_queue_and_who_wrote():
@@ -56,7 +57,7 @@ def test_an_sdma_poll_may_give_up():
 
 
 def test_a_lock_and_a_semaphore():
-    lock = f"ATOMIC_MEM atomic=CMPSWAP_RTN_32 command=LOOP_UNTIL_COMPARE_SATISFIED addr={A} src_data=1 cmp_data=0\n"
+    lock = f"ATOMIC_MEM atomic=CMPSWAP_RTN_32 command=LOOP_UNTIL_COMPARE_SATISFIED addr={A} src_data=1\n"
     assert run_text(f"{MAPPED}\n{lock}{lock}").offset == 9
     assert run_text(f"{MAPPED}\n{lock}{lock}.queue compute 1; .ib\n" + write(A, 0), read=[A]).memory == [1]
     signal, take = (f"MEM_SEMAPHORE address={A} sem_sel={name}_SEMAPHORE\n" for name in ("SIGNAL", "WAIT"))
@@ -65,8 +66,8 @@ def test_a_lock_and_a_semaphore():
 
 
 @pytest.mark.parametrize("low, high, operation, wanted, runs", [
-    (0, 0, "BOOL64", 1, False), (0, 1, "BOOL64", 1, True), (0, 1, "BOOL32", 1, False), (5, 0, "BOOL32", 1, True),
-    (0, 0, "BOOL32", 0, True), (5, 0, "BOOL64", 0, False)])
+    (0, 0, "BOOL64", 1, False), (0, 1, "BOOL64", 1, True), (0, 1, "BOOL32", 1, False),
+    (5, 0, "BOOL32", 1, True), (0, 0, "BOOL32", 0, True), (5, 0, "BOOL64", 0, False)])
 def test_predication(low, high, operation, wanted, runs):
     done = run_text(f"""{MAPPED}; .data {A} [{low} {high}]
         SET_PREDICATION pred_op={operation} start_addr={A} pred_bool={wanted}
@@ -89,7 +90,8 @@ def test_a_call_returns_and_a_chain_does_not():
 
 def test_an_ib_that_packets_wrote_runs():
     # WRITE_DATA of 42 to A, by hand.
-    done = run_text(write(IB, 0xc0033700, 0x100500, A, 0, 42) + f"INDIRECT_BUFFER ib_base={IB} ib_size=5", read=[A])
+    done = run_text(write(IB, 0xc0033700, 0x100500, A, 0, 42) + f"INDIRECT_BUFFER ib_base={IB} ib_size=5",
+                    read=[A])
     assert (done.evidence, done.memory) == ("exact", [42])
 
 
@@ -152,7 +154,8 @@ def test_the_constant_engine_runs_beside_the_draw_engine():
     constant = f""".ib constant_engine
         WRITE_CONST_RAM offset=16 [1]; DUMP_CONST_RAM offset=16 num_dw=1 addr={A}
         INCREMENT_CE_COUNTER cntrsel=1; WAIT_ON_DE_COUNTER_DIFF diff=1
-        WRITE_CONST_RAM offset=16 [2]; DUMP_CONST_RAM offset=16 num_dw=1 addr={A}; INCREMENT_CE_COUNTER cntrsel=1"""
+        WRITE_CONST_RAM offset=16 [2]; DUMP_CONST_RAM offset=16 num_dw=1 addr={A}
+        INCREMENT_CE_COUNTER cntrsel=1"""
     draw = f".ib; WAIT_ON_CE_COUNTER; {copy(A, B)} INCREMENT_DE_COUNTER; WAIT_ON_CE_COUNTER; {copy(A, C)}"
     text = f".submission; {constant}\n{draw}"
     done = run_text(text, queue="gfx", read=[B, C])

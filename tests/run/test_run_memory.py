@@ -1,8 +1,10 @@
 """What packets leave in memory, and where they fault."""
 
+import re
+
 import pytest
 
-from support.program import run
+from support.program import ROOT, run
 from support.run import A, B, C, MAPPED, copy, release, run_text, wait, write
 
 
@@ -40,8 +42,8 @@ def test_a_clock_is_unknown_and_leaves_its_neighbours():
     (f"WRITE_DATA dst_mem_addr={B} addr_incr=NO_INCREMENT [1 2 3]", 3),
     (write(A, 2) + f"""COND_WRITE function=GREATER poll_space=MEMORY poll_address={A} reference=1 mask=0xff
                        write_space=MEMORY write_address={B} write_data=7""", 7),
-    (write(A, 0x100) + f"""COND_WRITE function=GREATER poll_space=MEMORY poll_address={A} reference=1 mask=0xff
-                           write_space=MEMORY write_address={B} write_data=7""", 0),
+    (write(A, 0x100) + f"""COND_WRITE function=GREATER poll_space=MEMORY poll_address={A} reference=1
+                           mask=0xff write_space=MEMORY write_address={B} write_data=7""", 0),
 ])
 def test_sources(text, value):
     assert run_text(f"{MAPPED}\n{text}", read=[B]).memory == [value]
@@ -94,7 +96,7 @@ def test_faults(queue, text, packet, address):
 @pytest.mark.parametrize("text", [
     f"COND_EXEC addr={A} exec_count=5\n" + write(END, 1),
     f"SET_BASE base_index=PATCH_TABLE_BASE address={END}; INDEX_BASE index_base={END + 64}",
-    f"SET_BASE base_index=PATCH_TABLE_BASE address={END}; DRAW_INDIRECT_MULTI count=3 count_addr={A} stride=16",
+    f"SET_BASE base_index=PATCH_TABLE_BASE address={END}; DRAW_INDIRECT_MULTI count=3 count_addr={A}",
     f"DMA_DATA src_addr={END} dst_addr={END + 64} byte_count=0 cp_sync=1",
     f"LOAD_SH_REG base_addr={A - 8} {{reg_offset=2 num_dwords=1}}",
     f"RELEASE_MEM address={END} data_sel=NONE",
@@ -116,6 +118,14 @@ def test_the_exit_status_and_the_text():
     assert run("run", "-", input=head + write(A, 1) + wait(A, 2), status=1).stdout == (
         "hang after 1 packet\n  WAIT_REG_MEM at dword 5\n"
         "    waits until [0x100000] == 0x2; 0x1 is there, from WRITE_DATA at dword 0\n")
-    assert "writes 0x101000, which is not mapped" in run("run", "-", input=head + write(END, 1), status=1).stdout
+    assert "writes 0x101000, which is not mapped" in run("run", "-", input=head + write(END, 1),
+                                                         status=1).stdout
     assert "multiple of 4" in run("run", "-", "--read", "0+3", input=head + "NOP", status=2).stderr
     assert "limit" in run("run", "-", "--read", f"0+{1 << 40}", input=head + "NOP", status=2).stderr
+
+
+def test_the_manuals_example():
+    page = (ROOT / "docs/run.md").read_text()
+    text, options, shown = re.search(r"(?s)```pm4s\n(.*?)```\n\n```\n\$ pm4 run \S+ (.*?)\n(.*?)```",
+                                     page).groups()
+    assert run("run", "-", *options.split(), input=text, status=1).stdout == shown

@@ -17,7 +17,8 @@ PWS = "ACQUIRE_MEM pws_stage_sel=CP_ME pws_counter_sel=TS_SELECT pws_count={}"
     (release(A, 1) + release(C, 1), wait(C, 1), copy(A, B)),
     (f"RELEASE_MEM address={A} data=1 pws_enable=1", PWS.format(0), copy(A, B)),
     (FILL, "DMA_DATA data=0 dst_addr=0 byte_count=0 cp_sync=1", copy(A, B)),
-    (FILL + "\n" + release(C, 1) + wait(C, 1), "DMA_DATA data=0 dst_addr=0 byte_count=0 cp_sync=1", copy(A, B)),
+    (FILL + "\n" + release(C, 1) + wait(C, 1), "DMA_DATA data=0 dst_addr=0 byte_count=0 cp_sync=1",
+     copy(A, B)),
     (FILL + "\n" + ONWARD, "raw_wait=1", ""),
     (write(A, 1), "PFP_SYNC_ME", IF_SET),
     (write(A, 1), "PFP_SYNC_ME", LOAD),
@@ -27,7 +28,8 @@ PWS = "ACQUIRE_MEM pws_stage_sel=CP_ME pws_counter_sel=TS_SELECT pws_count={}"
 ])
 def test_a_missing_wait(first, cure, second):
     def ending(between, *options):
-        done = run_text(f"{MAPPED}\n{first}\n{between}\n{second}", *options, gpu="navi31", queue="gfx", read=[B])
+        done = run_text(f"{MAPPED}\n{first}\n{between}\n{second}", *options, gpu="navi31", queue="gfx",
+                        read=[B])
         return done.result, done.evidence, done.notes, done.memory
 
     assert ending(cure) == ending("", "--timing", "prompt") == ("finished", "exact", [], [1])
@@ -46,7 +48,8 @@ def test_a_compute_queue_has_no_pfp():
 
 
 def test_the_pfp_gets_past_a_wait_of_the_me():
-    assert run_text(MAPPED + "\n" + wait(A, 1) + write(A, 1, engine_sel="PFP"), queue="gfx").result == "finished"
+    assert run_text(MAPPED + "\n" + wait(A, 1) + write(A, 1, engine_sel="PFP"),
+                    queue="gfx").result == "finished"
     assert run_text(MAPPED + "\n" + wait(A, 1) + write(A, 1), queue="gfx").result == "hang"
 
 
@@ -58,9 +61,17 @@ def test_a_write_that_overtakes(text, read, value):
 
 
 def test_the_pfp_fetches_an_ib_before_the_me_has_written_it():
-    text = f".map {IB}+64; " + write(IB, *[0xffff1000] * 8) + "{}; " + f"INDIRECT_BUFFER ib_base={IB} ib_size=8"
+    text = f".map {IB}+64; " + write(IB, *[0xffff1000] * 8) + f"{{}}; INDIRECT_BUFFER ib_base={IB} ib_size=8"
     assert run_text(text.format("PFP_SYNC_ME"), queue="gfx").evidence == "exact"
     assert run_text(text.format("NOP"), queue="gfx").notes == ["stale"]
+
+
+@pytest.mark.parametrize("between, size, notes, value",
+                         [("", 10, ["fetched"], 1), ("REWIND valid=1\n", 12, [], 2)])
+def test_an_ib_that_patches_itself(between, size, notes, value):
+    done = run_text(f"INDIRECT_BUFFER ib_base={IB} ib_size={size}; .ib {IB}\n"
+                    + write(IB + 4 * size - 4, 2) + between + write(A, 1), read=[A])
+    assert (done.notes, done.memory) == (notes, [value])
 
 
 @pytest.mark.parametrize("between, arguments", [("PFP_SYNC_ME", [4, 5, 6]), ("NOP", [0, 0, 0])])
@@ -73,18 +84,19 @@ def test_indirect_arguments_are_read_ahead(between, arguments):
 
 def test_work_is_reported_with_its_state():
     [work] = run_text(""".set COMPUTE_PGM_LO=0x4000 COMPUTE_PGM_HI=0 COMPUTE_PGM_RSRC2={USER_SGPR=2}
-        COMPUTE_USER_DATA_0=7 COMPUTE_NUM_THREAD_X=[64 1 1]; DISPATCH_DIRECT dim_x=3""").work
+        COMPUTE_USER_DATA_0=7 COMPUTE_NUM_THREAD_X=[64 1 1]; DISPATCH_DIRECT dim_x=3""", "--steps").work
     assert work["shaders"] == [{"stage": "CS", "va": "0x400000", "workgroup_size": [64, 1, 1],
                                 "user_data": [7, None]}]
-    assert work["registers"]["COMPUTE_PGM_LO"] == 0x4000
+    assert work["state"]["COMPUTE_PGM_LO"] == 0x4000
 
 
 def test_a_shader_that_is_not_there_may_write_anything_but_a_fence():
-    done = run_text(MAPPED + "\n" + write(A, 1) + release(B, 2) + wait(B, 2) + "DISPATCH_DIRECT\n" + wait(A, 9)
+    done = run_text(MAPPED + "\n" + write(A, 1) + release(B, 2) + wait(B, 2) + "DISPATCH_DIRECT\n" + wait(A,
+                                                                                                          9)
                     + write(C, 3), read=[A, A + 4, B, C])
     assert (done.result, done.notes, done.memory) == ("finished", ["wait"], [None, None, 2, 3])
 
 
 def test_a_wrong_fence_value_hangs_whatever_the_shader_does():
     done = run_text("DISPATCH_DIRECT\n" + release(A, 1) + wait(A, 2))
-    assert (done.result, done.evidence) == ("hang", "exact")
+    assert (done.result, done.stuck[0]["value"]) == ("hang", 1)

@@ -31,7 +31,12 @@ void Background::land(std::uint64_t serial) {
     land(earlier->serial);
   }
   if (last.landing == Landing::Event) land_work(last.work, serial);
-  for (const Write& write : last.writes) chip_->write(*view_, write, last.site);
+  finish(last);
+}
+
+void Background::finish(const Pending& pending) {
+  for (const Write& write : pending.writes) chip_->write(*view_, write, pending.site);
+  if (pending.is_unbounded) chip_->memory.unsettle();
 }
 
 void Background::land_work(WorkSet work, std::uint64_t before) {
@@ -43,7 +48,7 @@ void Background::land_work(WorkSet work, std::uint64_t before) {
       ++at;
       continue;
     }
-    for (const Write& write : at->writes) chip_->write(*view_, write, at->site);
+    finish(*at);
     at = pending_.erase(at);
   }
 }
@@ -52,24 +57,10 @@ void Background::land_all() {
   while (!empty()) land_oldest();
 }
 
-template <class Test>
-const Pending* Background::find(Test&& test) const {
-  const auto found = std::ranges::find_if(
-      pending_, [&](const Pending& each) { return std::ranges::any_of(each.writes, test); });
-  return found == pending_.end() ? nullptr : &*found;
-}
-
 const Pending* Background::writer_of(Span span, bool or_may) const {
-  return find([&](const Write& write) {
-    const auto* measured = std::get_if<Store>(&write.content);
-    const bool is_unsure = std::holds_alternative<Write::Doubt>(write.content) ||
-                           (measured != nullptr && write.span.size() > 16);
-    return write.span.overlaps(span) && (or_may || !is_unsure);
+  return find([&](const Pending& /*of*/, const Write& write) {
+    return write.span.overlaps(span) && (or_may || write.is_sure());
   });
-}
-
-const Pending* Background::reader_of(Span span) const {
-  return find([span](const Write& write) { return write.source().overlaps(span); });
 }
 
 }  // namespace pm4::machine

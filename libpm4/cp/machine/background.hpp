@@ -17,6 +17,7 @@ struct Pending {
   std::optional<Landing> landing;  ///< Empty for a draw or dispatch.
   WorkSet work;                    ///< What it is or, for an event, what it follows.
   std::vector<Write> writes;
+  bool is_unbounded = false;  ///< It may write anywhere until it ends.
   std::uint64_t serial = 0;
 };
 
@@ -44,11 +45,19 @@ class Background {
 
   /// The oldest that will surely write some of the span or, with `or_may`, that may. Null if none.
   const Pending* writer_of(Span span, bool or_may = false) const;
-  const Pending* reader_of(Span span) const;
+  /// The oldest with a write for which test(const Pending&, const Write&) holds.
+  template <class Test>
+  const Pending* find(Test&& test) const {
+    for (const Pending& each : pending_) {
+      for (const Write& write : each.writes) {
+        if (test(each, write)) return &each;
+      }
+    }
+    return nullptr;
+  }
 
  private:
-  template <class Test>
-  const Pending* find(Test&& test) const;
+  void finish(const Pending& pending);
 
   Chip* chip_;
   const View* view_ = nullptr;

@@ -131,15 +131,13 @@ void HardwareQueue::write(Running& running) {
 
   Pending pending{running.site};
   const auto issue = [&](Write write, Landing landing) {
-    const bool is_sure =
-        !std::holds_alternative<Write::Doubt>(write.content) && !std::holds_alternative<Store>(write.content);
     // SDMA's transfers may overlap too. Whether that matters is for `check` to say.
     if (engine_ == Engine::Sdma) landing = Landing::InOrder;
     if (std::holds_alternative<Write::Atomic>(write.content) && landing == Landing::InOrder) {
       note_read(running, write.span);
       const Reading old = chip_->memory.read(view(), write.span.start, mask_of(Bytes{write.span.size()}));
       running.stage.returned = old.is_known() ? old.value : std::nullopt;
-    } else if (is_sure) {
+    } else if (write.is_sure()) {
       note_write(running, write.span, landing);
     }
     if (landing == Landing::InOrder) return chip_->write(view(), write, running.site);
@@ -179,11 +177,26 @@ void HardwareQueue::write(Running& running) {
 
 /// Notes a write of bytes that an earlier packet of the queue has yet to read or write.
 void HardwareQueue::note_write(const Running& running, Span span, Landing landing) {
-  for (const Pending* pending : {background_.writer_of(span), background_.reader_of(span)}) {
-    if (pending != nullptr && pending->landing != landing)
-      return chip_->note({Caveat::Kind::Overtaken, running.site, Address{span.start}, pending->site});
+  if (const std::optional<Address> va = running.buffer.ib.va) {
+    const Decoder& ib = running.buffer.decoder;
+    const Location start = running.locate(*va);
+    // A NOP's body is where builders keep data.
+    for (Dwords at = running.packet.offset() + Dwords{running.packet.size()};
+         span.overlaps({start + 4 * at.count, start + 4 * ib.size().count});) {
+      const Packet later = ib.at(at);
+      at += Dwords{later.size()};
+      const Dwords end = later.category() == Category::Padding ? later.offset() + Dwords{1} : at;
+      if (later.kind() == PacketKind::Rewind) break;
+      if (span.overlaps({start + 4 * later.offset().count, start + 4 * end.count}))
+        return chip_->note({Caveat::Kind::Fetched, running.site, Address{span.start},
+                            running.buffer.site(later, running.site.job)});
+    }
   }
-  if (const std::optional<Site> writer = writer_behind(running, span))
+  const Pending* pending = background_.find([&](const Pending& of, const Write& write) {
+    return of.landing != landing &&
+           (write.source().overlaps(span) || (write.is_sure() && write.span.overlaps(span)));
+  });
+  if (const std::optional<Site> writer = pending != nullptr ? pending->site : writer_behind(running, span))
     chip_->note({Caveat::Kind::Overtaken, running.site, Address{span.start}, writer});
 }
 

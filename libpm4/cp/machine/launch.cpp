@@ -79,7 +79,8 @@ void HardwareQueue::launch(const Running& running, const ReadAhead& read) {
     return;
   }
   if (writes.unbounded_writes) chip_->memory.doubt_all(running.site);
-  Pending pending{.site = running.site, .work = work};
+  Pending pending{
+      .site = running.site, .work = work, .is_unbounded = static_cast<bool>(writes.unbounded_writes)};
   if (chip_->has_gds) pending.writes.push_back({{kGds, kConstantRam}, Write::Doubt{}});
   for (const WorkAccess& access : writes.accesses) {
     if (!access.writes() || access.is_private()) continue;
@@ -91,8 +92,9 @@ void HardwareQueue::launch(const Running& running, const ReadAhead& read) {
   }
   // They may be written at any time until the work ends.
   for (const Write& write : pending.writes) chip_->write(view(), write, running.site);
-  const bool is_prompt = chip_->options.timing == Options::Timing::Prompt;
-  const std::uint64_t serial = pending.writes.empty() || is_prompt ? 0 : background_.add(std::move(pending));
+  const bool is_over =
+      chip_->options.timing == Options::Timing::Prompt || (pending.writes.empty() && !pending.is_unbounded);
+  const std::uint64_t serial = is_over ? 0 : background_.add(std::move(pending));
   last_launch_ = {version, chip_->memory.time(), serial};
 }
 

@@ -150,8 +150,8 @@ Reading MachineMemory::read(const View& view, Location at, std::uint64_t mask) c
     reading.is_doubted = true;
     reading.writer = *by;
   }
-  reading.is_certain = reading.is_known() && !reading.is_live && view.trusted_from == 0 &&
-                       (!all_doubted_ || earliest > all_doubted_->time);
+  reading.is_certain =
+      reading.is_known() && !reading.is_live && view.trusted_from == 0 && earliest >= settled_from_;
   return reading;
 }
 
@@ -255,7 +255,10 @@ void MachineMemory::apply(const View& view, const Write& write, const Site& writ
   }
 }
 
-void MachineMemory::doubt_all(const Site& writer) { all_doubted_ = Stamp{writer, tick()}; }
+void MachineMemory::doubt_all(const Site& writer) {
+  all_doubted_ = Stamp{writer, tick()};
+  unsettle();
+}
 
 void MachineMemory::forget(Span span) {
   written_.erase(span);

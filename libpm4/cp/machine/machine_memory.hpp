@@ -52,6 +52,11 @@ struct Write {
   std::variant<Pattern, Copy, Snapshot, Atomic, Store, Doubt> content;  ///< A Store is a measurement.
   bool is_signal = false;  ///< A fence, which no shader is taken to overwrite unless it is seen to.
 
+  /// Whether it writes all of its span. Of the measurements, only a clock and two counts fill theirs.
+  bool is_sure() const {
+    return !std::holds_alternative<Doubt>(content) &&
+           (!std::holds_alternative<Store>(content) || span.size() <= 16);
+  }
   /// What it has yet to read. Empty if nothing.
   Span source() const {
     const Copy* copy = std::get_if<Copy>(&content);
@@ -85,6 +90,8 @@ class MachineMemory {
   /// A writer without a name is the CPU.
   void apply(const View& view, const Write& write, const Site& writer);
   void doubt_all(const Site& writer);
+  /// What was written while a shader ran that may write anywhere keeps its value, but is not certain.
+  void unsettle() { settled_from_ = time_ + 1; }
   void forget(Span span);
 
  private:
@@ -109,6 +116,7 @@ class MachineMemory {
   bool has_own_values_ = false;
   RangeMap<Site> doubted_;
   std::optional<Stamp> all_doubted_;  ///< By the last packet that may have written anywhere.
+  std::uint64_t settled_from_ = 0;
   std::uint64_t time_ = 0;
 };
 

@@ -96,6 +96,10 @@ void write_caveat(Output& out, const Caveat& caveat, const SiteWriter& other) {
       other(subject() << " before the write of ", *caveat.other);
       out << " has landed";
       return;
+    case Caveat::Kind::Fetched:
+      other(out << "writes over ", *caveat.other);
+      out << ", which may have been fetched already";
+      return;
     case Caveat::Kind::Overtaken:
       out << "writes ";
       other(subject() << " while ", *caveat.other);
@@ -110,7 +114,8 @@ std::string_view name_of(Stuck::Cause cause) {
 }
 
 std::string_view name_of(Caveat::Kind kind) {
-  constexpr std::array kNames{"wait", "condition", "missing-ib", "opaque", "gave-up", "stale", "overtaken"};
+  constexpr std::array kNames{"wait",    "condition", "missing-ib", "opaque",
+                              "gave-up", "stale",     "overtaken",  "fetched"};
   return kNames[static_cast<std::size_t>(kind)];
 }
 

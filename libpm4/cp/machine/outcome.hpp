@@ -76,6 +76,7 @@ struct Caveat {
     GaveUp,     ///< It polled for a limited time, and went on without what it waited for.
     Stale,      ///< It read memory before `other`, an earlier packet, had written it.
     Overtaken,  ///< It wrote memory that `other`, an earlier packet, reads or writes only afterwards.
+    Fetched,    ///< It wrote over `other`, a later packet of its own IB, which was fetched before.
   };
 
   Kind kind = Kind::Wait;

@@ -101,6 +101,7 @@ class HardwareQueue {
   struct Stage {
     std::optional<Blocked> blocked;
     std::size_t polls_passed = 0;
+    bool may_have_passed = false;           ///< On an unknown value, before a write landed.
     std::optional<std::uint64_t> returned;  ///< By the last atomic.
   };
   struct Pipe {

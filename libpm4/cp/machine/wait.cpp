@@ -72,6 +72,7 @@ bool HardwareQueue::await(Running& running) {
   }
   if (execution.counter && !await_counter(running, *execution.counter)) return false;
   running.stage.polls_passed = 0;
+  running.stage.may_have_passed = false;
   running.stage.blocked.reset();
 
   if (sync && sync->counter_wait) {
@@ -92,6 +93,7 @@ bool HardwareQueue::await_poll(Running& running, const Poll& poll) {
   while (!found.is_known() || !passes()) {
     const Pending* writer = background_.writer_of(span, true);
     if (writer == nullptr) break;
+    running.stage.may_have_passed |= !found.is_known();
     background_.land(writer->serial);
     found = read_polled(running, poll);
   }
@@ -104,7 +106,7 @@ bool HardwareQueue::await_poll(Running& running, const Poll& poll) {
     note_passed(running, poll, span);
     return true;
   }
-  const bool is_sure = !can_pass(poll) || found.is_certain;
+  const bool is_sure = !can_pass(poll) || (found.is_certain && !running.stage.may_have_passed);
   running.stage.blocked = {
       {Stuck::Cause::Poll, running.site, poll, found, is_sure ? Evidence::Exact : Evidence::Inferred},
       span,
@@ -115,20 +117,15 @@ bool HardwareQueue::await_poll(Running& running, const Poll& poll) {
 
 /// A wait that has passed would not have, had an earlier write that fails it landed first.
 void HardwareQueue::note_passed(const Running& running, const Poll& poll, Span span) {
-  const Pending* writer = background_.writer_of(span);
-  if (writer == nullptr) {
-    if (const std::optional<Site> behind = writer_behind(running, span))
-      chip_->note({Caveat::Kind::Stale, running.site, poll.address, behind});
-    return;
-  }
-  const auto spoils = [&](const Write& write) {
+  const Pending* spoiler = background_.find([&](const Pending& /*of*/, const Write& write) {
+    if (!write.span.overlaps(span) || !write.is_sure()) return false;
     const auto* pattern = std::get_if<Pattern>(&write.content);
     const bool is_plain = pattern != nullptr && pattern->origin == running.locate(*poll.address) &&
                           pattern->width != 0 && write.span.end >= span.end;
-    return write.span.overlaps(span) && (!is_plain || !poll.passes(pattern->value));
-  };
-  if (std::ranges::any_of(writer->writes, spoils))
-    chip_->note({Caveat::Kind::Stale, running.site, poll.address, writer->site});
+    return !is_plain || !poll.passes(pattern->value);
+  });
+  if (const std::optional<Site> writer = spoiler != nullptr ? spoiler->site : writer_behind(running, span))
+    chip_->note({Caveat::Kind::Stale, running.site, poll.address, writer});
 }
 
 bool HardwareQueue::await_counter(Running& running, const CounterEffect& counter) {

@@ -61,7 +61,11 @@ void write_run_site(JsonWriter& json, const machine::Site& site) {
 machine::Options RunProgress::options() {
   machine::Options options;
   options.on_work = [this](const machine::LaunchedWork& work, machine::ShaderAccess& /*memory*/) {
-    if (++work_ <= kListedWork || lists_all_) is_json_ ? add_work_record(work) : add_work(work);
+    if (is_json_) {
+      add_work_record(work);
+    } else if (++work_ <= kListedWork || lists_all_) {
+      add_work(work);
+    }
     return false;
   };
   if (lists_all_)
@@ -84,7 +88,7 @@ void RunProgress::add_packet(const machine::Site& site, const Packet& packet) {
 void RunProgress::add_work(const machine::LaunchedWork& work) {
   if (!lists_all_) {
     write_run_site(out_, trace_, work.site);
-    write_gist(out_ << ": ", work.packet);
+    write_gist(out_, work.packet);
     out_ << '\n';
   }
   if (work.count != 1U) work.count ? out_ << "    count " << *work.count << '\n' : out_ << "    count ?\n";
@@ -111,7 +115,9 @@ void RunProgress::add_work_record(const machine::LaunchedWork& work) {
     if (shader.resources.workgroup_size) json.key("workgroup_size").array(*shader.resources.workgroup_size);
     json.key("user_data").array(shader.user_data).end_object();
   }
-  json.end_array().key("registers").begin_object();
+  json.end_array();
+  if (!lists_all_) return json.end_record();
+  json.key("state").begin_object();
   for (const RegisterOffset offset : work.registers.written()) {
     const spec::Register* named = spec::find_register(work.packet.target(), offset);
     if (named != nullptr && bears_on(space_of(offset), work.packet.category()))

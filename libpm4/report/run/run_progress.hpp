@@ -18,8 +18,8 @@ void write_run_site(JsonWriter& json, const machine::Site& site);
 
 class RunProgress {
  public:
-  /// Without `lists_all`, only so many draws and dispatches are shown.
-  static constexpr std::uint64_t kListedWork = 16;
+  /// Without `lists_all`, text shows only so many draws and dispatches.
+  static constexpr std::uint64_t kListedWork = 8;
 
   RunProgress(Output& out, const Trace& trace, bool is_json, bool lists_all)
       : out_(out), trace_(trace), is_json_(is_json), lists_all_(lists_all) {}

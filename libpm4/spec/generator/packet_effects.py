@@ -31,7 +31,8 @@ KEYS = {
 }
 MEMBERS = {"register": "reg", "signed": "is_signed"}
 FUNCTIONS = {"accesses": ("access", "bind", "work"), "polls": ("poll",), "control": ("jump", "skip"),
-             "sync": ("sync",), "execution": ("early", "test", "source", "store", "box", "counter", "arguments")}
+             "sync": ("sync",), "execution": ("early", "test", "source", "store", "box", "counter",
+                                              "arguments")}
 # The enum whose names a key takes. Other names in capitals are constants of stated.hpp.
 KEY_ENUMS = {"function": "CompareFunction", "atomic": "AtomicOp"}
 OPERATORS: dict[type, str] = {

@@ -50,6 +50,8 @@ constexpr Question kQuestions[] = {
     {"shaders --at=end --format=jsonl"},
     {"shaders --pipeline=0"},
     {"export"},
+    {"run --read=0x10000+64"},
+    {"run --steps --timing=prompt --map=0x10000+0x40000 --format=jsonl"},
 };
 
 TraceIndex index_of(const Session& session) {
