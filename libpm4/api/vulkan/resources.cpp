@@ -31,6 +31,14 @@ const Resource* resource_of(const Resources& resources, const api::Value& handle
   return nullptr;
 }
 
+api::Value command_info_of(const api::Value& args) {
+  api::Value info;
+  args.for_each_member([&](std::string_view name, const api::Value& member) {
+    if (name.ends_with("Info")) info = member;
+  });
+  return info;
+}
+
 void describe_resource(Resource& resource, const api::Value& create_info) {
   const api::Value usage = create_info["usage"];
   for (const std::string_view flag : usage.flag_names()) resource.usage.push_back(without_tag(usage, flag));

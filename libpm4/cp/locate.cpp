@@ -1,0 +1,37 @@
+#include "cp/locate.hpp"
+
+#include <vector>
+
+namespace pm4 {
+namespace {
+
+bool can_hold(const Located& place, const WorkAccess& access) {
+  const Resource& resource = *place.resource;
+  if (!access.image) {
+    return resource.type != Resource::Type::Image &&
+           (access.bound != WorkAccess::Bound::Exact || access.size <= place.range->size - place.offset);
+  }
+  return resource.image && resource.image->width == access.image->width &&
+         resource.image->height == access.image->height && resource.image->samples == access.image->samples;
+}
+
+}  // namespace
+
+Located locate(const Resources& resources, const WorkAccess& access, std::size_t submission) {
+  const Resource::Type likely = access.image ? Resource::Type::Image : Resource::Type::Buffer;
+  const Located best = resources.find(access.va, submission, likely);
+  if (!best.is_aliased) return best;
+  std::vector<Located> fitting = resources.find_all(access.va, submission, likely);
+  std::erase_if(fitting, [&](const Located& place) { return !can_hold(place, access); });
+  if (fitting.size() == 1) fitting[0].is_aliased = false;
+  return fitting.empty() ? best : fitting[0];
+}
+
+Located locate(const Resources& resources, const AddressUse& use, std::size_t submission) {
+  if (use.known_bits < 48) return {};
+  // The registers that point into resources are those of targets.
+  const bool is_target = use.source == AddressUse::Source::Register;
+  return resources.find(use.va, submission, is_target ? std::optional{Resource::Type::Image} : std::nullopt);
+}
+
+}  // namespace pm4

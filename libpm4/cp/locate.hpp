@@ -1,0 +1,18 @@
+#pragma once
+
+// Which resource an access is in.
+
+#include <cstddef>
+
+#include "cp/addresses.hpp"
+#include "cp/work/access.hpp"
+#include "trace/resources.hpp"
+
+namespace pm4 {
+
+/// Among aliases, it takes the one whose type and extent fit the descriptor or the target.
+Located locate(const Resources& resources, const WorkAccess& access, std::size_t submission);
+/// False also if some bits of the address are not known.
+Located locate(const Resources& resources, const AddressUse& use, std::size_t submission);
+
+}  // namespace pm4
