@@ -39,6 +39,7 @@ class Find final : public Command {
         "  pm4 find cube.pm4cap 'DISPATCH_DIRECT dim_x>64'\n"
         "  pm4 find cube.pm4cap 'DB_DEPTH_CONTROL.Z_ENABLE=0 or CB_COLOR*_BASE'\n"
         "  pm4 find cube.pm4cap address=0x800100200000+4096   also: reads= writes= buffer=\n"
+        "  pm4 find game.pm4cap writes=particles           a buffer or image, by its debug name\n"
         "  pm4 find cube.pm4cap 'call=vkCmdDraw* label=\"shadow pass\" frame=2..5'");
   }
 

@@ -7,6 +7,7 @@
 #include "cli/commands/console.hpp"
 #include "cli/commands/input.hpp"
 #include "report/explain/explain.hpp"
+#include "report/resources/api_state_view.hpp"
 #include "report/state/snapshot.hpp"
 #include "spec/names.hpp"
 
@@ -53,6 +54,9 @@ class State final : public Command {
     static const std::string kWhere =
         std::string{"Where to look (default: the last draw or dispatch): "} + kPointForms;
     options.text("--at", "POINT", at_, kWhere.c_str());
+    options.flag(
+        "--api", is_api_,
+        "The draw or dispatch in API terms: targets, depth, blend, viewport, buffers and descriptors");
     options.flag("--each", is_each_, "What changed at each draw and dispatch");
     options.flag("--changed", only_changed_, "Only what changed since the previous draw or dispatch");
     options.list("--registers", "NAME", patterns_, "Only these, set or not; * matches any text").suggests([] {
@@ -65,11 +69,14 @@ class State final : public Command {
     options.examples(
         "  pm4 state cube.pm4cap                      (the last draw or dispatch)\n"
         "  pm4 state cube.pm4cap --at draw:2 --changed\n"
+        "  pm4 state cube.pm4cap --at draw:2 --api\n"
         "  pm4 state cube.pm4cap --each --registers 'CB_COLOR0_*,DB_DEPTH_CONTROL'");
   }
 
   int run() override {
     if (is_each_ && (!at_.empty() || is_all_)) throw Error{"--each goes with neither --at nor --all"};
+    if (is_api_ && (is_each_ || is_all_ || only_changed_ || !patterns_.empty()))
+      throw Error{"--api shows one draw or dispatch, and no registers; it goes with --at only"};
     const std::optional<Point> point = at_.empty() ? std::nullopt : std::optional{parse_point(at_)};
     const Session session = input_.open();
     const Range range = submissions_.in(session);
@@ -84,6 +91,10 @@ class State final : public Command {
     std::optional<PacketId> id = point ? std::optional{locate(session, *point)} : std::nullopt;
     const StateIndex index{session, id};
     if (!id) id = index.last_work() ? index.last_work()->packet : locate(session, Point{});
+    if (is_api_) {
+      console_.write([&](Output& out) { write_api_state(out, console_.is_json(), session, *id); });
+      return kDone;
+    }
     Snapshot snapshot = index.at(*id, is_all_ || !patterns_.empty() ? Rows::All : Rows::Relevant);
     choice.apply(snapshot);
     if (only_changed_ && snapshot.previous) {
@@ -112,6 +123,7 @@ class State final : public Command {
   Console console_;
   std::string at_;
   std::vector<std::string> patterns_;
+  bool is_api_ = false;
   bool is_each_ = false;
   bool only_changed_ = false;
   bool is_all_ = false;

@@ -50,6 +50,7 @@ void Workspace::open(Source source) {
       // These are made on first use, which should not fall to the UI thread.
       session->trace().calls->queue_calls();
       session->trace().calls->submission_of(0);
+      session->resources();
     }
     Document document{source, session, TraceIndex{*session}};
     QElapsedTimer clock;

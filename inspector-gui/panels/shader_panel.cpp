@@ -12,6 +12,7 @@
 #include "inspector-gui/panels/panels.hpp"
 #include "inspector-gui/panels/stateful_panel.hpp"
 #include "report/shaders/kernel_view.hpp"
+#include "report/resources/api_state_view.hpp"
 #include "report/shaders/shader_view.hpp"
 #include "report/view/search.hpp"
 
@@ -102,9 +103,10 @@ std::vector<StageTab> tabs_of(const Document& document, const StateIndex& state,
       sync != nullptr ? sync->contents : session.trace().contents(id.submission);
   const CallMapping made = sync != nullptr ? CallMapping{} : CallMapping{session, id.submission, contents};
   const Row row = document.index.packet(id);
+  const RegisterState registers = state.state_at(id);
   const Work work =
       WorkInspector{session, id.submission, *contents, sync != nullptr ? sync->mapping : made}.inspect(
-          row.step(), state.state_at(id));
+          row.step(), registers);
   std::vector<StageTab> tabs;
   for (const BoundShader& bound : work.shaders) {
     QString name = to_qt(name_of(bound.shader.stage));
@@ -114,6 +116,13 @@ std::vector<StageTab> tabs_of(const Document& document, const StateIndex& state,
     tabs.push_back(
         tab_of(sources.isEmpty() ? name : name + " (" + sources.join(", ") + ')', page, bound.shader));
     for (const Shader& part : bound.parts) tabs.push_back(tab_of(name + " part (inferred)", page, part));
+  }
+  if (!tabs.empty() && !work.origin.is_dispatch) {
+    ShaderLines lines(1);
+    add_origin(lines[0], work.origin);
+    add_api_state(lines, api_state_of(session, *contents, row.step(), registers, work));
+    tabs.push_back({"Draw", {}, "", std::make_shared<const Disassembly>()});
+    add_lines(tabs.back().page, lines);
   }
   if (!tabs.empty()) return tabs;
   ShaderLines lines{{}, {0, {{"The input does not have the registers that name its shaders.", Style::Dim}}}};

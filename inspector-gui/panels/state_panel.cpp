@@ -12,6 +12,7 @@
 #include "inspector-gui/panels/stateful_panel.hpp"
 #include "report/register_text.hpp"
 #include "spec/names.hpp"
+#include "trace/resource_label.hpp"
 
 namespace pm4::gui {
 namespace {
@@ -57,6 +58,7 @@ CellRow row_of(const RegisterRow& reg, const QString& name) {
   CellRow row =
       tinted({{{name, &Theme::registers}, value_cell(reg.spec, reg.value, before), writer_cell(reg.value)}},
              before != nullptr);
+  if (reg.place) row.cells[1].text += "  " + user_text(describe(reg.place));
   if (before != nullptr)
     row.children.push_back({{dim_cell("was"), value_cell(reg.spec, *before, nullptr), writer_cell(*before)}});
   if (reg.spec == nullptr) return row;

@@ -27,6 +27,18 @@ Located locate(const Resources& resources, const WorkAccess& access, std::size_t
   return fitting.empty() ? best : fitting[0];
 }
 
+Located locate(const Resources& resources, const Descriptor& descriptor, Generation generation,
+               std::size_t submission) {
+  if (descriptor.kind == Descriptor::Kind::Sampler || descriptor.is_null()) return {};
+  const bool is_image = descriptor.kind == Descriptor::Kind::Image;
+  Located place = resources.find(DescriptorFields{descriptor, generation}.address(), submission,
+                                 is_image ? Resource::Type::Image : Resource::Type::Buffer);
+  // An image's address has its tile swizzle in the low bits.
+  constexpr Bytes kLargestSwizzle{1 << 18};
+  if (is_image && place.offset < kLargestSwizzle && place && place.resource->image) place.offset = {};
+  return place;
+}
+
 Located locate(const Resources& resources, const AddressUse& use, std::size_t submission) {
   if (use.known_bits < 48) return {};
   // The registers that point into resources are those of targets.

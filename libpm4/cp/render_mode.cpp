@@ -29,8 +29,9 @@ RenderModeReader::RenderModeReader(Generation generation)
       clears_(joined_fields(generation, "DB_RENDER_CONTROL", {"DEPTH_CLEAR_ENABLE", "STENCIL_CLEAR_ENABLE"})),
       copies_(joined_fields(generation, "DB_RENDER_CONTROL", {"DEPTH_COPY", "STENCIL_COPY"})),
       resummarizes_(joined_fields(generation, "DB_RENDER_CONTROL", {"RESUMMARIZE_ENABLE"})),
-      decompresses_(joined_fields(generation, "DB_RENDER_CONTROL",
-                                  {"DEPTH_COMPRESS_DISABLE", "STENCIL_COMPRESS_DISABLE", "DECOMPRESS_ENABLE"})),
+      decompresses_(
+          joined_fields(generation, "DB_RENDER_CONTROL",
+                        {"DEPTH_COMPRESS_DISABLE", "STENCIL_COMPRESS_DISABLE", "DECOMPRESS_ENABLE"})),
       tests_(joined_fields(generation, "DB_DEPTH_CONTROL", {"Z_ENABLE", "STENCIL_ENABLE"})) {
   if (!color_mode_) return;
   const spec::Enum& modes = *find_field(*spec::find_register(generation, "CB_COLOR_CONTROL"), "MODE")->values;
@@ -46,7 +47,7 @@ RenderModeReader::RenderModeReader(Generation generation)
 
 std::pair<RenderMode, Evidence> RenderModeReader::read(const RegisterState& state) const {
   constexpr std::uint32_t kRectangleList = 0x11;  // DI_PT_RECTLIST
-  FieldReader field{state};
+  StateReader field{state};
   const std::optional<std::uint32_t> color = field(color_mode_);
   if (color_modes_[color.value_or(0)] != RenderMode::Normal) return {color_modes_[*color], field.evidence};
   // Drivers do these with rectangles, which no API has.

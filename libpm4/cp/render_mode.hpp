@@ -4,8 +4,8 @@
 
 #include <array>
 #include <cstdint>
-#include <utility>
 #include <string_view>
+#include <utility>
 
 #include "cp/registers.hpp"
 #include "cp/shader_stages.hpp"

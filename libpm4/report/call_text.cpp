@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "api/opencl/calls.hpp"
+#include "report/resource_text.hpp"
 #include "support/text.hpp"
 
 namespace pm4 {
@@ -101,7 +102,7 @@ std::string describe(const MappedCommandBuffer& buffer) {
 }
 
 void write_command_record(JsonWriter& json, const CallMapping& mapping, const MappedCall& call,
-                          std::size_t submission) {
+                          std::size_t submission, std::span<const DriverWork> driver_work) {
   const MappedCommandBuffer& buffer = mapping.command_buffers()[call.command_buffer];
   json.begin_record("command").member("id", call.id);
   api::write_json_members(json, call.call);
@@ -116,6 +117,7 @@ void write_command_record(JsonWriter& json, const CallMapping& mapping, const Ma
   json.member("packets", call.packets).member("dwords", call.dwords);
   if (call.internal_draws != 0) json.member("internal_draws", call.internal_draws);
   if (call.internal_dispatches != 0) json.member("internal_dispatches", call.internal_dispatches);
+  write_driver_work(json, driver_work_of(driver_work, mapping, call), submission);
   if (buffer.executed_by != kNoCall) json.member("executed_by", id_of(mapping, buffer.executed_by));
   if (call.label != kNoCall) json.member("label", id_of(mapping, call.label));
   if (call.render_pass != kNoCall) {

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "analysis/commands/coverage.hpp"
+#include "api/vulkan/driver_work.hpp"
 #include "report/call_arguments.hpp"
 #include "trace/calls/mapping.hpp"
 #include "trace/calls/recording.hpp"
@@ -37,9 +38,9 @@ std::string describe(const api::QueueName& queue);
 /// `command buffer "shadows"`, or `secondary command buffer 0x55d0c0a1b2c0`.
 std::string describe(const MappedCommandBuffer& buffer);
 
-/// The whole record of kind "command", for a Vulkan call.
+/// The whole record of kind "command", for a Vulkan call. `driver_work` is that of the whole submission.
 void write_command_record(JsonWriter& json, const CallMapping& mapping, const MappedCall& call,
-                          std::size_t submission);
+                          std::size_t submission, std::span<const DriverWork> driver_work = {});
 /// The same for an OpenCL call. It leaves the record open.
 JsonWriter& begin_host_call_record(JsonWriter& json, const Trace& trace, const api::HostCall& call,
                                    Cost cost);
@@ -51,7 +52,7 @@ class CommandRecords {
   /// Both outlive this.
   CommandRecords(JsonWriter& json, const Trace& trace) : json_(json), trace_(trace) {}
 
-  void write(const CallMapping& mapping, const MappedCall& call, std::size_t submission);
+  void write(const CallMapping& mapping, const MappedCall& call, std::size_t submission, std::span<const DriverWork> driver_work = {});
 
  private:
   JsonWriter& json_;

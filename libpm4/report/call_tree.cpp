@@ -8,6 +8,7 @@
 #include "api/vulkan/queue_sync.hpp"
 #include "report/call_text.hpp"
 #include "report/describe.hpp"
+#include "report/resource_text.hpp"
 #include "report/trace_json.hpp"
 #include "support/text.hpp"
 
@@ -48,7 +49,8 @@ class CallTreeText {
     is_under_call_ = true;
   }
 
-  void submission(std::size_t index, const CallMapping& mapping, const Coverage& coverage) {
+  void submission(std::size_t index, const CallMapping& mapping, const Coverage& coverage,
+                  std::span<const DriverWork> work) {
     const Submission& submission = session_.trace().submissions()[index];
     if (submission.frame) frame(*submission.frame);
     const bool is_under_call = is_under_call_ && !mapping.calls().empty();
@@ -58,7 +60,7 @@ class CallTreeText {
     if (!mapping) return;
     const std::size_t depth = is_under_call ? 3 : 2;
     write_driver_line(depth, coverage, {Owner::Preamble, Owner::Housekeeping});
-    write_calls(depth, mapping);
+    write_calls(depth, index, mapping, work);
     write_driver_line(depth, coverage, {Owner::Postamble, Owner::Padding, Owner::Chaining, Owner::Unknown});
   }
 
@@ -91,7 +93,8 @@ class CallTreeText {
     }
   }
 
-  void write_calls(std::size_t depth, const CallMapping& mapping) {
+  void write_calls(std::size_t depth, std::size_t index, const CallMapping& mapping,
+                   std::span<const DriverWork> work) {
     for (const OutlineRow& row : outline_of(mapping)) {
       begin_line(depth + row.depth, row.cost);
       const MappedCall& call = *mapping.call(row.call);
@@ -109,6 +112,10 @@ class CallTreeText {
           break;
       }
       out_ << '\n';
+      if (row.kind != OutlineRow::Kind::Call) continue;
+      for (const DriverWork& own : driver_work_of(work, mapping, call))
+        begin_line(depth + row.depth + 1)
+            << Style::Good << "-> " << describe(own, index) << Style::Plain << '\n';
     }
   }
 
@@ -132,13 +139,14 @@ class CallTreeJson {
     json_.key("submissions").array(call.submissions).end_record();
   }
 
-  void submission(std::size_t index, const CallMapping& mapping, const Coverage& coverage) {
+  void submission(std::size_t index, const CallMapping& mapping, const Coverage& coverage,
+                  std::span<const DriverWork> work) {
     write_submission_record(json_, session_.trace(), index);
     for (const MappedCall& call : mapping.calls()) {
       const MappedCommandBuffer& buffer = mapping.command_buffers()[call.command_buffer];
       if (buffer.recorded->is_host_queue) break;
       if (mapping.call(buffer.first_call) == &call) command_buffer(index, buffer, call);
-      write_command_record(json_, mapping, call, index);
+      write_command_record(json_, mapping, call, index, work);
     }
     coverage_record(index, coverage);
   }
@@ -181,11 +189,14 @@ void visit_call_tree(const Session& session, Range range, View view, Shown shown
       if (shown == Shown::All || item.queue_call->parent == nullptr) view.queue_call(*item.queue_call);
       continue;
     }
-    const CallMapping mapping{session, item.submission, session.trace().contents(item.submission),
-                              Causes::LeftOut};
+    const std::shared_ptr<const Contents> contents = session.trace().contents(item.submission);
+    const CallMapping mapping{session, item.submission, contents, Causes::LeftOut};
     const Coverage coverage = coverage_of(session, item.submission, mapping);
-    if (shown == Shown::All || mapping.calls().empty() || mapping.calls()[0].host == nullptr)
-      view.submission(item.submission, mapping, coverage);
+    if (shown == Shown::All || mapping.calls().empty() || mapping.calls()[0].host == nullptr) {
+    view.submission(
+        item.submission, mapping, coverage,
+        mapping ? find_driver_work(session, item.submission, contents, mapping) : std::vector<DriverWork>{});
+}
     total += coverage;
   }
   view.total(total);

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <utility>
 
+#include "analysis/resources/uses.hpp"
 #include "analysis/sync/sync.hpp"
 #include "report/call_text.hpp"
 #include "report/listing.hpp"
+#include "report/resource_text.hpp"
 #include "report/trace_json.hpp"
 #include "trace/submission_reader.hpp"
 
@@ -48,6 +50,80 @@ class CallCursor {
   std::uint64_t next_change_ = 0;
   CallIndex next_ = 0;
 };
+
+/// What is said of packets beside their fields.
+struct PacketNotes {
+  std::vector<NamedAddress> addresses;
+  std::vector<DriverWork> work;
+
+  static PacketNotes of(const Session& session, const LoadedSubmission& loaded, const CallMapping& mapping) {
+    try {
+      return {find_named_addresses(session, loaded.index, loaded.contents),
+              find_driver_work(session, loaded.index, loaded.contents, mapping)};
+    } catch (const Error&) {
+      return {};  // The listing goes as far as it can, and then says why.
+    }
+  }
+};
+
+/// Keeps pace with a walk.
+class NoteCursor {
+ public:
+  explicit NoteCursor(const PacketNotes& notes) : addresses_(notes.addresses), work_(notes.work) {}
+
+  std::span<const NamedAddress> take_addresses(std::uint64_t packet) {
+    return take(addresses_, packet, [](const NamedAddress& each) { return each.use.packet; });
+  }
+  std::span<const DriverWork> take_work(std::uint64_t packet) {
+    return take(work_, packet, [](const DriverWork& each) { return each.packet; });
+  }
+
+ private:
+  template <class T, class PacketOf>
+  static std::span<const T> take(std::span<const T>& rest, std::uint64_t packet, PacketOf packet_of) {
+    while (!rest.empty() && packet_of(rest.front()) < packet) rest = rest.subspan(1);
+    std::size_t count = 0;
+    while (count < rest.size() && packet_of(rest[count]) == packet) ++count;
+    return rest.first(count);
+  }
+
+  std::span<const NamedAddress> addresses_;
+  std::span<const DriverWork> work_;
+};
+
+/// The lines below a packet.
+void write_notes(Listing& listing, NoteCursor& notes, const Step& step, Detail detail) {
+  if (step.kind != Step::Kind::Packet) return;
+  const auto begin_note = [&]() -> Output& {
+    return listing.begin_line(step.ib->depth)
+               .spaces((step.va() ? 23 : 10) + (detail == Detail::Full ? 10 : 0))
+           << Style::Good << "-> ";
+  };
+  for (const NamedAddress& address : notes.take_addresses(step.id.index)) {
+    const bool is_guess = address.use.evidence() != Evidence::Exact;
+    Output& out = begin_note() << address.use.name << (is_guess ? " may point to " : " points to ");
+    write_located(out, address.place);
+    out << Style::Plain << '\n';
+  }
+  for (const DriverWork& work : notes.take_work(step.id.index))
+    begin_note() << describe(work, step.id.submission) << Style::Plain << '\n';
+}
+
+void write_note_members(JsonWriter& json, NoteCursor& notes, PacketId id) {
+  if (const std::span<const NamedAddress> addresses = notes.take_addresses(id.index); !addresses.empty()) {
+    json.key("resources").begin_array();
+    for (const auto& [use, place] : addresses) {
+      json.begin_object()
+          .member("through", use.name)
+          .member("va", use.va)
+          .member("evidence", name_of(use.evidence()));
+      write_located_members(json, place);
+      json.end_object();
+    }
+    json.end_array();
+  }
+  write_driver_work(json, notes.take_work(id.index), id.submission);
+}
 
 /// Prints, above the packets of a listing, who wrote them and for which call.
 class CallHeadings {
@@ -111,22 +187,24 @@ class CallHeadings {
 };
 
 void write_packet_records(JsonWriter& json, const Session& session, const LoadedSubmission& loaded,
-                          const SubmissionSync& sync, CommandRecords& commands) {
+                          const SubmissionSync& sync, const PacketNotes& packet_notes, CommandRecords& commands) {
   const std::size_t index = loaded.index;
   const CallMapping& mapping = sync.mapping;
   write_submission_record(json, session.trace(), index);
   CallCursor calls{mapping};
+  NoteCursor notes{packet_notes};
   for (Walker walker{session, index, loaded.contents}; const Step* step = walker.next();) {
     if (step->kind == Step::Kind::EnterIb) write_ib_record(json, index, *step->ib);
     if (step->kind != Step::Kind::Packet) continue;
     const std::uint64_t packet = step->id.index;
     if (calls.advance_to(packet)) {
-      while (const MappedCall* call = calls.next_before(packet)) commands.write(mapping, *call, index);
+      while (const MappedCall* call = calls.next_before(packet)) commands.write(mapping, *call, index, packet_notes.work);
     }
     write_owner_members(begin_packet_record(json, *step), mapping, calls.run());
+    write_note_members(json, notes, step->id);
     json.key("barriers").array(sync.served_by(packet)).end_record();
   }
-  while (const MappedCall* call = calls.next()) commands.write(mapping, *call, index);
+  while (const MappedCall* call = calls.next()) commands.write(mapping, *call, index, packet_notes.work);
 }
 
 }  // namespace
@@ -134,15 +212,19 @@ void write_packet_records(JsonWriter& json, const Session& session, const Loaded
 void write_packets(Output& out, const Session& session, Range submissions, Detail detail) {
   Listing listing{out, session.trace(), detail};
   const auto map_calls = [&session](const LoadedSubmission& loaded) {
-    return CallMapping{session, loaded.index, loaded.contents};
+    CallMapping mapping{session, loaded.index, loaded.contents};
+    PacketNotes notes = PacketNotes::of(session, loaded, mapping);
+    return std::pair{std::move(mapping), std::move(notes)};
   };
   for (PreparingReader reader{session, submissions, map_calls};
        const LoadedSubmission* next = reader.next();) {
     listing.begin_submission(next->index);
-    CallHeadings headings{listing, reader.prepared(), detail};
+    CallHeadings headings{listing, reader.prepared().first, detail};
+    NoteCursor notes{reader.prepared().second};
     for (Walker walker{session, next->index, next->contents}; const Step* step = walker.next();) {
       headings.before(*step);
       listing.add(*step);
+      write_notes(listing, notes, *step, detail);
       listing.add_padding(walker.skip_padding());
     }
     headings.finish();
@@ -156,12 +238,15 @@ void write_packets_json(Output& out, const Session& session, Range submissions) 
     write_device_record(json, session.trace(), device);
   const auto find_barriers = [&session](const LoadedSubmission& loaded) {
     CallMapping mapping{session, loaded.index, loaded.contents};
-    return mapping ? SyncAnalyser{session}.analyse(loaded.index, loaded.contents, std::move(mapping))
-                   : SubmissionSync{};
+    PacketNotes notes = PacketNotes::of(session, loaded, mapping);
+    return std::pair{mapping
+                         ? SyncAnalyser{session}.analyse(loaded.index, loaded.contents, std::move(mapping))
+                         : SubmissionSync{},
+                     std::move(notes)};
   };
   for (PreparingReader reader{session, submissions, find_barriers};
        const LoadedSubmission* next = reader.next();) {
-    write_packet_records(json, session, *next, reader.prepared(), commands);
+    write_packet_records(json, session, *next, reader.prepared().first, reader.prepared().second, commands);
   }
 }
 

@@ -8,16 +8,10 @@
 
 #include "api/vulkan/driver_work.hpp"
 #include "support/json.hpp"
-#include "trace/resources.hpp"
+#include "trace/resource_label.hpp"
 
 namespace pm4 {
 
-/// `"albedo"` or, without a name, `image#3`.
-void write_label(Output& out, const Resource& resource, std::size_t submission = SIZE_MAX);
-/// `"albedo"+0x40`, with what is in doubt or amiss: `image#3 (destroyed)`.
-void write_located(Output& out, const Located& place);
-/// The same. It is empty if the place is.
-std::string describe(const Located& place);
 /// `1920 x 1080 R8G8B8A8_UNORM, 4 samples`.
 std::string describe(const Resource::Image& image);
 /// The member "resource", which is its label or null, and if it has one "resource_id", "resource_offset" and

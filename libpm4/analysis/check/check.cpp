@@ -25,7 +25,7 @@ namespace {
 class Checker {
  public:
   Checker(const Session& session, const Settings& settings)
-      : session_(session), context_(session.trace(), settings) {}
+      : session_(session), context_(session, settings) {}
 
   void check_submission(const LoadedSubmission& submission) {
     Report& report = context_.report();

@@ -1,5 +1,7 @@
 #include "analysis/check/context.hpp"
 
+#include "trace/resource_label.hpp"
+
 namespace pm4::lint {
 namespace {
 
@@ -17,8 +19,17 @@ Place place_of(const PacketLink& packet, std::size_t ib) {
 
 Place place_of(const Step& step) { return place_of(PacketLink::of(step), step.ib->ordinal); }
 
-Context::Context(const Trace& trace, const Settings& settings) : trace_(&trace), settings_(&settings) {
+Context::Context(const Session& session, const Settings& settings)
+    : session_(&session), trace_(&session.trace()), settings_(&settings) {
   for (const std::string& name : settings.disabled) disabled_.set(static_cast<std::size_t>(find_rule(name)));
+}
+
+std::string Context::describe(Address va) const {
+  return render([&](Output& out) {
+    out << va;
+    if (const Located place = session_->resources().find(va, index_))
+      out << " (in " << pm4::describe(place) << ')';
+  });
 }
 
 PlacedFinding* Context::add(Rule rule, const Place& place, std::uint64_t subject, std::string_view doubt) {

@@ -20,7 +20,7 @@ Place place_of(const PacketLink& packet, std::size_t ib);
 
 class Context {
  public:
-  Context(const Trace& trace, const Settings& settings);
+  Context(const Session& session, const Settings& settings);
 
   /// Counts an occurrence. Returns the finding, for the caller to word, unless it is not to be listed.
   /// Occurrences with the same rule, packet name, `subject` and doubt are one finding.
@@ -34,6 +34,9 @@ class Context {
   const Submission& submission() const { return trace_->submissions()[index_]; }
   const Device& device() const { return trace_->device_of(index_); }
   std::size_t index() const { return index_; }
+
+  /// An address of the submission in hex and, in brackets, its resource if that is known.
+  std::string describe(Address va) const;
 
   /// What an IB is, once the user's word on bare dwords is taken.
   Root::Kind kind_of(const Ib& ib) const;
@@ -49,6 +52,7 @@ class Context {
  private:
   using Key = std::tuple<Rule, std::uint64_t, std::string_view, std::string_view>;
 
+  const Session* session_;
   const Trace* trace_;
   const Settings* settings_;
   std::size_t index_ = 0;

@@ -14,9 +14,9 @@ using spec::Access;
 constexpr int kMostMappingsOfAccess = 16;
 constexpr std::size_t kMostUpperHalves = 64;
 
-std::string describe_use(const AddressUse& use) {
-  if (!use.size) return fmt::format("{} is {:#x}", use.name, use.va.value());
-  return fmt::format("{} names {} bytes at {:#x}", use.name, use.size->count, use.va.value());
+std::string describe_use(const Context& context, const AddressUse& use) {
+  if (!use.size) return fmt::format("{} is {}", use.name, context.describe(use.va));
+  return fmt::format("{} names {} bytes at {}", use.name, use.size->count, context.describe(use.va));
 }
 
 /// Why a bad address may do no harm.
@@ -118,7 +118,7 @@ void MemoryRules::check_mapping(const Place& place, const AddressUse& use, std::
     if (use.writes() && !entry->is_writable() && !entry->is_sparse()) {
       if (Finding* finding = context_->add(Rule::WriteToReadOnly, place, use.va.value(), doubt)) {
         finding->message = fmt::format("{}, but the {} bytes at {:#x} are mapped read-only",
-                                       describe_use(use), entry->size.count, entry->va.value());
+                                       describe_use(*context_, use), entry->size.count, entry->va.value());
       }
       return;
     }
@@ -132,13 +132,13 @@ void MemoryRules::report_absent(const Place& place, const AddressUse& use, Addre
   if (absent != use.va) {
     if (Finding* finding = context_->add(Rule::UnmappedAddress, place, subject, doubt)) {
       finding->message =
-          fmt::format("{}, but mapped memory ends at {:#x}", describe_use(use), absent.value());
+          fmt::format("{}, but mapped memory ends at {:#x}", describe_use(*context_, use), absent.value());
     }
   } else if (const BufferMap::Entry* freed = buffers_->find(absent, context_->index())) {
     if (Finding* finding = context_->add(Rule::FreedAddress, place, subject, doubt)) {
-      finding->message =
-          fmt::format("{}, but the {} bytes at {:#x} were unmapped before submission {}", describe_use(use),
-                      freed->size.count, freed->va.value(), *freed->freed_before);
+      finding->message = fmt::format("{}, but the {} bytes at {:#x} were unmapped before submission {}",
+                                     describe_use(*context_, use), freed->size.count, freed->va.value(),
+                                     *freed->freed_before);
     }
   } else if (const auto meant = use.source == AddressUse::Source::Register && use.access == Access::Execute
                                     ? unshifted(use.va)
@@ -149,7 +149,7 @@ void MemoryRules::report_absent(const Place& place, const AddressUse& use, Addre
                       use.name, use.va.value(), meant->value());
     }
   } else if (Finding* finding = context_->add(Rule::UnmappedAddress, place, subject, doubt)) {
-    finding->message = describe_use(use) + ", where nothing is mapped";
+    finding->message = describe_use(*context_, use) + ", where nothing is mapped";
   }
 }
 

@@ -1,10 +1,13 @@
 // What was at the address of the fault, and what in the job names it.
 
 #include <algorithm>
+#include <functional>
 #include <set>
+#include <string>
 
 #include "analysis/hang/suspects.hpp"
 #include "trace/buffer_map.hpp"
+#include "trace/resources.hpp"
 
 namespace pm4::hang {
 namespace {
@@ -30,10 +33,46 @@ struct Range {
   std::optional<std::uint64_t> buffer;  ///< The rest is for a buffer of a capture.
   bool is_read_only = false;
   std::optional<std::size_t> freed_before;
+  std::size_t device = 0;
+  std::size_t submission = 0;  ///< The one as of which it is told.
 
   std::uint64_t end() const { return va.value() + size.count; }
-  Fact as_fact() const {
-    return fact(Kind::Range, description, is_read_only, buffer, freed_before, va, end());
+  /// With the resources in that part of it.
+  Fact as_fact(Address first, Bytes length) const {
+    return fact(Kind::Range, description, is_read_only, buffer, freed_before, va, end(),
+                resources_in(first, length));
+  }
+  /// Those that are alive or, failing that, those that were destroyed last.
+  std::optional<std::string> resources_in(Address first, Bytes length) const {
+    constexpr std::size_t kMostNamed = 4;
+    std::vector<const Resource*> found;
+    for (const Resource& resource :
+         buffer ? std::span{input->session.resources().all()} : std::span<const Resource>{}) {
+      const bool is_in_it = resource.is_sparse ? resource.is_live_at(submission)
+                                               : std::ranges::count(resource.ranges, *buffer,
+                                                                    &Resource::Range::buffer_object) != 0;
+      if (resource.device == device && resource.type != Resource::Type::BufferObject && is_in_it &&
+          resource.first_submission <= submission && resource.overlaps(first, length))
+        found.push_back(&resource);
+    }
+    const auto rank = [this](const Resource* each) {
+      return std::pair{each->type != Resource::Type::Memory,
+                       each->is_freed_at(submission) ? *each->freed_before : SIZE_MAX};
+    };
+    std::ranges::stable_sort(found, std::greater{}, rank);
+    std::string names;
+    for (std::size_t i = 0; i < found.size() && rank(found[i]) == rank(found[0]); ++i) {
+      const Resource& each = *found[i];
+      if (i == kMostNamed) return names + " and more";
+      names += i == 0 ? "" : ", ";
+      names += each.names.empty()
+                   ? each.ordinal
+                   : std::string{name_of(each.type)} + " \"" + std::string{each.name(submission)} + '"';
+      if (each.is_freed_at(submission))
+        names += " (destroyed before submission " + std::to_string(*each.freed_before) + ')';
+      if (each.evidence != Evidence::Exact) names += " (inferred)";
+    }
+    return names.empty() ? std::nullopt : std::optional{names};
   }
   bool overlaps(const Reading& reading) const {
     return va.value() < reading.first.value() + reading.size.count && reading.first.value() < end();
@@ -72,7 +111,9 @@ std::vector<Range> known_ranges(const Triage& triage) {
                           &input,
                           entry.buffer.id,
                           !entry.is_writable(),
-                          entry.freed_before});
+                          entry.freed_before,
+                          static_cast<std::size_t>(&device - input.session.trace().devices.data()),
+                          now});
       }
     }
   }
@@ -105,10 +146,11 @@ void report_miss(Triage& triage, const std::vector<Range>& ranges) {
   const bool lacks_start = std::ranges::any_of(triage.inputs, [](const Input& input) {
     return input.session.trace().dropped_submissions().has_value();
   });
-  triage.claim(Kind::InNoBuffer, lacks_start ? Evidence::Inferred : Evidence::Exact,
-               is_near ? page.value() - below->end() : 0,
-               is_near ? std::optional{below->as_fact()} : std::nullopt, lacks_start, ranges.size(),
-               ranges.front().input);
+  triage.claim(
+      Kind::InNoBuffer, lacks_start ? Evidence::Inferred : Evidence::Exact,
+      is_near ? page.value() - below->end() : 0,
+      is_near ? std::optional{below->as_fact(Address{below->end()} - kPageSize, kPageSize)} : std::nullopt,
+      lacks_start, ranges.size(), ranges.front().input);
 }
 
 /// Returns whether a buffer explains the fault.
@@ -119,14 +161,16 @@ bool look_among_buffers(Triage& triage, const std::vector<Range>& ranges, std::s
         (triage.subject && triage.subject->input == range->input) || triage.dump == range->input;
     triage.claim(Kind::InBuffer,
                  is_tied ? weaker(triage.fault->evidence, triage.subject_evidence) : Evidence::Inferred,
-                 range->as_fact(), range->is_freed, range->input);
+                 range->as_fact(readings.front().first, readings.front().size), range->is_freed,
+                 range->input);
     return true;
   }
   report_miss(triage, ranges);
   for (const Reading& reading : readings.subspan(1)) {
     const Range* range = newest_overlap(ranges, reading);
     if (range == nullptr) continue;
-    triage.claim(Kind::MistakenBuffer, Evidence::Inferred, reading.mistake, range->as_fact(), range->input);
+    triage.claim(Kind::MistakenBuffer, Evidence::Inferred, reading.mistake,
+                 range->as_fact(reading.first, reading.size), range->input);
     return true;
   }
   return false;

@@ -102,8 +102,11 @@ constexpr std::array kMeasures = std::to_array<Measure>({
                  const Step& step) { return session.trace().submissions()[step.id.submission].frame; }},
 });
 
-constexpr std::array kReaches = std::to_array<std::pair<std::string_view, Reach>>(
-    {{"address", Reach::Any}, {"reads", Reach::Reads}, {"writes", Reach::Writes}, {"buffer", Reach::Buffer}});
+constexpr std::array kReaches = std::to_array<std::pair<std::string_view, Reach>>({{"address", Reach::Any},
+                                                                                   {"reads", Reach::Reads},
+                                                                                   {"writes", Reach::Writes},
+                                                                                   {"buffer", Reach::Buffer},
+                                                                                   {"resource", Reach::Any}});
 constexpr std::array kCallLinks = std::to_array<std::pair<std::string_view, CallLink>>(
     {{"call", CallLink::Wrote}, {"serves", CallLink::Serves}, {"label", CallLink::Label}});
 constexpr std::array kOtherKeys =
@@ -178,7 +181,7 @@ class Compiler {
     if (test) return test;
 
     const Term as_value{term.name, Operator::Equal, term.name, {term.name}};
-    if (key.starts_with("0x")) return address_test(session_, as_value, Reach::Any);
+    if (key.starts_with("0x")) return by_address(as_value, Reach::Any);
     if (key.starts_with("vk") || key.starts_with("clenqueue") || key == "clflush" || key == "clfinish")
       return call_test(session_, as_value, CallLink::Wrote);
     if (Comparison{Operator::Equal}.add(term.name)) {
@@ -234,9 +237,22 @@ class Compiler {
     }
     if (term.op != Operator::Equal) term.op_word.fail(key + " goes with = or != only");
     for (const auto& [name, reach] : kReaches) {
-      if (key == name) return address_test(session_, term, reach);
+      if (key == name) return by_address(term, reach);
     }
     return any_value(term, [&](const Word& value) { return by_name(key, value); });
+  }
+
+  TestPtr by_address(const Term& term, Reach reach) const {
+    Term numbers = term;
+    std::erase_if(numbers.values, [this](const Word& value) { return is_resource_name(session_, value); });
+    Term names = term;
+    // The whole of a kernel's buffer is for address_test() alone.
+    if (reach == Reach::Buffer)
+      std::erase_if(names.values, [this](const Word& value) { return !is_resource_name(session_, value); });
+    std::vector<TestPtr> parts;
+    if (!numbers.values.empty()) parts.push_back(address_test(session_, numbers, reach));
+    if (!names.values.empty()) parts.push_back(use_test(session_, names, reach));
+    return std::make_unique<Group>(Expression::Kind::Any, std::move(parts));
   }
 
   TestPtr by_name(const std::string& key, const Word& value) const {

@@ -66,6 +66,10 @@ std::vector<std::string_view> spec_names(const Session& session);
 
 enum class Reach : std::uint8_t { Any, Reads, Writes, Buffer };
 TestPtr address_test(const Session& session, const Term& term, Reach reach);
+/// Takes names of resources too, and finds what draws and dispatches reach through descriptors and pointers.
+TestPtr use_test(const Session& session, const Term& term, Reach reach);
+/// Whether a value of such a term is meant as a name, and not as an address.
+bool is_resource_name(const Session& session, const Word& value);
 TestPtr redundant_write_test(const Session& session);
 
 enum class CallLink : std::uint8_t { Wrote, Serves, Label };

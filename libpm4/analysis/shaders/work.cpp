@@ -10,6 +10,7 @@
 #include "api/opencl/calls.hpp"
 #include "cp/processor.hpp"
 #include "cp/work/access_reader.hpp"
+#include "cp/locate.hpp"
 #include "trace/calls/recording.hpp"
 
 namespace pm4 {
@@ -76,6 +77,7 @@ WorkOrigin WorkOrigin::of(const Step& step, const CallMapping& mapping) {
 WorkInspector::WorkInspector(const Session& session, std::size_t submission, const Contents& contents,
                              const CallMapping& mapping)
     : trace_(session.trace()),
+      resources_(session.resources()),
       contents_(contents),
       mapping_(mapping),
       bound_(mapping),
@@ -138,6 +140,12 @@ void WorkInspector::add_user_data(BoundShader& bound, const Step& step, const Re
   }
   // What the parts load tells more.
   if (!bound.parts.empty()) bound.user_data = radv::attribute_user_data(facts, step.packet, state);
+  for (UserData& data : bound.user_data) {
+    if (data.target) data.place = resources_.find(*data.target, step.id.submission, Resource::Type::Buffer);
+    for (const Descriptor& descriptor : data.descriptors)
+      data.descriptor_places.push_back(
+          locate(resources_, descriptor, shader.gpu.generation, step.id.submission));
+  }
 }
 
 Work WorkInspector::inspect(const Step& step, const RegisterState& state) {

@@ -98,6 +98,7 @@ class WorkInspector {
                      const radv::ShaderInputs& inputs);
 
   const Trace& trace_;
+  const Resources& resources_;
   const Contents& contents_;
   const CallMapping& mapping_;
   vulkan::BoundState bound_;

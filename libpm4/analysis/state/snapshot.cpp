@@ -4,6 +4,7 @@
 
 #include <pm4/error.hpp>
 
+#include "cp/locate.hpp"
 #include "trace/submission_reader.hpp"
 
 namespace pm4 {
@@ -53,6 +54,21 @@ bool is_programmed_by_cp(const spec::Register* known) {
   return known != nullptr && std::ranges::any_of(kPrefixes, [known](std::string_view prefix) {
            return known->name.starts_with(prefix);
          });
+}
+
+void locate_rows(const Session& session, Snapshot& snapshot, const RegisterState& state) {
+  const std::size_t submission = snapshot.place.id.submission;
+  if (snapshot.rows.empty() || !session.resources().has_addresses()) return;
+  RegisterAddresses addresses{session.trace().device_of(submission).gpu.generation, true};
+  for (const RegisterRow& row : snapshot.rows) addresses.note_change(row.offset);
+  std::vector<AddressUse> uses;
+  std::vector<RegisterOffset> replaced;
+  addresses.take_changes(state, PointerScope::of(session.trace(), submission), std::nullopt, uses, replaced);
+  for (const AddressUse& use : uses) {
+    const auto row = std::ranges::lower_bound(snapshot.rows, use.holder, {}, &RegisterRow::offset);
+    if (row != snapshot.rows.end() && row->offset == use.holder)
+      row->place = locate(session.resources(), use, submission);
+  }
 }
 
 /// What the draws, or the dispatches, of one queue last saw.
@@ -198,6 +214,7 @@ Snapshot StateIndex::at(PacketId id, Rows rows) const {
     }
     snapshot.rows.push_back(row);
   }
+  locate_rows(session_, snapshot, state);
   return snapshot;
 }
 
@@ -222,7 +239,9 @@ void for_each_change(const Session& session, Range submissions, const std::funct
       Snapshot snapshot = snapshot_at(*step);
       snapshot.work = counter.next(*step);
       add_changes(snapshot, seen[index_of(snapshot.work->kind)], cp.state());
-      if (submissions.contains(next->index)) visit(snapshot);
+      if (!submissions.contains(next->index)) continue;
+      locate_rows(session, snapshot, cp.state());
+      visit(snapshot);
     }
   }
 }

@@ -16,6 +16,7 @@
 #include "analysis/state/point.hpp"
 #include "cp/processor.hpp"
 #include "support/range.hpp"
+#include "trace/resources.hpp"
 
 namespace pm4 {
 
@@ -25,6 +26,7 @@ struct RegisterRow {
   TrackedValue value;
   /// Set if it has changed since Snapshot::previous: what it held there.
   std::optional<TrackedValue> before;
+  Located place;  ///< Where it points, if it holds the low bits of an address.
 };
 
 /// The registers of a queue just after one of its packets. For a draw, that is what the draw runs with.

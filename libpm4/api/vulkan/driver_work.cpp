@@ -79,7 +79,8 @@ bool may_transition(api::CallKind kind) {
 }
 
 bool has_own_work(const MappedCall& call) {
-  return call.packets != 0 && (call.call.kind() == api::CallKind::Transfer || may_transition(call.call.kind()));
+  return call.packets != 0 &&
+         (call.call.kind() == api::CallKind::Transfer || may_transition(call.call.kind()));
 }
 
 bool is_depth(const Resource* image) {
@@ -107,11 +108,13 @@ class CallWork {
     const api::Value args = call.call.args();
     for (const api::Value& holder : {args, vulkan::command_info_of(args)}) {
       for (const std::string_view name : {"dstImage", "dstBuffer", "image", "queryPool"}) {
-        if (named.empty() && holder[name]) named.insert(vulkan::resource_of(resources, holder[name], submission));
+        if (named.empty() && holder[name])
+          named.insert(vulkan::resource_of(resources, holder[name], submission));
       }
     }
     // A render pass also clears and resolves images that it does not transition.
-    const bool is_pass = !asked_ && call_.kind() != api::CallKind::Barrier && call_.kind() != api::CallKind::WaitEvents;
+    const bool is_pass =
+        !asked_ && call_.kind() != api::CallKind::Barrier && call_.kind() != api::CallKind::WaitEvents;
     if (named.size() == 1 && !is_pass) only_ = *named.begin();
   }
 
@@ -174,7 +177,8 @@ class CallWork {
     const bool may_clear = call_.kind() == BeginRenderPass || call_.kind() == NextSubpass;
     const bool may_resolve = call_.kind() == EndRenderPass || call_.kind() == NextSubpass;
     if (may_resolve && work.reads_other) return WorkName::Resolve;
-    if (work.is_draw) return may_clear ? WorkName::Clear : may_resolve ? WorkName::Resolve : WorkName::Transition;
+    if (work.is_draw)
+      return may_clear ? WorkName::Clear : may_resolve ? WorkName::Resolve : WorkName::Transition;
     if (work.written == nullptr)
       return defined_.empty() && !may_clear && !may_resolve ? WorkName::MetadataInit : WorkName::Transition;
     if (!work.is_linear) {
@@ -275,7 +279,8 @@ class DriverWorkFinder {
     if (written == nullptr) return;
     work.va = written->base;
     const Located at = locate(resources_, *written, submission_);
-    if (work.resource == nullptr && at && at.resource->type != Resource::Type::Memory) work.resource = at.resource;
+    if (work.resource == nullptr && at && at.resource->type != Resource::Type::Memory)
+      work.resource = at.resource;
   }
 
   const Resources& resources_;
@@ -306,7 +311,8 @@ std::vector<DriverWork> find_driver_work(const Session& session, std::size_t sub
   if (!mapping && session.trace().submissions()[submission].engine == Engine::Gfx) end = UINT64_MAX;
   if (end == 0) return {};
   DriverWorkFinder finder{session, submission, *contents, mapping};
-  for (Walker walker{session, submission, contents}; const Step* step = walker.next(); walker.skip_padding()) {
+  for (Walker walker{session, submission, contents}; const Step* step = walker.next();
+       walker.skip_padding()) {
     if (step->kind == Step::Kind::Packet && step->id.index >= end) break;
     finder.visit(*step);
   }

@@ -16,7 +16,8 @@
 namespace pm4::vulkan {
 namespace {
 
-/// Every command that shows an address pays for this walk, and a program's first frames use most of what it has.
+/// Every command that shows an address pays for this walk, and a program's first frames use most of what it
+/// has.
 constexpr Dwords kInferenceBudget{1 << 22};
 
 /// The views that a draw of a render pass has as its colour targets, by slot, and as its depth target.
@@ -41,7 +42,8 @@ PassViews views_of_pass(const api::Value& args, std::uint32_t subpass) {
   const api::Value all = given ? given : framebuffer->info["pAttachments"];
   const auto view_of = [&](const api::Value& use) { return use ? all.at(use["attachment"].number()) : use; };
   const api::Value info = pass->info["pSubpasses"].at(subpass);
-  info["pColorAttachments"].for_each_element([&](const api::Value& use) { views.colors.push_back(view_of(use)); });
+  info["pColorAttachments"].for_each_element(
+      [&](const api::Value& use) { views.colors.push_back(view_of(use)); });
   views.depth = view_of(info["pDepthStencilAttachment"]);
   return views;
 }
@@ -49,7 +51,9 @@ PassViews views_of_pass(const api::Value& args, std::uint32_t subpass) {
 class Inference {
  public:
   Inference(const Session& session, std::vector<Resource>& resources)
-      : session_(session), resources_(resources), cp_(session.trace(), {.addresses = Follow::Addresses::Fields}) {}
+      : session_(session),
+        resources_(resources),
+        cp_(session.trace(), {.addresses = Follow::Addresses::Fields}) {}
 
   void add_submission(std::size_t submission, const std::shared_ptr<const Contents>& contents) {
     submission_ = submission;
@@ -58,7 +62,8 @@ class Inference {
     cp_.begin_submission(submission, *contents);
     reader_.begin(device().gpu, contents->memory.get());
     const MappedCall* previous = nullptr;
-    for (Walker walker{session_, submission, contents}; const Step* step = walker.next(); walker.skip_padding()) {
+    for (Walker walker{session_, submission, contents}; const Step* step = walker.next();
+         walker.skip_padding()) {
       const Effects& effects = cp_.visit(*step);
       if (!is_work(*step) && !effects.starts_dma()) continue;
       const PacketRun& run = mapping.run_at(step->id.index);
@@ -73,7 +78,8 @@ class Inference {
 
   /// The index of the buffer or image that a handle or a view stands for.
   std::optional<std::size_t> meet(api::Value handle) {
-    if (handle.type_name() == "VkImageView" && handle.object() != nullptr) handle = handle.object()->info["image"];
+    if (handle.type_name() == "VkImageView" && handle.object() != nullptr)
+      handle = handle.object()->info["image"];
     const bool is_image = handle.type_name() == "VkImage";
     if ((!is_image && handle.type_name() != "VkBuffer") || handle.number() == 0) return std::nullopt;
     const api::Object* object = handle.object();
@@ -89,7 +95,8 @@ class Inference {
       if (object != nullptr) describe_resource(resources_.back(), object->info);
     }
     Resource& resource = resources_[known->second];
-    if (resource.names.empty() && !handle.text().empty()) resource.names.push_back({0, std::string{handle.text()}});
+    if (resource.names.empty() && !handle.text().empty())
+      resource.names.push_back({0, std::string{handle.text()}});
     return known->second;
   }
 
@@ -124,7 +131,8 @@ class Inference {
   }
 
   void include_image(const api::Value& image, const WorkAccess& access) {
-    const bool has_size = access.bound == WorkAccess::Bound::Exact || access.bound == WorkAccess::Bound::AtLeast;
+    const bool has_size =
+        access.bound == WorkAccess::Bound::Exact || access.bound == WorkAccess::Bound::AtLeast;
     include(meet(image), access.va, has_size ? access.size : Bytes{1});
   }
 
@@ -137,8 +145,8 @@ class Inference {
       include(index, start, *resources_[*index].size);
   }
 
-  void learn_from(const Step& step, const Effects& effects, const CallMapping& mapping, const MappedCall& call,
-                  bool is_first) {
+  void learn_from(const Step& step, const Effects& effects, const CallMapping& mapping,
+                  const MappedCall& call, bool is_first) {
     const api::CallKind kind = call.call.kind();
     const api::Value args = call.call.args();
     if (kind == api::CallKind::Draw || kind == api::CallKind::Dispatch) {
@@ -148,10 +156,12 @@ class Inference {
       if (step.packet.category() == Category::Draw) learn_from_targets(mapping, call);
       return;
     }
-    const WorkTrail trail = is_work(step) ? WorkTrail::of(reader_.read(step.packet, cp_.state(), step.ib->vmid))
-                                          : WorkTrail::of_dma(effects);
+    const WorkTrail trail = is_work(step)
+                                ? WorkTrail::of(reader_.read(step.packet, cp_.state(), step.ib->vmid))
+                                : WorkTrail::of_dma(effects);
     if (kind == api::CallKind::Transfer) return learn_from_transfer(args, trail, is_first);
-    const api::Value barriers = (args["pDependencyInfo"] ? args["pDependencyInfo"] : args)["pImageMemoryBarriers"];
+    const api::Value barriers =
+        (args["pDependencyInfo"] ? args["pDependencyInfo"] : args)["pImageMemoryBarriers"];
     if (barriers.size() != 1) return;
     for (const WorkAccess& access : trail.writes) include_image(barriers.at(0)["image"], access);
   }
@@ -180,11 +190,13 @@ class Inference {
         if (access.image) include_image(info[image] ? info[image] : info["image"], access);
       }
       if (is_first && accesses.size() == 1 && !accesses[0].image && info["pRegions"].size() <= 1)
-        include_buffer(info[buffer], region[offset] ? region[offset] : region["bufferOffset"], accesses[0].base);
+        include_buffer(info[buffer], region[offset] ? region[offset] : region["bufferOffset"],
+                       accesses[0].base);
     };
     learn("dstImage", "dstBuffer", "dstOffset", trail.writes);
     // A decompression of the destination reads that too.
-    const bool is_in_place = !trail.reads.empty() && !trail.writes.empty() && trail.reads[0].base == trail.writes[0].base;
+    const bool is_in_place =
+        !trail.reads.empty() && !trail.writes.empty() && trail.reads[0].base == trail.writes[0].base;
     if (!is_in_place && !info["image"]) learn("srcImage", "srcBuffer", "srcOffset", trail.reads);
   }
 

@@ -15,7 +15,8 @@ namespace pm4::vulkan {
 /// that submission. Null if it is not known.
 const Resource* resource_of(const Resources& resources, const api::Value& handle, std::size_t submission);
 
-/// The struct that holds the arguments of a command's second form, such as pCopyBufferInfo. Null for any other.
+/// The struct that holds the arguments of a command's second form, such as pCopyBufferInfo. Null for any
+/// other.
 api::Value command_info_of(const api::Value& args);
 
 /// Fills in what a VkBufferCreateInfo or VkImageCreateInfo says.

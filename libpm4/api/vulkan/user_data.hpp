@@ -10,6 +10,7 @@
 
 #include "cp/descriptors.hpp"
 #include "cp/registers.hpp"
+#include "trace/resources.hpp"
 
 namespace pm4 {
 
@@ -57,6 +58,9 @@ struct UserData {
   std::string_view field;  ///< With Basis::Packet, the one that names the register.
   std::optional<Address> target;
   std::vector<Descriptor> descriptors;
+  /// The resource of `target`, and that of each descriptor. WorkInspector fills them in.
+  Located place;
+  std::vector<Located> descriptor_places;
   /// The other dwords that the shader loads from the target, by their offset.
   std::map<Bytes, std::uint32_t> constants;
   /// The target goes on past what the input holds or what is listed, or nothing tells where it ends.

@@ -393,7 +393,8 @@ inline constexpr std::array kSentences = std::to_array<Sentence>({
      "handler|the address translation itself|the camera's image processor|a debug unit|the L2 cache, mostly "
      "for a shader}"},
     {Kind::Range, "",
-     "[{0}|[{1}read-only ]buffer {2}[ (unmapped before submission {3})]|a buffer], at {4} to {5:x}"},
+     "[{0}|[{1}read-only ]buffer {2}[ (unmapped before submission {3})]|a buffer], at {4} to {5:x}[, with "
+     "{6} there]"},
     {Kind::Misreading, "",
      "the page {0=shifted left by 8 bits|shifted right by 8 bits|with its upper half restored} ({1})"},
 });

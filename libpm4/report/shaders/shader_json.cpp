@@ -1,6 +1,7 @@
 #include "codec/value_text.hpp"
 #include "report/shaders/access_view.hpp"
 #include "report/shaders/kernel_view.hpp"
+#include "report/resource_text.hpp"
 #include "report/shaders/shader_report.hpp"
 #include "report/shaders/shader_view.hpp"
 #include "report/trace_json.hpp"
@@ -154,17 +155,20 @@ class ShaderJson final : public ShaderPrinter {
     json_.member("evidence", has_role ? std::optional{name_of(data.evidence())} : std::nullopt);
     json_.member("basis", unless_empty(describe_basis(data)))
         .member("target", has_role ? data.target : std::nullopt);
+    if (has_role && data.place) write_located_members(json_, data.place);
     json_.member("more_descriptors", data.has_more).key("descriptors").begin_array();
-    for (const Descriptor& descriptor : data.descriptors) write_descriptor(descriptor, generation);
+    for (std::size_t i = 0; i < data.descriptors.size(); ++i)
+      write_descriptor(data.descriptors[i], data.descriptor_places[i], generation);
     json_.end_array().end_record();
   }
 
-  void write_descriptor(const Descriptor& descriptor, Generation generation) {
+  void write_descriptor(const Descriptor& descriptor, const Located& place, Generation generation) {
     const DescriptorFields fields{descriptor, generation};
     json_.begin_object().member("type", name_of(descriptor.kind)).member("va", descriptor.va);
     json_.member("binding", descriptor.binding).member("element", descriptor.element);
     const bool has_target = descriptor.kind != Descriptor::Kind::Sampler && !descriptor.is_null();
     json_.member("target", has_target ? std::optional{fields.address()} : std::nullopt);
+    write_located_members(json_, place);
     json_.member("summary", describe(descriptor, generation)).key("raw").array(descriptor.words);
     json_.key("fields").begin_object();
     for (const DescriptorField& field : fields.all()) {

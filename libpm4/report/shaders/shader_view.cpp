@@ -10,6 +10,7 @@
 #include "codec/value_text.hpp"
 #include "cp/shader_code.hpp"
 #include "support/text.hpp"
+#include "trace/resource_label.hpp"
 
 namespace pm4 {
 namespace {
@@ -28,7 +29,8 @@ std::string scratch_of(const ShaderResources& has) {
 }
 
 std::string role_of(const UserData& data) {
-  const std::string target = fmt::format("{:#x}", data.target.value_or(Address{}).value());
+  const std::string target = fmt::format("{:#x}", data.target.value_or(Address{}).value()) +
+                             (data.place ? " in " + describe(data.place) : "");
   switch (data.role) {
     case UserData::Role::Unknown: break;
     case UserData::Role::PushConstant: return fmt::format("push constant at byte {}", data.index);
@@ -147,11 +149,14 @@ void add_user_data(ShaderLines& lines, const UserData& data, Generation generati
     line.spans.push_back({"  " + basis, Style::Dim});
   }
   lines.push_back(std::move(line));
-  for (const Descriptor& descriptor : data.descriptors) {
+  for (std::size_t i = 0; i < data.descriptors.size(); ++i) {
+    const Descriptor& descriptor = data.descriptors[i];
     std::string fields;
     for (const DescriptorField& field : DescriptorFields{descriptor, generation}.all())
       fields += fmt::format("{}{} = {}", fields.empty() ? "" : "\n", field.name, describe(field));
     lines.push_back({3, {{.text = describe(descriptor, generation), .detail = fields}}});
+    if (const Located& place = data.descriptor_places[i])
+      lines.back().spans.push_back({"; " + describe(place), Style::Name});
   }
   if (data.has_more) lines.push_back({3, {{describe_rest(data), Style::Dim}}});
 }

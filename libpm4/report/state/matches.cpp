@@ -7,7 +7,9 @@
 #include "analysis/sync/sync.hpp"
 #include "codec/format.hpp"
 #include "codec/value_text.hpp"
+#include "cp/locate.hpp"
 #include "report/call_text.hpp"
+#include "report/resource_text.hpp"
 #include "report/trace_json.hpp"
 #include "trace/submission_reader.hpp"
 
@@ -68,7 +70,9 @@ class Results {
       json.key("touches").begin_array();
       for (const AddressUse& use : match.addresses) {
         json.begin_object().member("through", use.name).member("va", use.va).member("bytes", use.size);
-        json.member("access", name_of(use.access)).member("evidence", name_of(use.evidence())).end_object();
+        json.member("access", name_of(use.access)).member("evidence", name_of(use.evidence()));
+        write_located_members(json, place_of(use));
+        json.end_object();
       }
       json.end_array();
     }
@@ -76,6 +80,14 @@ class Results {
   }
 
  private:
+  Located place_of(const AddressUse& use) const {
+    const bool is_image = use.name.starts_with("image") || use.name.ends_with("target");
+    if (!is_image && !use.name.starts_with("buffer"))
+      return locate(session_.resources(), use, submission_.index);
+    return session_.resources().find(use.va, submission_.index,
+                                     is_image ? Resource::Type::Image : Resource::Type::Buffer);
+  }
+
   Output& begin_line(const Step& step) {
     constexpr std::uint64_t kIdWidth = 10;
     const std::uint64_t start = out_.position();
@@ -93,8 +105,12 @@ class Results {
       // The line shows the register already.
       const bool is_holder = use.source != AddressUse::Source::Field && use.packet == step.id.index &&
                              step.packet.category() == Category::Register;
+      const Located place = place_of(use);
+      if (is_holder && place) out_ << Style::Good << "  [in " << describe(place) << ']';
       if (is_holder) continue;
-      out_ << Style::Good << "  [" << verb_of(use.access) << ' ' << use.va << " through " << use.name
+      out_ << Style::Good << "  [" << verb_of(use.access) << ' ';
+      if (place) out_ << describe(place) << " at ";
+      out_ << use.va << " through " << use.name
            << (use.evidence() == Evidence::Inferred ? ", inferred]" : "]");
     }
     if (work) out_ << "  " << Style::Draw << to_string(*work);

@@ -6,6 +6,7 @@
 
 #include "codec/value_text.hpp"
 #include "report/register_text.hpp"
+#include "report/resource_text.hpp"
 #include "support/text.hpp"
 
 namespace pm4 {
@@ -85,6 +86,7 @@ void write_register_row(Output& out, RegisterTable table, const RegisterRow& row
     (out << (row.value.has_writer ? "; " : "")).styled(Style::Warning, why);
   }
   if (row.before) write_value(out << "; was ", row.spec, *row.before);
+  if (row.place) out << "; in " << describe(row.place);
   out << '\n';
 }
 
@@ -106,6 +108,7 @@ void write_json(Output& out, const Snapshot& snapshot, const LastWriters& writer
     json.member("register_offset", row.offset.dword).member("space", name_of(space_of(row.offset)));
     write_value_members(json, row.value, writer_of(row.value, writers));
     write_fields(json.key("fields"), row.spec, row.value);
+    if (row.place) write_located_members(json, row.place);
     json.member("changed", row.before.has_value());
     if (row.before) {
       write_value_members(json.key("before").begin_object(), *row.before);

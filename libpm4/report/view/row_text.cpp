@@ -2,11 +2,13 @@
 
 #include <pm4/error.hpp>
 
+#include "analysis/resources/uses.hpp"
 #include "codec/assembly/disassembler.hpp"
 #include "codec/format.hpp"
 #include "codec/value_text.hpp"
 #include "report/describe.hpp"
 #include "support/text.hpp"
+#include "trace/resource_label.hpp"
 
 namespace pm4 {
 namespace {
@@ -82,7 +84,11 @@ void write_row_summary(Output& out, const TraceIndex& index, const Row& row) {
       if (row.ib.status != Ib::Status::Present) out << describe_status(row.ib) << "; ";
       out << describe(row.ib);
       break;
-    case RowKind::Packet: write_packet_summary(out, row); break;
+    case RowKind::Packet:
+      write_packet_summary(out, row);
+      for (const auto& [use, place] : named_addresses_in(index.session(), row.step()))
+        write_located(out << "; " << use.name << " in ", place);
+      break;
     case RowKind::Padding:
       out << counted(row.dwords.count, "dword");
       if (row.packets != row.dwords.count) out << " in " << counted(row.packets, "NOP");

@@ -1,0 +1,92 @@
+#include "report/resources/api_state_view.hpp"
+
+#include <algorithm>
+#include <type_traits>
+
+#include <pm4/error.hpp>
+
+#include "report/resource_text.hpp"
+
+namespace pm4 {
+namespace {
+
+void write_setting(Output& out, const ApiState::Setting& setting) {
+  out << setting.key << '=';
+  std::visit(
+      [&]<class T>(const T& value) {
+        if constexpr (std::is_same_v<T, std::monostate>) {
+          out << '?';
+        } else if constexpr (std::is_same_v<T, bool>) {
+          out << (value ? "true" : "false");
+        } else {
+          out << value;
+        }
+      },
+      setting.value);
+}
+
+void write_part_record(JsonWriter& json, const WorkOrigin& origin, const ApiState::Part& part) {
+  json.begin_record("api_state").member("submission", origin.id.submission).member("index", origin.id.index);
+  json.member("type", part.type).member("evidence", name_of(part.evidence));
+  if (part.slot) json.member("slot", part.slot);
+  if (part.va) write_located_members(json.member("va", part.va), part.place);
+  json.key("settings").begin_object();
+  for (const ApiState::Setting& setting : part.settings) {
+    std::visit(
+        [&]<class T>(const T& value) {
+          if constexpr (std::is_same_v<T, std::monostate>) {
+            json.member(setting.key, std::nullopt);
+          } else {
+            json.member(setting.key, value);
+          }
+        },
+        setting.value);
+  }
+  json.end_object().end_record();
+}
+
+}  // namespace
+
+void add_api_state(ShaderLines& lines, const ApiState& state) {
+  constexpr std::size_t kNameWidth = 18;
+  for (const ApiState::Part& part : state.parts) {
+    std::string name{part.type};
+    std::ranges::replace(name, '_', ' ');
+    if (part.slot) name += ' ' + std::to_string(*part.slot);
+    ShaderLine& line = lines.emplace_back(ShaderLine{1, {{name, Style::Dim, kNameWidth}}});
+    if (part.va) {
+      std::string text = part.place ? describe(part.place) : render([&](Output& out) { out << *part.va; });
+      if (part.place && part.place.resource->image)
+        text += " (" + describe(*part.place.resource->image) + ')';
+      line.spans.push_back({text + "  ", Style::Name});
+    }
+    line.spans.push_back({render([&](Output& out) {
+      for (const ApiState::Setting& setting : part.settings)
+        write_setting(out << (&setting == part.settings.data() ? "" : " "), setting);
+    })});
+    if (part.evidence != Evidence::Exact) line.spans.push_back({" (inferred)", Style::Warning});
+  }
+  if (state.is_unbounded)
+    lines.push_back(
+        {1, {{"It may reach more memory than this, in ways that cannot be followed.", Style::Dim}}});
+}
+
+void write_api_state(Output& out, bool is_json, const Session& session, PacketId at) {
+  const std::optional<WorkInApiTerms> found = api_state_at(session, at);
+  if (!found) throw Error{"submission " + std::to_string(at.submission) + " has no draw and no dispatch"};
+  const auto& [work, state] = *found;
+  if (is_json) {
+    JsonWriter json{out};
+    for (const ApiState::Part& part : state.parts) write_part_record(json, work.origin, part);
+    return;
+  }
+  ShaderLines lines(1);
+  add_origin(lines[0], work.origin);
+  if (work.pipeline && !work.pipeline->name.empty())
+    lines[0].spans.push_back({", pipeline \"" + work.pipeline->name + '"'});
+  if (work.grid) lines[0].spans.push_back({", " + describe(*work.grid)});
+  add_api_state(lines, state);
+  write_lines(out, lines);
+}
+
+}  // namespace pm4

@@ -1,0 +1,21 @@
+#pragma once
+
+// `pm4 resources`, as text and as JSON lines.
+
+#include <span>
+
+#include "support/output.hpp"
+#include "support/range.hpp"
+#include "trace/resources.hpp"
+#include "trace/session.hpp"
+
+namespace pm4 {
+
+/// Those that exist at any time during the submissions.
+void write_resource_list(Output& out, bool is_json, const Session& session, Range submissions);
+
+/// Each of them, and then all that happens to them, in order.
+void write_resource_history(Output& out, bool is_json, const Session& session,
+                            std::span<const Resource* const> resources, Range submissions);
+
+}  // namespace pm4
