@@ -144,7 +144,7 @@ JsonWriter& begin_host_call_record(JsonWriter& json, const Trace& trace, const a
   return json;
 }
 
-void CommandRecords::write(const CallMapping& mapping, const MappedCall& call, std::size_t submission) {
+void CommandRecords::write(const CallMapping& mapping, const MappedCall& call, std::size_t submission, std::span<const DriverWork> driver_work) {
   if (call.host != nullptr) is_written_.resize(trace_.calls->host_calls().size());
   if (call.host != nullptr && !is_written_[call.host->id]) {
     if (std::exchange(costs_of_, submission) != submission) {
@@ -157,7 +157,7 @@ void CommandRecords::write(const CallMapping& mapping, const MappedCall& call, s
     begin_host_call_record(json_, trace_, *call.host, costs_[call.host->id]).end_record();
   }
   if (call.host == nullptr || call.parent() != nullptr)
-    write_command_record(json_, mapping, call, submission);
+    write_command_record(json_, mapping, call, submission, driver_work);
 }
 
 void write_owner_members(JsonWriter& json, const CallMapping& mapping, const PacketRun& run) {
