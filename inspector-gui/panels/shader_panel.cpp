@@ -104,9 +104,8 @@ std::vector<StageTab> tabs_of(const Document& document, const StateIndex& state,
   const CallMapping made = sync != nullptr ? CallMapping{} : CallMapping{session, id.submission, contents};
   const Row row = document.index.packet(id);
   const RegisterState registers = state.state_at(id);
-  const Work work =
-      WorkInspector{session, id.submission, *contents, sync != nullptr ? sync->mapping : made}.inspect(
-          row.step(), registers);
+  WorkInspector inspector{session, id.submission, *contents, sync != nullptr ? sync->mapping : made};
+  Work work = inspector.inspect(row.step(), registers);
   std::vector<StageTab> tabs;
   for (const BoundShader& bound : work.shaders) {
     QString name = to_qt(name_of(bound.shader.stage));
@@ -120,7 +119,8 @@ std::vector<StageTab> tabs_of(const Document& document, const StateIndex& state,
   if (!tabs.empty() && !work.origin.is_dispatch) {
     ShaderLines lines(1);
     add_origin(lines[0], work.origin);
-    add_api_state(lines, api_state_of(session, *contents, row.step(), registers, work));
+    inspector.find_accesses(work, row.step(), registers);
+    add_api_state(lines, api_state_of(session, row.step(), registers, work));
     tabs.push_back({"Draw", {}, "", std::make_shared<const Disassembly>()});
     add_lines(tabs.back().page, lines);
   }

@@ -7,7 +7,7 @@
 #include <bit>
 #include <utility>
 
-#include "analysis/resources/uses.hpp"
+#include "codec/effects/effects.hpp"
 #include "cp/locate.hpp"
 
 namespace pm4 {
@@ -373,13 +373,11 @@ class MemoryParts {
 
 }  // namespace
 
-ApiState api_state_of(const Session& session, const Contents& contents, const Step& step,
-                      const RegisterState& state, const Work& work, std::optional<Address> index_base) {
+ApiState api_state_of(const Session& session, const Step& step, const RegisterState& state,
+                      const Work& work) {
   using enum WorkAccess::Unit;
   const Gpu gpu = session.trace().device_of(step.id.submission).gpu;
-  AccessReader reader;
-  reader.begin(gpu, contents.memory.get());
-  const WorkAccesses& accesses = reader.read(step.packet, state, step.ib->vmid, index_base);
+  const WorkAccesses& accesses = work.accesses;
   ApiState found{.is_unbounded = accesses.unbounded_reads || accesses.unbounded_writes};
   PartReader read{found.parts, gpu.generation, state};
   MemoryParts memory{read, session.resources(), step.id.submission, accesses};
@@ -401,25 +399,6 @@ ApiState api_state_of(const Session& session, const Contents& contents, const St
   }
   memory.add_descriptors(work);
   return found;
-}
-
-std::optional<WorkInApiTerms> api_state_at(const Session& session, PacketId at) {
-  std::optional<Work> work = work_at(session, at);
-  if (!work) return std::nullopt;
-  Processor cp{session.trace()};
-  for (std::size_t submission = 0; submission <= at.submission; ++submission) {
-    const std::shared_ptr<const Contents> contents = session.trace().contents(submission);
-    cp.begin_submission(submission, *contents);
-    for (Walker walker{session, submission, contents}; const Step* step = walker.next();
-         walker.skip_padding()) {
-      cp.visit(*step);
-      if (step->kind != Step::Kind::Packet || step->id != work->origin.id) continue;
-      ApiState state =
-          api_state_of(session, *contents, *step, cp.state(), *work, cp.base(Base::Indices, step->packet).va);
-      return WorkInApiTerms{std::move(*work), std::move(state)};
-    }
-  }
-  return std::nullopt;
 }
 
 }  // namespace pm4

@@ -37,16 +37,7 @@ struct ApiState {
   bool is_unbounded = false;  ///< Its shaders may reach memory that no part names.
 };
 
-/// `state` is that after the step, which `work` describes. `index_base` is that of Base::Indices.
-ApiState api_state_of(const Session& session, const Contents& contents, const Step& step,
-                      const RegisterState& state, const Work& work, std::optional<Address> index_base = {});
-
-struct WorkInApiTerms {
-  Work work;
-  ApiState state;
-};
-
-/// For the work that work_at() gives. Throws Error as that does.
-std::optional<WorkInApiTerms> api_state_at(const Session& session, PacketId at);
+/// `state` is that after the step, which `work` describes with its accesses.
+ApiState api_state_of(const Session& session, const Step& step, const RegisterState& state, const Work& work);
 
 }  // namespace pm4

@@ -8,9 +8,9 @@
 #include "analysis/shaders/occupancy.hpp"
 #include "analysis/state/snapshot.hpp"
 #include "api/opencl/calls.hpp"
+#include "cp/locate.hpp"
 #include "cp/processor.hpp"
 #include "cp/work/access_reader.hpp"
-#include "cp/locate.hpp"
 #include "trace/calls/recording.hpp"
 
 namespace pm4 {
@@ -174,6 +174,15 @@ Work WorkInspector::inspect(const Step& step, const RegisterState& state) {
   return work;
 }
 
+void WorkInspector::find_accesses(Work& work, const Step& step, const RegisterState& state,
+                                  std::optional<Address> index_base) const {
+  AccessReader reader;
+  reader.begin(trace_.device_of(step.id.submission).gpu, contents_.memory.get());
+  work.accesses = reader.read(step.packet, state, step.ib->vmid, index_base);
+  for (const WorkAccess& access : work.accesses.accesses)
+    work.access_places.push_back(locate(resources_, access, step.id.submission));
+}
+
 std::optional<Work> work_at(const Session& session, PacketId at) {
   if (at.submission >= session.trace().submissions().size()) return std::nullopt;
   const std::shared_ptr<const Contents> contents = session.trace().contents(at.submission);
@@ -193,10 +202,9 @@ std::optional<Work> work_at(const Session& session, PacketId at) {
   PacketFinder finder{session};
   const Step& step = finder.find(*chosen);
   const RegisterState state = StateIndex{session, chosen}.state_at(*chosen);
-  Work work = WorkInspector{session, at.submission, *contents, mapping}.inspect(step, state);
-  AccessReader reader;
-  reader.begin(session.trace().device_of(at.submission).gpu, contents->memory.get());
-  work.accesses = reader.read(step.packet, state, step.ib->vmid, indices);
+  WorkInspector inspector{session, at.submission, *contents, mapping};
+  Work work = inspector.inspect(step, state);
+  inspector.find_accesses(work, step, state, indices);
   return work;
 }
 

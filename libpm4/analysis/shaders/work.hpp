@@ -68,7 +68,8 @@ struct Work {
   std::optional<Grid> grid;          ///< For a dispatch.
   std::vector<BoundShader> shaders;  ///< In the order of the hardware's stages.
   std::optional<PipelineSource> pipeline;
-  WorkAccesses accesses;                    ///< Only work_at() finds these.
+  WorkAccesses accesses;  ///< Only find_accesses() finds these, and the resource of each.
+  std::vector<Located> access_places;
   std::vector<opencl::Argument> arguments;  ///< Of an OpenCL kernel.
 };
 
@@ -86,6 +87,9 @@ class WorkInspector {
 
   /// `state` is that after the step.
   Work inspect(const Step& step, const RegisterState& state);
+  /// `index_base` is that of Base::Indices.
+  void find_accesses(Work& work, const Step& step, const RegisterState& state,
+                     std::optional<Address> index_base = {}) const;
   /// Null for the driver's own work, and where it is not known. It reads the SPIR-V.
   const PipelineSource* pipeline_at(const Step& step);
   /// What tells that pipeline from others: its object, or its shader objects. Empty where that is null.

@@ -5,6 +5,7 @@
 
 #include <pm4/error.hpp>
 
+#include "analysis/state/snapshot.hpp"
 #include "report/resource_text.hpp"
 
 namespace pm4 {
@@ -72,9 +73,12 @@ void add_api_state(ShaderLines& lines, const ApiState& state) {
 }
 
 void write_api_state(Output& out, bool is_json, const Session& session, PacketId at) {
-  const std::optional<WorkInApiTerms> found = api_state_at(session, at);
+  const std::optional<Work> found = work_at(session, at);
   if (!found) throw Error{"submission " + std::to_string(at.submission) + " has no draw and no dispatch"};
-  const auto& [work, state] = *found;
+  const Work& work = *found;
+  const PacketId id = work.origin.id;
+  const ApiState state =
+      api_state_of(session, PacketFinder{session}.find(id), StateIndex{session, id}.state_at(id), work);
   if (is_json) {
     JsonWriter json{out};
     for (const ApiState::Part& part : state.parts) write_part_record(json, work.origin, part);

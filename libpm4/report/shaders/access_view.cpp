@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "report/resource_text.hpp"
 #include "report/trace_json.hpp"
 #include "support/text.hpp"
 
@@ -76,10 +77,12 @@ std::string_view explanation_of(Unbounded why) {
 
 }  // namespace
 
-void add_accesses(ShaderLines& lines, const WorkAccesses& all) {
+void add_accesses(ShaderLines& lines, const Work& work) {
+  const WorkAccesses& all = work.accesses;
   const std::size_t start = lines.size();
   lines.push_back({0, {{"memory", Style::Heading}, {"  what it may read and write (inferred)"}}});
-  for (const WorkAccess& access : all.accesses) {
+  for (std::size_t i = 0; i < all.accesses.size(); ++i) {
+    const WorkAccess& access = all.accesses[i];
     if (access.unit == WorkAccess::Unit::Code) continue;
     std::string who = access.stage ? fmt::format("{} ", name_of(*access.stage)) : "";
     who += name_of(access.unit);
@@ -89,6 +92,8 @@ void add_accesses(ShaderLines& lines, const WorkAccesses& all) {
                      {{std::string{name_of(access.kind)}, Style::Dim, 11},
                       {who, Style::Plain, 16},
                       {describe_range(access) + (source.empty() ? "" : ": " + source)}}});
+    if (const Located& place = work.access_places[i])
+      lines.back().spans.push_back({"; " + describe(place), Style::Name});
   }
   for (const bool writes : {false, true}) {
     const UnboundedAccesses unbounded = writes ? all.unbounded_writes : all.unbounded_reads;
@@ -100,9 +105,11 @@ void add_accesses(ShaderLines& lines, const WorkAccesses& all) {
   if (lines.size() == start + 1) lines.pop_back();
 }
 
-void write_accesses(JsonWriter& json, const WorkAccesses& all) {
+void write_accesses(JsonWriter& json, const Work& work) {
+  const WorkAccesses& all = work.accesses;
   constexpr std::array<std::string_view, 4> kBounds{"exact", "at-least", "at-most", "unknown"};
-  for (const WorkAccess& access : all.accesses) {
+  for (std::size_t i = 0; i < all.accesses.size(); ++i) {
+    const WorkAccess& access = all.accesses[i];
     json.begin_record("work_access")
         .member("access", name_of(access.kind))
         .member("unit", name_of(access.unit));
@@ -116,6 +123,7 @@ void write_accesses(JsonWriter& json, const WorkAccesses& all) {
       json.key("levels").array(std::array{parts.first_level, parts.last_level});
       json.key("layers").array(std::array{parts.first_layer, parts.last_layer});
     }
+    write_located_members(json, work.access_places[i]);
     json.member("evidence", name_of(Evidence::Inferred)).end_record();
   }
   for (const bool writes : {false, true}) {

@@ -9,7 +9,7 @@
 namespace pm4 {
 
 /// A paragraph, unless there is nothing to say.
-void add_accesses(ShaderLines& lines, const WorkAccesses& all);
-void write_accesses(JsonWriter& json, const WorkAccesses& all);
+void add_accesses(ShaderLines& lines, const Work& work);
+void write_accesses(JsonWriter& json, const Work& work);
 
 }  // namespace pm4

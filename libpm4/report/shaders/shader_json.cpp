@@ -1,7 +1,7 @@
 #include "codec/value_text.hpp"
-#include "report/shaders/access_view.hpp"
 #include "report/shaders/kernel_view.hpp"
 #include "report/resource_text.hpp"
+#include "report/shaders/access_view.hpp"
 #include "report/shaders/shader_report.hpp"
 #include "report/shaders/shader_view.hpp"
 #include "report/trace_json.hpp"
@@ -74,7 +74,7 @@ class ShaderJson final : public ShaderPrinter {
     }
   }
 
-  void accesses(const WorkAccesses& all) override { write_accesses(json_, all); }
+  void accesses(const Work& work) override { write_accesses(json_, work); }
 
   void kernel(const Trace& trace, const Kernel& kernel) override {
     write_kernel_record(json_, trace, kernel, survey_);

@@ -107,9 +107,9 @@ class ShaderText final : public ShaderPrinter {
     for (const Instruction& instruction : disassembly.instructions) write_instruction(instruction, part);
   }
 
-  void accesses(const WorkAccesses& all) override {
+  void accesses(const Work& work) override {
     ShaderLines lines;
-    add_accesses(lines, all);
+    add_accesses(lines, work);
     write(lines);
   }
 
@@ -201,7 +201,7 @@ void print_work(ShaderPrinter& printer, const Work& work, const Use& use, bool d
     printer.code(index, bound.shader, disassemble_shader(bound.shader));
     for (const Shader& part : bound.parts) printer.code(index, part, disassemble_shader(part));
   }
-  printer.accesses(work.accesses);
+  printer.accesses(work);
   if (use.pipeline) printer.pipeline(*use.pipeline, true);
 }
 

@@ -42,7 +42,7 @@ class ShaderPrinter {
   virtual void use(const ShaderSurvey::Use& use, bool is_heading) = 0;
   /// Of the shader, or of a part of it at another address.
   virtual void code(std::size_t index, const Shader& part, const Disassembly& disassembly) = 0;
-  virtual void accesses(const WorkAccesses& all) = 0;
+  virtual void accesses(const Work& work) = 0;
   /// Its compile chain.
   virtual void kernel(const Trace& trace, const Kernel& kernel) = 0;
   /// Of a dispatch that runs an OpenCL kernel.
