@@ -82,7 +82,7 @@ def test_the_draw_reads_as_its_pipeline_was_made(scene):
         return part["resource"], part["resource_offset"]
 
     only("input_assembly", topology="TRIANGLE_STRIP", index_count=12, instance_count=3)
-    assert place(only("index_buffer", index_type="UINT16")) == ("indices", 32)
+    assert place(only("index_buffer", index_type="UINT32")) == ("indices", 32)
     assert place(only("vertex_buffer", stride=32)) == ("vertices", 64)
     only("viewport", x=8, y=16, width=640, height=480, min_depth=0.25, max_depth=0.75)
     only("scissor", x=20, y=30, width=100, height=200)

@@ -182,7 +182,7 @@ void draw_scene(sample::Context& vk, VkCommandBuffer commands, const sample::Ima
   VkBuffer vertices = vk.buffer(256, "vertices").handle;
   const VkDeviceSize offset = 64;
   vkCmdBindVertexBuffers(commands, 0, 1, &vertices, &offset);
-  vkCmdBindIndexBuffer(commands, vk.buffer(64, "indices").handle, 32, VK_INDEX_TYPE_UINT16);
+  vkCmdBindIndexBuffer(commands, vk.buffer(64, "indices").handle, 32, VK_INDEX_TYPE_UINT32);
   vkCmdDrawIndexed(commands, 12, 3, 0, 0, 0);
   vkCmdEndRendering(commands);
 }
