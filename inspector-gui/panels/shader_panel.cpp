@@ -11,8 +11,8 @@
 #include "inspector-gui/panels/page.hpp"
 #include "inspector-gui/panels/panels.hpp"
 #include "inspector-gui/panels/stateful_panel.hpp"
-#include "report/shaders/kernel_view.hpp"
 #include "report/resources/api_state_view.hpp"
+#include "report/shaders/kernel_view.hpp"
 #include "report/shaders/shader_view.hpp"
 #include "report/view/search.hpp"
 

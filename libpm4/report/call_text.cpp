@@ -144,7 +144,8 @@ JsonWriter& begin_host_call_record(JsonWriter& json, const Trace& trace, const a
   return json;
 }
 
-void CommandRecords::write(const CallMapping& mapping, const MappedCall& call, std::size_t submission, std::span<const DriverWork> driver_work) {
+void CommandRecords::write(const CallMapping& mapping, const MappedCall& call, std::size_t submission,
+                           std::span<const DriverWork> driver_work) {
   if (call.host != nullptr) is_written_.resize(trace_.calls->host_calls().size());
   if (call.host != nullptr && !is_written_[call.host->id]) {
     if (std::exchange(costs_of_, submission) != submission) {

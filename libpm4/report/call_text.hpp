@@ -52,7 +52,8 @@ class CommandRecords {
   /// Both outlive this.
   CommandRecords(JsonWriter& json, const Trace& trace) : json_(json), trace_(trace) {}
 
-  void write(const CallMapping& mapping, const MappedCall& call, std::size_t submission, std::span<const DriverWork> driver_work = {});
+  void write(const CallMapping& mapping, const MappedCall& call, std::size_t submission,
+             std::span<const DriverWork> driver_work = {});
 
  private:
   JsonWriter& json_;

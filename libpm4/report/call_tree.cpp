@@ -193,10 +193,10 @@ void visit_call_tree(const Session& session, Range range, View view, Shown shown
     const CallMapping mapping{session, item.submission, contents, Causes::LeftOut};
     const Coverage coverage = coverage_of(session, item.submission, mapping);
     if (shown == Shown::All || mapping.calls().empty() || mapping.calls()[0].host == nullptr) {
-    view.submission(
-        item.submission, mapping, coverage,
-        mapping ? find_driver_work(session, item.submission, contents, mapping) : std::vector<DriverWork>{});
-}
+      view.submission(item.submission, mapping, coverage,
+                      mapping ? find_driver_work(session, item.submission, contents, mapping)
+                              : std::vector<DriverWork>{});
+    }
     total += coverage;
   }
   view.total(total);

@@ -187,7 +187,8 @@ class CallHeadings {
 };
 
 void write_packet_records(JsonWriter& json, const Session& session, const LoadedSubmission& loaded,
-                          const SubmissionSync& sync, const PacketNotes& packet_notes, CommandRecords& commands) {
+                          const SubmissionSync& sync, const PacketNotes& packet_notes,
+                          CommandRecords& commands) {
   const std::size_t index = loaded.index;
   const CallMapping& mapping = sync.mapping;
   write_submission_record(json, session.trace(), index);
@@ -198,7 +199,8 @@ void write_packet_records(JsonWriter& json, const Session& session, const Loaded
     if (step->kind != Step::Kind::Packet) continue;
     const std::uint64_t packet = step->id.index;
     if (calls.advance_to(packet)) {
-      while (const MappedCall* call = calls.next_before(packet)) commands.write(mapping, *call, index, packet_notes.work);
+      while (const MappedCall* call = calls.next_before(packet))
+        commands.write(mapping, *call, index, packet_notes.work);
     }
     write_owner_members(begin_packet_record(json, *step), mapping, calls.run());
     write_note_members(json, notes, step->id);

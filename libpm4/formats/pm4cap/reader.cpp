@@ -101,10 +101,11 @@ class Reader {
     if (has_opencl || !archive_->records(calls::kSchema).empty()) {
       trace_.calls = source_->calls = std::make_shared<const StoredRecording>(
           archive_, trace_.notes, has_opencl ? trace_without_calls() : Trace{});
-      trace_.resource_loaders.emplace_back([source = source_](const Session& session, std::vector<Resource>& all) {
-        read_resources(*source->archive, *source->calls, source->resources, all);
-        vulkan::infer_resources(session, all);
-      });
+      trace_.resource_loaders.emplace_back(
+          [source = source_](const Session& session, std::vector<Resource>& all) {
+            read_resources(*source->archive, *source->calls, source->resources, all);
+            vulkan::infer_resources(session, all);
+          });
     }
     if (has_opencl) trace_.resource_loaders.emplace_back(opencl::add_buffers);
     return {std::move(trace_), archive_};

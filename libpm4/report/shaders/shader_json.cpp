@@ -1,7 +1,7 @@
 #include "codec/value_text.hpp"
-#include "report/shaders/kernel_view.hpp"
 #include "report/resource_text.hpp"
 #include "report/shaders/access_view.hpp"
+#include "report/shaders/kernel_view.hpp"
 #include "report/shaders/shader_report.hpp"
 #include "report/shaders/shader_view.hpp"
 #include "report/trace_json.hpp"
