@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <exception>
+#include <span>
 
 #include "capture/tap/locks.hpp"
 
@@ -124,7 +125,7 @@ void Invocation::add_objects(const Arguments& arguments) {
   auto& objects = Log::get().objects;
   const Object made{.id = entry_->number, .creation = entry_};
   if (arguments.event != 0 && own_event_ == nullptr)
-    objects[arguments.event] = {.id = entry_->number, .name = next_name("event")};
+    objects[arguments.event] = {.id = entry_->number, .name = next_name("event"), .queue = entry_->queue};
   if (Object* const changed = find_object(words_[0])) {
     if (function_.role == Role::SetArgument) changed->inputs[words_[1]] = entry_;
     if (function_.role == Role::Build) changed->inputs[0] = entry_;
@@ -147,6 +148,14 @@ void Invocation::add_objects(const Arguments& arguments) {
       object.inputs = source->inputs;
   } else {
     object.name = next_name(function_.find(Kind::NewProgram) ? "program" : "event");
+  }
+}
+
+void Invocation::note_finished() const {
+  if (function_.role != Role::Wait) return Log::get().finish_queue(entry_->queue, entry_->number);
+  for (cl_event event : std::span{from_word<const cl_event*>(words_[1]), words_[0]}) {
+    if (const Object* const known = find_object(to_word(event)))
+      Log::get().finish_queue(known->queue, known->id);
   }
 }
 
@@ -181,7 +190,7 @@ void Invocation::finish(cl_int status, std::uint64_t result) noexcept {
       } else {
         record(arguments);
       }
-      if (is_good && blocks()) Log::get().finish_queue(*entry_);
+      if (is_good && blocks()) note_finished();
       const bool is_due = blocks() || Log::get().is_due();
       lock.unlock();
       if (takes_callbacks_ && event != nullptr) watch(event);

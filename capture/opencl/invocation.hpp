@@ -76,6 +76,7 @@ class Invocation {
   void begin(api::Stamp start);
   void record(const Arguments& arguments);
   void add_objects(const Arguments& arguments);
+  void note_finished() const;
   void watch(cl_event event);
   bool blocks() const;
 

@@ -38,10 +38,10 @@ void Log::add_command(const std::shared_ptr<Entry>& entry) {
   commands.push_back(entry);
 }
 
-void Log::finish_queue(const Entry& call) {
-  const auto found = unfinished_.find(call.queue);
+void Log::finish_queue(std::uint64_t queue, std::uint64_t number) {
+  const auto found = unfinished_.find(queue);
   if (found == unfinished_.end()) return;
-  std::erase_if(found->second, [&](const auto& command) { return command->number <= call.number; });
+  std::erase_if(found->second, [&](const auto& command) { return command->number <= number; });
   if (found->second.empty()) unfinished_.erase(found);
 }
 

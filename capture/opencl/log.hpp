@@ -44,6 +44,7 @@ struct Object {
   std::shared_ptr<Entry> creation;  ///< Null for an event, so that no chain of them stays in memory.
   std::string name;
   std::int64_t references = 1;
+  std::uint64_t queue = 0;  ///< Of an event.
   bool is_mem = false;
   bool takes_callbacks = false;                            ///< Of a queue.
   std::map<std::uint64_t, std::shared_ptr<Entry>> inputs;  ///< A kernel's arguments, or a program's build.
@@ -58,8 +59,8 @@ class Log {
   void add(const std::shared_ptr<Entry>& entry);
   /// Until it has finished, a command is written again after each cut of the flight recorder.
   void add_command(const std::shared_ptr<Entry>& entry);
-  /// All commands of a queue that began before a call have finished.
-  void finish_queue(const Entry& call);
+  /// The commands of a queue have finished, up to the call with that number.
+  void finish_queue(std::uint64_t queue, std::uint64_t number);
   bool is_due() const;
 
   std::uint64_t calls_made = 0;

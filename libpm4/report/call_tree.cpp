@@ -75,12 +75,14 @@ class CallTreeText {
  private:
   void frame(std::uint64_t number) {
     if (frame_ == number) return;
-    if (!frame_) out_.styled(Style::Dim, " packets  dwords") << '\n';
     frame_ = number;
     begin_line(0) << Style::Heading << "frame " << number << Style::Plain << '\n';
   }
 
-  Output& begin_line(std::size_t depth, Cost cost = {}) { return begin_cost_line(out_, depth, cost); }
+  Output& begin_line(std::size_t depth, Cost cost = {}) {
+    if (!std::exchange(has_heading_, true)) out_.styled(Style::Dim, " packets  dwords") << '\n';
+    return begin_cost_line(out_, depth, cost);
+  }
 
   void write_driver_line(std::size_t depth, const Coverage& coverage, std::initializer_list<Owner> owners) {
     for (const Owner owner : owners) {
@@ -124,6 +126,7 @@ class CallTreeText {
   api::Detail detail_;
   std::optional<std::uint64_t> frame_;
   bool is_under_call_ = false;
+  bool has_heading_ = false;
 };
 
 class CallTreeJson {

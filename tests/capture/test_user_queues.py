@@ -19,7 +19,8 @@ for turn in range(3):
     gpu.load(ib, dispatch(10 + turn))
     handles, points = array.array("I", [20 + turn, 30, 40 + turn]), array.array("Q", [turn + 1])
     at = handles.buffer_info()[0]
-    gpu.ioctl(USERQ + 2, struct.pack("2I5Q2H3IQ", 1, 0, at, at + 4, points.buffer_info()[0], 0, 0, 1, 0, 1, 0, 0, 0))
+    wait = struct.pack("2I5Q2H3IQ", 1, 0, at, at + 4, points.buffer_info()[0], 0, 0, 1, 0, 1, 0, 0, 0)
+    gpu.ioctl(USERQ + 2, wait)
     for dword in indirect_buffer(ib & 0xFFFFFFFFFFFF, 5) + dispatch(20 + turn):
         ring[ring[16] % 16] = dword
         ring[16] += 1

@@ -1,4 +1,6 @@
-"""Rusticl 26.1 on Zink and on radeonsi. Only scripts/test-debian13 has that, so it names this file to pytest."""
+"""Rusticl 26.1 on Zink and on radeonsi. Only scripts/test-debian13 has that, and runs this file."""
+
+import subprocess
 
 import pytest
 
@@ -26,7 +28,8 @@ def test_a_thousand_enqueues_each_have_their_own_dispatch(tmp_path, options, way
     calls = Calls(path)
     assert len({call["args"]["command_queue"] for call in calls.enqueues}) == 2
     assert len([call for call in calls.named("clEnqueueReadBuffer") if call["args"]["blocking_read"]]) == 14
-    assert all([one["workgroups"] for one in call["dispatches"]] == [workgroups_of(call)] for call in calls.enqueues)
+    assert all([one["workgroups"] for one in call["dispatches"]] == [workgroups_of(call)]
+               for call in calls.enqueues)
     assert None not in {call["parent"] for call in calls.by_id.values() if call["api"] == "vulkan"}
     assert calls.records[-1]["unknown"] == 0
     signals = {wait["signal"] and wait["signal"]["name"] for wait in calls.of_kind("host_wait")}
@@ -43,7 +46,8 @@ def test_the_packets_are_the_same_without_the_layer(tmp_path, options, way):
     run("diff", with_layer, without)
     run("check", with_layer)
     table = records("shaders", with_layer, "--kernel", "add", kind="argument")
-    assert [(row["name"], row["byte_offset"]) for row in table] == [("a", 0), ("b", 8), ("sum", 16), ("count", 24)]
+    assert [(row["name"], row["byte_offset"]) for row in table] == [
+        ("a", 0), ("b", 8), ("sum", 16), ("count", 24)]
     places = {row["name"]: row["address"] for row in records("resources", with_layer, kind="resource")}
     assert [places[f"buffer {number}"] for number in range(3)] == [row["va"] for row in table[:3]]
 
@@ -79,7 +83,8 @@ call("clWaitForEvents", 1, byref(last))
 length, binary = c_size_t(), create_string_buffer(1 << 20)
 call("clGetProgramInfo", program, 0x1165, c_size_t(8), byref(length), None)
 call("clGetProgramInfo", program, 0x1166, c_size_t(8), byref(cast(binary, c_void_p)), None)
-again = create("clCreateProgramWithBinary", context, 1, byref(device), byref(length), byref(cast(binary, c_void_p)), None)
+again = create("clCreateProgramWithBinary", context, 1, byref(device), byref(length),
+               byref(cast(binary, c_void_p)), None)
 mark(shared, new_kernel(build(again), "mark"))
 launch(shared, new_kernel(program, "talk", c_uint(5)), next_size())
 launch(shared, new_kernel(program, "skip_one", other, buffer), next_size())
@@ -102,7 +107,8 @@ def test_threads_events_clones_and_binaries(tmp_path, options, way):
     assert [step["name"] for step in calls.of_kind("kernel")[1]["compiled_by"]] == [
         "clCreateProgramWithBinary", "clBuildProgram", "clCreateKernel"]
     # One pointer for two buffers could be either's.
-    assert {row["route"] for row in records("shaders", path, "--kernel", "skip_one", kind="argument")} == {"unknown"}
+    table = records("shaders", path, "--kernel", "skip_one", kind="argument")
+    assert {row["route"] for row in table} == {"unknown"}
 
 
 @each_path
@@ -140,3 +146,68 @@ def test_a_split_grid_and_a_chosen_workgroup(tmp_path, options, way):
     assert [one["workgroups"] for one in split["dispatches"]] == [[1, 65535, 1], [1, 4465, 1]]
     assert [len(call["dispatches"]) for call in (chosen, empty, *calls.named("clEnqueueTask"))] == [1, 0, 1]
     assert split["evidence"] == chosen["evidence"] == "exact"
+
+
+KERNEL_IL = """
+OpCapability Addresses
+OpCapability Kernel
+OpMemoryModel Physical64 OpenCL
+OpEntryPoint Kernel %one "one"
+%void = OpTypeVoid
+%uint = OpTypeInt 32 0
+%pointer = OpTypePointer CrossWorkgroup %uint
+%type = OpTypeFunction %void %pointer
+%1 = OpConstant %uint 1
+%one = OpFunction %void None %type
+%to = OpFunctionParameter %pointer
+%start = OpLabel
+OpStore %to %1
+OpReturn
+OpFunctionEnd
+"""
+
+
+@pytest.mark.parametrize("way", ["zink", "radeonsi"])
+def test_other_ways_to_make_kernels_and_memory(tmp_path, options, way):
+    module = tmp_path / "one.spv"
+    subprocess.run(["spirv-as", "--target-env", "spv1.0", "-o", module, "-"], input=KERNEL_IL, text=True)
+    path = capture_script(tmp_path / "cl.pm4cap", f"""
+        queue, buffer, il = new_queue(), new_buffer(), open({str(module)!r}, "rb").read()
+        part = create("clCreateSubBuffer", buffer, c_uint64(0), 0x1220, sizes([4096, 8192]))
+        one, program = c_void_p(), build(create("clCreateProgramWithIL", context, il, c_size_t(len(il))))
+        call("clCreateKernelsInProgram", program, 1, byref(one), None)
+        launch(queue, set_arguments(one, buffer), 1)
+        launch(queue, set_arguments(one, part), 2)
+        assert cl.clBuildProgram(from_source(b"not C"), 0, None, None, None, None) == -11
+        compiled = from_source()
+        call("clCompileProgram", compiled, 0, None, b"-cl-kernel-arg-info", 0, None, None, None, None)
+        linked = create("clLinkProgram", context, 0, None, None, 1, byref(compiled), None, None)
+        launch(queue, new_kernel(linked, "mark", buffer, c_short(1), c_uint(9)), 3)
+        image = create("clCreateImage2D", context, c_uint64(1), (c_uint * 2)(0x10B5, 0x10D2), c_size_t(64),
+                       c_size_t(64), c_size_t(0), None)
+        enqueue("clEnqueueFillImage", queue, image, (c_float * 4)(), sizes([0, 0, 0]), sizes([64, 64, 1]))
+        cl.clSVMAlloc.restype = c_void_p
+        if shared := cl.clSVMAlloc(context, c_uint64(1), c_size_t(4096), 0):
+            call("clSetKernelArgSVMPointer", one, 0, c_void_p(shared))
+        launch(queue, one, 4)
+        finish(queue)
+        """, **options(way))
+    assert_each_has_its_own(path, 4, None)
+    calls = Calls(path)
+    assert [[step["name"] for step in kernel["compiled_by"]] for kernel in calls.of_kind("kernel")] == [
+        ["clCreateProgramWithIL", "clBuildProgram", "clCreateKernelsInProgram"],
+        ["clCreateProgramWithSource", "clCompileProgram", "clLinkProgram", "clCreateKernel"]]
+    assert "it failed with CL_BUILD_PROGRAM_FAILURE" in run("commands", path).stdout
+    whole, part, _, last = (records("shaders", path, "--at", f"call:{each['id']}", kind="argument")[0]
+                            for each in calls.enqueues)
+    assert (int(part["va"], 16) - int(whole["va"], 16), part["size"]) == (4096, 8192)
+    shared = calls.named("clSVMAlloc")[0]["args"]["result"]
+    assert (last["va"], last["byte_offset"]) == (shared or part["va"], 0)
+
+
+@pytest.mark.parametrize("way", ["zink", "radeonsi"])
+def test_the_end_of_a_run(tmp_path, options, way):
+    path = capture(tmp_path / "cl.pm4cap", SAMPLE, 300, options=["--last-frames", "3"], **options(way))
+    count = len(tied_dispatches(path))
+    assert 0 < count < 150
+    assert_each_has_its_own(path, count, None)

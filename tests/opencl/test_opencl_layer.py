@@ -1,9 +1,11 @@
-"""The OpenCL layer, and ties that are inferred, on a stand-in implementation whose habits are not Rusticl's."""
+"""The OpenCL layer, and ties that are inferred, on a stand-in whose habits are not Rusticl's."""
+
+import glob
 
 import pytest
 
-from support.capture import TEST_PROGRAMS, needs_virtual_device
-from support.opencl import Calls, assert_each_has_its_own, capture_script, tied_dispatches
+from support.capture import TEST_PROGRAMS, capture, needs_virtual_device
+from support.opencl import SAMPLE, Calls, assert_each_has_its_own, capture_script, tied_dispatches
 from support.program import records, run
 
 pytestmark = needs_virtual_device
@@ -34,15 +36,16 @@ def test_other_habits_are_tied_by_size(tmp_path, habit):
 
 @pytest.mark.parametrize("sizes", [[3, 4, 5, 6], [5, 5, 5, 5]])
 def test_callbacks_that_come_early_prove_nothing(tmp_path, sizes):
-    path = capture_on_stand_in(tmp_path, f"for size in {sizes}: launch(queues[0], add, size)\nfinish(*queues)",
-                               "early")
+    script = f"for size in {sizes}: launch(queues[0], add, size)\nfinish(*queues)"
+    path = capture_on_stand_in(tmp_path, script, "early")
     enqueues = [call["id"] for call in Calls(path).enqueues]
     assert [(call["id"], grade) for _, call, grade in tied_dispatches(path)] == [
         (enqueue, "inferred") for enqueue in enqueues]
 
 
 def test_equal_sizes_go_to_the_queue_that_is_flushed(tmp_path):
-    path = capture_on_stand_in(tmp_path, "for queue in queues * 2: launch(queue, add, 5)\nfinish(*queues[::-1])")
+    script = "for queue in queues * 2: launch(queue, add, 5)\nfinish(*queues[::-1])"
+    path = capture_on_stand_in(tmp_path, script)
     ids = [call["id"] for call in Calls(path).enqueues]
     assert [call["id"] for _, call, _ in tied_dispatches(path)] == [ids[1], ids[3], ids[0], ids[2]]
 
@@ -87,7 +90,8 @@ def test_arguments_in_descriptors_and_push_constants(one_kernel):
     assert [(row["name"], row["route"], row["binding"], row["size"]) for row in table] == [
         ("a", "descriptor", 0, 4096), ("b", "descriptor", 1, 8192), ("sum", "descriptor", 2, 12288),
         ("count", "push-constant", None, None)]
-    held = {data["sgpr"]: data["value"] for data in records("shaders", one_kernel, "--kernel", "add", kind="user_data")}
+    held = {data["sgpr"]: data["value"]
+            for data in records("shaders", one_kernel, "--kernel", "add", kind="user_data")}
     assert held[table[3]["sgpr"]] == 1000
     assert "did you mean" in run("shaders", one_kernel, "--kernel", "ad", status=2).stderr.lower()
 
@@ -127,3 +131,15 @@ def test_part_of_a_run_has_the_calls_that_it_needs(tmp_path, options):
     assert_each_has_its_own(path, count, "inferred")
     assert [row["name"] for row in records("shaders", path, "--kernel", "add", kind="argument")
             if row["set_by"] is not None] == ["a", "b", "sum", "count"]
+
+
+# Mesa 25.2 and later have no Clover.
+if glob.glob("/usr/lib*/*/gallium-pipe/pipe_radeonsi.so") and glob.glob("/usr/lib*/*/libMesaOpenCL.so.1"):
+    def test_clover_is_tied_by_size_and_submits_the_same(tmp_path):
+        clover = {"chip": "vega10", "env": {"OCL_ICD_VENDORS": "libMesaOpenCL.so.1"}}
+        path = capture(tmp_path / "with.pm4cap", SAMPLE, 80, **clover)
+        assert_each_has_its_own(path, 80, "inferred")
+        bare = capture(tmp_path / "without.pm4cap", SAMPLE, 80, options=["--no-layer"], **clover)
+        packets = [[(one["submission"], one["name"]) for one in records("decode", each, kind="packet")]
+                   for each in (path, bare)]
+        assert packets[0] == packets[1]

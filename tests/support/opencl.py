@@ -1,6 +1,5 @@
 """Captures OpenCL programs, and reads which dispatches each enqueue was tied to."""
 
-import glob
 import sys
 import textwrap
 from pathlib import Path
@@ -14,9 +13,6 @@ sys.path.insert(0, {str(ROOT / "tests" / "opencl" / "programs")!r})
 from opencl_client import *
 from ctypes import *
 """
-# For OCL_ICD_VENDORS, which also takes one library.
-CLOVER, RUSTICL = (next(iter(glob.glob(f"/usr/lib*/**/lib{name}OpenCL.so.1", recursive=False) +
-                             glob.glob(f"/usr/lib*/lib{name}OpenCL.so.1")), None) for name in ("Mesa", "Rusticl"))
 
 
 def capture_script(output, script, **options):
@@ -54,7 +50,7 @@ def tied_dispatches(path):
     for record in lines:
         if record["kind"] == "command":
             calls[record["id"]] = record
-        elif record["kind"] == "packet" and record["name"] == "DISPATCH_DIRECT" and not record.get("internal"):
+        elif record.get("name") == "DISPATCH_DIRECT" and not record.get("internal"):
             call = calls[record["command"]]
             evidence = record["evidence"]
             if call["api"] == "vulkan":

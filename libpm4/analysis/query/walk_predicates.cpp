@@ -153,7 +153,9 @@ class CallTest final : public Test {
         patterns_.push_back(is_pattern ? value.text : to_lower(value.text));
       } else if (!ids_.add(value)) {
         if (term.op != Operator::Equal) value.fail("a name goes with = or != only");
-        if (value.text.find_first_of("*?") == std::string::npos && !to_lower(value.text).starts_with("vk")) {
+        const std::string name = to_lower(value.text);
+        if (name.find_first_of("*?") == std::string::npos && !name.starts_with("vk") &&
+            !name.starts_with("cl")) {
           value.fail("expected the id of a call, or a name such as vkCmdDraw or '*Copy*'");
         }
         patterns_.push_back(value.text);

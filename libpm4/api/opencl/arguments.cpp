@@ -110,6 +110,11 @@ class Block {
       if (start <= bytes_.size() && is_at(argument, start)) all.emplace_back(start, start + size);
       if (all.size() > 1 || argument.kind != Kind::Value) break;
     }
+    // Clover gives the offset of local memory in a dword.
+    if (argument.kind == Kind::Local && all.size() == 1 && end % 4 == 0 && end + 4 <= bytes_.size() &&
+        bytes_.substr(end + 2, 2) == std::string_view{"\0\0", 2}) {
+      all.emplace_back(end, end + 4);
+    }
     return all;
   }
 

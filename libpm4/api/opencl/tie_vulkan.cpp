@@ -22,9 +22,10 @@ struct Place {
   Progress& progress() const { return queue->progress[index]; }
 };
 
+/// Zink clears an image with a render pass.
 bool does_work(CallKind kind) {
   return kind == CallKind::Dispatch || kind == CallKind::Transfer || kind == CallKind::Draw ||
-         kind == CallKind::Query;
+         kind == CallKind::Query || kind == CallKind::BeginRenderPass;
 }
 
 /// Of a copy, fill or update of a buffer.

@@ -87,11 +87,13 @@ def enqueue(name, queue, *args, after=(), event=False):
 
 def launch(queue, kernel, size, local=(64,), **events):
     size = size if isinstance(size, tuple) else (size * 64,)
-    return enqueue("clEnqueueNDRangeKernel", queue, kernel, len(size), None, sizes(size), sizes(local), **events)
+    return enqueue("clEnqueueNDRangeKernel", queue, kernel, len(size), None, sizes(size), sizes(local),
+                   **events)
 
 
 def read(queue, buffer, size):
-    enqueue("clEnqueueReadBuffer", queue, buffer, 1, c_size_t(0), c_size_t(size), ctypes.create_string_buffer(size))
+    enqueue("clEnqueueReadBuffer", queue, buffer, 1, c_size_t(0), c_size_t(size),
+            ctypes.create_string_buffer(size))
 
 
 def fill(queue, buffer, size):
