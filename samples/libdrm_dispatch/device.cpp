@@ -72,6 +72,7 @@ pm4::Gpu Device::gpu() const {
 
 pm4::IbMemory Device::allocate(pm4::Dwords at_least) {
   constexpr std::uint64_t kPage = 4096;
+  constexpr std::uint64_t kAlignment = 65536;
   const std::uint64_t size = (to_bytes(at_least).count + kPage - 1) / kPage * kPage;
   amdgpu_bo_alloc_request request{
       .alloc_size = size, .phys_alignment = kPage, .preferred_heap = AMDGPU_GEM_DOMAIN_GTT};
@@ -79,15 +80,22 @@ pm4::IbMemory Device::allocate(pm4::Dwords at_least) {
   std::uint64_t va = 0;
   void* mapping = nullptr;
   check(amdgpu_bo_alloc(device_, &request, &buffer.handle), "amdgpu_bo_alloc");
-  check(amdgpu_va_range_alloc(device_, amdgpu_gpu_va_range_general, size, kPage, 0, &va, &buffer.range, 0),
-        "amdgpu_va_range_alloc");
+  check(
+      amdgpu_va_range_alloc(device_, amdgpu_gpu_va_range_general, size, kAlignment, 0, &va, &buffer.range, 0),
+      "amdgpu_va_range_alloc");
   check(amdgpu_bo_va_op(buffer.handle, 0, size, va, 0, AMDGPU_VA_OP_MAP), "amdgpu_bo_va_op");
   check(amdgpu_bo_cpu_map(buffer.handle, &mapping), "amdgpu_bo_cpu_map");
   std::memset(mapping, 0, size);
   return {{static_cast<std::uint32_t*>(mapping), size / 4}, pm4::Address{va}};
 }
 
-void Device::run(pm4::IbRange ib) {
+pm4::Address Device::upload(std::span<const std::uint32_t> dwords) {
+  const pm4::IbMemory memory = allocate(pm4::Dwords{dwords.size()});
+  std::ranges::copy(dwords, memory.dwords.begin());
+  return memory.address;
+}
+
+void Device::run(pm4::IbRange ib, pm4::Queue queue) {
   std::vector<drm_amdgpu_bo_list_entry> entries;
   for (const Buffer& buffer : buffers_) {
     check(amdgpu_bo_export(buffer.handle, amdgpu_bo_handle_type_kms, &entries.emplace_back().bo_handle),
@@ -98,9 +106,10 @@ void Device::run(pm4::IbRange ib) {
                                    .bo_number = static_cast<std::uint32_t>(entries.size()),
                                    .bo_info_size = sizeof entries[0],
                                    .bo_info_ptr = reinterpret_cast<std::uintptr_t>(entries.data())};
+  const std::uint32_t engine = queue == pm4::Queue::Gfx ? AMDGPU_HW_IP_GFX : AMDGPU_HW_IP_COMPUTE;
   const drm_amdgpu_cs_chunk_ib job{.va_start = ib.address.sign_extended(),
                                    .ib_bytes = static_cast<std::uint32_t>(to_bytes(ib.size).count),
-                                   .ip_type = AMDGPU_HW_IP_COMPUTE};
+                                   .ip_type = engine};
   drm_amdgpu_cs_chunk_sem done{};
   check(amdgpu_cs_create_syncobj2(device_, 0, &done.handle), "amdgpu_cs_create_syncobj2");
   std::array chunks{chunk(AMDGPU_CHUNK_ID_BO_HANDLES, list), chunk(AMDGPU_CHUNK_ID_IB, job),

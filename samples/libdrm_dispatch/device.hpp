@@ -4,6 +4,8 @@
 
 #include <amdgpu.h>
 
+#include <cstdint>
+#include <span>
 #include <vector>
 
 #include <pm4/command_stream.hpp>
@@ -17,10 +19,11 @@ class Device {
   Device& operator=(const Device&) = delete;
 
   pm4::Gpu gpu() const;
-  /// Whole pages of zeros that the CPU and the GPU both see.
+  /// Whole pages of zeros that the CPU and the GPU both see, at a multiple of 64 KiB.
   pm4::IbMemory allocate(pm4::Dwords at_least);
-  /// Submits an IB to a compute queue, and waits for the kernel's own fence.
-  void run(pm4::IbRange ib);
+  pm4::Address upload(std::span<const std::uint32_t> dwords);
+  /// Submits an IB to a graphics or compute queue, and waits for the kernel's own fence.
+  void run(pm4::IbRange ib, pm4::Queue queue);
 
  private:
   struct Buffer {

@@ -14,7 +14,7 @@ using testing::IsEmpty;
 
 extern pm4::CommandStream cs;
 extern pm4::Generation generation;
-extern std::uint64_t va, shader_va, fence_va;
+extern std::uint64_t va, shader_va, fence_va, rings_va;
 extern std::uint32_t* cursor;
 extern std::vector<std::uint32_t> dwords, values, counts;
 

@@ -79,6 +79,8 @@ void streams(Gpu gpu, std::span<std::uint32_t> memory, Address address) {
                     .fence_address = address,
                     .fence_value = 1,
                     .scratch = address});
+  are<Bytes>(kGraphicsRingsSize);
+  set_pixel_shader(cs, {.address = address, .vgprs = 4, .sgprs = 16, .user_sgprs = 2});
   call_ib(cs, {first.address, first.size});
 }
 

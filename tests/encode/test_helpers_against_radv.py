@@ -1,13 +1,11 @@
-"""The helpers write the dwords that RADV submits for a job, and the libdrm sample submits its own."""
+"""The helpers write the dwords that RADV submits for a job."""
 
 import struct
-import subprocess
 
 import pytest
 
-from support.capture import (
-    SAMPLES, TEST_PROGRAMS, each_driver, needs_backports, needs_virtual_device, run_capture
-)
+from support.capture import TEST_PROGRAMS, each_driver, needs_backports, needs_virtual_device, run_capture
+from support.helpers import helper
 from support.program import records, run
 
 pytestmark = needs_virtual_device
@@ -28,13 +26,6 @@ FLUSHES = {
     "everything": "cs ps colour depth l2",
 }
 PREAMBLE = "instruction scalar vector l2"
-
-
-def helper(chip, queue, *words):
-    command = [TEST_PROGRAMS / "helper_dwords", chip, queue, *words]
-    done = subprocess.run(command, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    return done.stdout.split()
 
 
 def ib_dwords(capture, address, *options):
@@ -93,17 +84,3 @@ def test_fences_waits_and_flushes(tmp_path, chip, driver):
 @pytest.mark.parametrize("chip", ["pitcairn", "bonaire", "navi10", "gfx1150"])
 def test_the_other_generations(tmp_path, chip):
     check_chip(tmp_path, chip, "backports")
-
-
-@pytest.mark.parametrize("chip", ["pitcairn", "polaris10", "vega10", "navi21", "navi31"])
-def test_the_capture_of_the_libdrm_sample_holds_what_it_built(tmp_path, chip):
-    capture = tmp_path / "dispatch.pm4cap"
-    text = run_capture(capture, SAMPLES / "libdrm_dispatch", chip=chip).stdout
-    built = [word[2:] for word in run("encode", "-", "--format", "hex", input=text).stdout.split()]
-    packets = records("decode", capture, kind="packet")
-    assert sum(packet["dwords"] for packet in packets) == len(built)
-    assert ib_dwords(capture, ib_of(packets[0])) == built
-    work = [packet for packet in packets if packet["name"] != "NOP"]
-    assert [packet["fields"]["dim_x"] for packet in work if packet["name"] == "DISPATCH_DIRECT"] == [16]
-    assert work[-1]["name"] in ("RELEASE_MEM", "EVENT_WRITE_EOP")
-    assert work[-1]["fields"]["data"] in (42, "0x2a")

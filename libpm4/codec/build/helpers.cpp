@@ -63,6 +63,9 @@ void release(Sequence& out, const ReleaseMem& packet, Value<Address> scratch) {
   if (generation >= Generation::Gfx9 || is_mec(out.target)) return out.add(packet);
 
   const EventWriteEop last{.event_type = packet.event_type,
+                           .tc_wb_action_ena = packet.tc_wb_action_ena,
+                           .tcl1_action_ena = packet.tcl1_action_ena,
+                           .tc_action_ena = packet.tc_action_ena,
                            .address = packet.address,
                            .int_sel = packet.int_sel,
                            .data_sel = packet.data_sel,
@@ -218,6 +221,35 @@ void flush_from_gfx10(Sequence& out, const CacheFlush& flush) {
   }
 }
 
+/// The event and cache actions of the kernel's fence, in gfx_v*_ring_emit_fence().
+ReleaseMem write_back_event(Sequence& out) {
+  ReleaseMem packet{.event_type = Event::CacheFlushAndInvTsEvent};
+  if (out.is_before(Generation::Gfx7)) {
+    // Its events cannot act on L2.
+    const bool has_draws = out.target.queue == Queue::Gfx;
+    flush_up_to_gfx9(out, {.wait_for_pixel_shaders = has_draws,
+                           .wait_for_compute_shaders = true,
+                           .flush_color = has_draws,
+                           .flush_depth = has_draws,
+                           .write_back_l2 = true});
+  } else if (out.is_before(Generation::Gfx10)) {
+    packet.tcl1_action_ena = packet.tc_action_ena = true;
+    packet.tc_wb_action_ena = if_set(!out.is_before(Generation::Gfx8));
+    packet.tc_inv_metadata_action_ena = if_set(!out.is_before(Generation::Gfx9));
+  } else {
+    packet.gl2_wb = true;
+    packet.seq = GcrSeq::Forward;
+    packet.glm_wb = packet.glm_inv = if_set(out.is_before(Generation::Gfx12));
+    // The value itself must not stay in L2.
+    if (out.is_before(Generation::Gfx12)) {
+      packet.cache_policy = CachePolicy::Bypass;
+    } else {
+      packet.temporal = Temporal::Lu;
+    }
+  }
+  return packet;
+}
+
 bool can_compare_true(CompareFunction function, std::uint64_t value, std::uint64_t mask) {
   switch (function) {
     case CompareFunction::Less: return value != 0;
@@ -240,13 +272,12 @@ void signal_fence(CommandStream& stream, const FenceSignal& fence) {
   if (!fence.is_64_bit && fence.value.raw.bits >> 32 != 0) {
     throw Error{detail::too_wide_message("a fence without is_64_bit", fence.value.raw.bits, 32)};
   }
-  release(
-      out,
-      {.int_sel = fence.interrupt ? IntSel::SendInterruptAfterWriteConfirm : IntSel::SendDataAndWriteConfirm,
-       .data_sel = fence.is_64_bit ? DataSel::Send64BitData : DataSel::Send32BitLow,
-       .address = fence.address,
-       .data = fence.value},
-      fence.scratch);
+  ReleaseMem packet = fence.write_back_caches ? write_back_event(out) : ReleaseMem{};
+  packet.int_sel = fence.interrupt ? IntSel::SendInterruptAfterWriteConfirm : IntSel::SendDataAndWriteConfirm;
+  packet.data_sel = fence.is_64_bit ? DataSel::Send64BitData : DataSel::Send32BitLow;
+  packet.address = fence.address;
+  packet.data = fence.value;
+  release(out, packet, fence.scratch);
   out.commit();
 }
 

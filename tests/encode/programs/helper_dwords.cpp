@@ -1,10 +1,12 @@
-// Prints what a helper writes: helper_dwords GPU QUEUE fence|timestamp|wait|flush [FLAG | NAME=NUMBER]...
+// Prints what a helper writes: helper_dwords GPU QUEUE fence|timestamp|wait|flush|compute|graphics
+// [FLAG | NAME=NUMBER]...
 
 #include <cstdio>
 #include <map>
 #include <string>
 
 #include <pm4/helpers.hpp>
+#include <pm4/state_helpers.hpp>
 
 namespace {
 
@@ -14,7 +16,19 @@ void write(pm4::CommandStream& cs, const std::string& helper, std::map<std::stri
                                 : pm4::Value<pm4::Address>{};
   };
   if (helper == "fence")
-    signal_fence(cs, {.address = address("address"), .value = given["value"], .scratch = address("scratch")});
+    signal_fence(cs, {.address = address("address"),
+                      .value = given["value"],
+                      .scratch = address("scratch"),
+                      .write_back_caches = given.contains("write_back")});
+  if (helper == "compute") set_default_compute_state(cs);
+  if (helper == "graphics") {
+    const auto number = [&](const char* name) { return static_cast<std::uint32_t>(given[name]); };
+    set_default_graphics_state(cs, {.rings = address("rings")});
+    set_color_target(cs,
+                     {.address = address("target"), .width = number("width"), .height = number("height")});
+    set_vertex_shader(cs, {.address = address("vs"), .vgprs = number("vgprs")});
+    set_pixel_shader(cs, {.address = address("ps"), .vgprs = number("vgprs")});
+  }
   if (helper == "timestamp")
     write_timestamp(cs, {.address = address("address"), .scratch = address("scratch")});
   if (helper == "wait") wait_on_memory(cs, {.address = address("address"), .value = given["value"]});

@@ -9,3 +9,4 @@
 #include <pm4/packets.hpp>
 #include <pm4/registers.hpp>
 #include <pm4/sdma.hpp>
+#include <pm4/state_helpers.hpp>

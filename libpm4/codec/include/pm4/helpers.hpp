@@ -21,10 +21,13 @@ struct FenceSignal {
   /// Also interrupt the CPU, once the write has landed.
   bool interrupt = false;
   Value<Address> scratch{};
+  /// First write back the colour, depth and L2 caches, as the kernel's fence does, so that whoever sees the
+  /// value sees all earlier results.
+  bool write_back_caches = false;
 };
 
-/// Writes a value once all earlier work has left the pipeline. It flushes no cache. The graphics queues of
-/// GFX7 and GFX8 write the value less one first.
+/// Writes a value once all earlier work has left the pipeline. The graphics queues of GFX7 and GFX8
+/// write the value less one first.
 void signal_fence(CommandStream& stream, const FenceSignal& fence);
 
 struct TimestampWrite {

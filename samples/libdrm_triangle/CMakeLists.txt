@@ -1,0 +1,3 @@
+add_executable(libdrm_triangle main.cpp)
+set_target_properties(libdrm_triangle PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/samples)
+target_link_libraries(libdrm_triangle PRIVATE pm4_sample_device)
