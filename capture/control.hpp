@@ -54,8 +54,9 @@ struct CaptureControl {
 
   /// The libraries to preload, in order: the tap, and the virtual device if there is one.
   std::array<HeldFile, 2> libraries;
+  HeldFile shim;  ///< Mesa's, which the virtual device loads.
   /// "NAME=value" of what a process needs even if its environment was cleared. Unused ones are empty.
-  std::array<SharedText, 8> variables;
+  std::array<SharedText, 16> variables;
   SharedText folder;  ///< Of this block and the layer's manifest. It is removed when the run is over.
   FileIdentity folder_identity;
   SharedText manifest;  ///< Its text, which is empty if the layer is not in use.

@@ -27,8 +27,8 @@ if(NOT CMAKE_CROSSCOMPILING)
 endif()
 
 if(PM4_CAPTURE)
-  list(APPEND installed_targets pm4_capture pm4_keeper vector_add)
-  install(TARGETS pm4_capture pm4_keeper vector_add DESTINATION ${private_dir})
+  list(APPEND installed_targets pm4_capture pm4_virtual pm4_keeper vector_add)
+  install(TARGETS pm4_capture pm4_virtual pm4_keeper vector_add DESTINATION ${private_dir})
   # The Vulkan loader does not search this folder, so only `pm4 capture` turns the layer on.
   install(FILES ../capture/layer/pm4_layer.json DESTINATION ${private_dir}/layer)
   # The virtual device is there if scripts/setup had to fetch it, which is where the system has none.

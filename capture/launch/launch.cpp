@@ -18,6 +18,7 @@
 #include "capture/control.hpp"
 #include "capture/keeper/protocol.hpp"
 #include "capture/launch/virtual_device.hpp"
+#include "capture/virtual/protocol.hpp"
 #include "formats/pm4cap/writer.hpp"
 #include "support/file.hpp"
 #include "support/text.hpp"
@@ -162,7 +163,10 @@ void Run::prepare_environment() {
   std::string preload = control_->libraries[0].path.c_str();
   if (!settings_.virtual_chip.empty()) {
     const std::vector<std::string> before = environment_.entries();
-    control_->libraries[1] = folder_.hold_library(use_virtual_device(settings_.virtual_chip, environment_));
+    control_->libraries[1] = folder_.hold_library(private_file("libpm4_virtual.so"));
+    const HeldFile& shim = control_->shim =
+        folder_.hold_library(use_virtual_device(settings_.virtual_chip, environment_));
+    environment_.set(virtual_gpu::kShimVariable, std::to_string(shim.descriptor) + ':' + shim.path.c_str());
     preload.append(":").append(control_->libraries[1].path.c_str());
     for (const std::string& entry : environment_.entries()) {
       if (std::ranges::find(before, entry) == before.end()) keep_variable(entry);

@@ -146,6 +146,7 @@ std::string use_virtual_device(std::string_view chip, Environment& environment) 
   choose_radv(environment);
   // No display server can take a buffer of the virtual device, so images are presented by copying.
   environment.set_default("MESA_VK_WSI_DEBUG", "sw,linear");
+  environment.set_default("LIBGL_KOPPER_DRI2", "1");
   return shim;
 }
 

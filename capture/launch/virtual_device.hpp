@@ -12,7 +12,7 @@ namespace pm4::launch {
 std::span<const std::string> virtual_chips();
 
 /// Sets the environment up so that the real drivers run on a virtual `chip`, which may also be a generation
-/// or an LLVM name. Returns the library to preload. Throws Error.
+/// or an LLVM name. Returns the path of Mesa's shim. Throws Error.
 std::string use_virtual_device(std::string_view chip, Environment& environment);
 
 }  // namespace pm4::launch

@@ -49,6 +49,7 @@ void connect_to_run() {
   this_process.control->saw_process = true;
   // This may be the last process to see them, if it is about to set up a sandbox.
   for (const HeldFile& library : this_process.control->libraries) hold_on(library);
+  hold_on(this_process.control->shim);
   if (Dl_info libc{}; dladdr(gnu_get_libc_version(), &libc) != 0) this_process.libc_path = libc.dli_fname;
   this_process.libc = FileIdentity::of(this_process.libc_path);
   connected = &this_process;

@@ -20,8 +20,8 @@ struct Connection {
   static const Connection* get();
 
   /// Their descriptors are in ascending order.
-  std::array<const HeldFile*, 3> files() const {
-    return {&block, control->libraries.data(), &control->libraries[1]};
+  std::array<const HeldFile*, 4> files() const {
+    return {&block, control->libraries.data(), &control->libraries[1], &control->shim};
   }
 };
 

@@ -155,6 +155,7 @@ Handover prepare(const Connection& connection, char* const* environment, void* r
   if (is_of_another_run(environment, control)) return {environment};
   const bool has_block = hold_on(connection.block) || is_visible(connection.block);
   for (const HeldFile& library : control.libraries) hold_on(library);
+  hold_on(control.shim);
 
   char** const entries = static_cast<char**>(room);
   PreloadList others{reinterpret_cast<char*>(entries + most_entries(environment, control))};

@@ -11,6 +11,7 @@
 #include <pm4/chips.hpp>
 
 #include "capture/tap/system.hpp"
+#include "capture/virtual/protocol.hpp"
 
 namespace pm4::tap {
 namespace {
@@ -59,11 +60,16 @@ void ask_libdrm(int descriptor, pm4cap::DeviceRecord& record) {
 
 bool is_amdgpu(int descriptor) { return std::string_view{driver_of(descriptor).name.data()} == "amdgpu"; }
 
+bool is_bare_shim(int descriptor) {
+  return std::string_view{driver_of(descriptor).description.data()} == "shim";
+}
+
 pm4cap::DeviceRecord identify(int descriptor) {
   pm4cap::DeviceRecord record;
   ask_libdrm(descriptor, record);
   Device& device = record.device;
-  device.is_virtual = std::string_view{driver_of(descriptor).description.data()} == "shim";
+  device.is_virtual = is_bare_shim(descriptor) ||
+                      std::string_view{driver_of(descriptor).description.data()} == virtual_gpu::kDescription;
   device.process = program_invocation_short_name;
   std::optional<Gpu> gpu = find_gpu_by_family(record.family, record.external_revision);
   if (!gpu && device.pci_id) gpu = find_gpu_by_pci_id(*device.pci_id);

@@ -89,7 +89,7 @@ class WatchedSubmit {
   }
 
   void finish(pm4cap::Outcome outcome) {
-    if (is_virtual_) outcome.sequence.reset();  // The virtual device leaves the request in its place.
+    if (lacks_sequence_) outcome.sequence.reset();  // The shim leaves the request in its place.
     if (listener_ != nullptr) listener_->on_outcome(outcome);
     if (!key_) return;
     session_.write(Batch::Outcome, [&](pm4cap::Writer& writer) { writer.add_outcome(*key_, outcome); });
@@ -105,7 +105,7 @@ class WatchedSubmit {
       card_->identity = std::move(identity);
     }
     generation_ = card_->identity->device.gpu.generation;
-    is_virtual_ = card_->identity->device.is_virtual;
+    lacks_sequence_ = card_->identity->device.is_virtual && is_bare_shim(descriptor);
   }
 
   Session& session_;
@@ -113,7 +113,7 @@ class WatchedSubmit {
   Listener* listener_;
   Submit submit_;
   Generation generation_{};
-  bool is_virtual_ = false;
+  bool lacks_sequence_ = false;
   std::optional<std::uint64_t> key_;
 };
 

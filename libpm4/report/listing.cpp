@@ -2,14 +2,15 @@
 
 #include "report/describe.hpp"
 #include "support/text.hpp"
+#include "trace/fence.hpp"
 
 namespace pm4 {
 namespace {
 
-/// The virtual device gives every syncobj the same handle, so there only their number means anything.
+/// Without handles to tell them apart, only their number means anything.
 void list_syncobjs(Output& out, std::string_view verb, const std::vector<SyncPoint>& points,
-                   const Device& device) {
-  if (!device.is_virtual) {
+                   bool has_handles) {
+  if (has_handles) {
     for (const SyncPoint& point : points) out << "  " << verb << ' ' << describe(point) << '\n';
   } else if (!points.empty()) {
     out << "  " << verb << ' ' << counted(points.size(), "syncobj") << '\n';
@@ -27,9 +28,9 @@ void Listing::begin_submission(std::size_t index) {
     device_ = submission.device;
   }
   out_ << Style::Heading << "Submission " << index << ": " << describe(submission) << Style::Plain << '\n';
-  list_syncobjs(out_, "waits for", submission.waits, trace_.device_of(index));
+  list_syncobjs(out_, "waits for", submission.waits, has_sync_handles(trace_, index));
   for (const Dependency& other : submission.dependencies) out_ << "  waits for " << describe(other) << '\n';
-  list_syncobjs(out_, "signals", submission.signals, trace_.device_of(index));
+  list_syncobjs(out_, "signals", submission.signals, has_sync_handles(trace_, index));
 }
 
 void Listing::add(const Step& step) {

@@ -11,6 +11,11 @@
 
 namespace pm4 {
 
+/// Mesa's shim by itself gives every syncobj the same handle, and a submission no number.
+inline bool has_sync_handles(const Trace& trace, std::size_t submission) {
+  return !trace.device_of(submission).is_virtual || trace.submissions()[submission].sequence;
+}
+
 /// Takes the packets of one job in order.
 class JobFrame {
  public:

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "trace/device_loss.hpp"
 #include "trace/trace.hpp"
 
 namespace pm4 {
@@ -252,6 +253,7 @@ struct HangEvidence {
   std::vector<TraceProgress> trace_progress;
   std::vector<CommandNote> commands;
   std::vector<BufferRecord> buffers;
+  std::vector<DeviceLoss> losses;
   Process process;  ///< Whose driver wrote the report.
   bool is_vram_lost = false;
 };

@@ -5,7 +5,6 @@ from __future__ import annotations
 import array
 import functools
 import json
-import os
 import random
 import re
 import shutil
@@ -19,7 +18,6 @@ MB = 1_000_000
 FRAMES = 20
 ONE_DWORD_NOP = 0xffff1000
 SET_REGISTER_OPCODES = (0x69, 0x76, 0x79)
-ZINK = {"MESA_VK_WSI_DEBUG": "sw,noshm", "MESA_LOADER_DRIVER_OVERRIDE": "zink", "LIBGL_KOPPER_DRI2": "1"}
 
 
 @dataclass(frozen=True)
@@ -107,8 +105,7 @@ class Workloads:
             if not shutil.which("glmark2") or not shutil.which("xvfb-run"):
                 raise Failure("install glmark2 and xvfb, or give --capture")
             output_of(["xvfb-run", "-a", self.pm4, "capture", "--virtual", "navi21", "-o", path, "--",
-                       "glmark2", "-s", "200x200", "-b", f":nframes={FRAMES * scale}"],
-                      {**os.environ, **ZINK})
+                       "glmark2", "-s", "200x200", "-b", f":nframes={FRAMES * scale}"])
         return path
 
     def _repeated(self, name: str, unit: bytes, times: int) -> Workload:

@@ -79,7 +79,7 @@ def test_a_gang_with_waits_and_signals(path):
                    (9, struct.pack("IIQIIQ", 15, 0, 6, 16, 0, 0)), (3, struct.pack("4IQ", SDMA, 0, 1, 9, 77)),
                    (99, pack([1])))""")
     submission, = records("decode", path, kind="submission")
-    assert (submission["queue"], submission["queue_index"], submission["context"]) == ("compute", 2, 7)
+    assert (submission["queue"], submission["queue_index"], submission["context"]) == ("compute", 2, 1)
     assert [tuple(wait.values()) for wait in submission["waits"]] == [(11, None), (12, None), (14, 1 << 40)]
     assert [tuple(point.values()) for point in submission["signals"]] == [(13, None), (15, 6), (16, None)]
     assert [set(dependency.values()) for dependency in submission["dependencies"]] == [{"sdma", 1, 9, 77}]

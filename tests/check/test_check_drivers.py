@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from support.capture import (SAMPLES, TEST_PROGRAMS, ZINK, capture, display, each_driver,  # noqa: F401
+from support.capture import (SAMPLES, TEST_PROGRAMS, capture, display, each_driver,  # noqa: F401
                              needs_program, needs_virtual_device)
 from support.program import REFERENCE, ROOT, needs_reference, records
 
@@ -71,7 +71,7 @@ def test_vkcube(tmp_path, display, chip):  # noqa: F811
 @needs_program("glmark2")
 def test_glmark2_on_zink(tmp_path, display):  # noqa: F811
     assert_capture_is_clean(tmp_path, "glmark2", "-s", "200x200", "-b", "shadow:nframes=3",
-                            env={**display, **ZINK})
+                            env=display)
 
 
 @needs_virtual_device

@@ -5,14 +5,12 @@ import re
 
 import pytest
 
-from support.capture import (SAMPLES, SOFTWARE_PRESENT, TEST_PROGRAMS, ZINK, capture, display,  # noqa: F401
-                             each_driver, mesa_of, needs_program, needs_virtual_device, run_capture)
+from support.capture import (SAMPLES, TEST_PROGRAMS, capture, display,  # noqa: F401
+                             each_driver, needs_program, needs_virtual_device, run_capture)
 from support.mapping import calls_and_packets, commands, coverage
 from support.program import records, run, write_dwords
 
 pytestmark = needs_virtual_device
-needs_software_present = pytest.mark.skipif(
-    mesa_of() >= 26, reason="this system's RADV is newer, and these programs stop on the virtual device")
 
 
 @pytest.fixture(scope="module")
@@ -140,20 +138,18 @@ def test_all_of_vkcube_is_mapped(tmp_path, display, driver):  # noqa: F811
     assert_all_is_mapped(path, 500)
 
 
-@needs_software_present
 @needs_program("vkd3d-gears")
 def test_all_of_vkd3d_gears_is_mapped(tmp_path, display):  # noqa: F811
     # It has no end of its own, so it is stopped once the capture has a good number of frames.
     stop_when_captured = ('vkd3d-gears & while kill -0 $! && ! [ "$(stat -c %s "$0")" -gt 70000 ];'
                           'do sleep 0.1; done; kill $!')
     path = tmp_path / "a.pm4cap"
-    capture(path, "sh", "-c", stop_when_captured, path, env={**display, **SOFTWARE_PRESENT})
+    capture(path, "sh", "-c", stop_when_captured, path, env=display)
     assert_all_is_mapped(path, 500)
 
 
-@needs_software_present
 @needs_program("glmark2")
 def test_all_of_glmark2_on_zink_is_mapped(tmp_path, display):  # noqa: F811
     scenes = "-b :nframes=3 -b build -b desktop -b buffer -b shadow".split()
-    path = capture(tmp_path / "a.pm4cap", "glmark2", "-s", "200x200", *scenes, env={**display, **ZINK})
+    path = capture(tmp_path / "a.pm4cap", "glmark2", "-s", "200x200", *scenes, env=display)
     assert_all_is_mapped(path, 2000)

@@ -37,8 +37,7 @@ def mesa_of(driver="system"):
     return int(re.search(rb"Mesa (\d+)\.\d", Path(paths[0]).read_bytes())[1]) if paths else 0
 
 
-SOFTWARE_PRESENT = {"MESA_VK_WSI_DEBUG": "sw,noshm" if mesa_of() < 25 else "sw,linear"}
-ZINK = {**SOFTWARE_PRESENT, "MESA_LOADER_DRIVER_OVERRIDE": "zink", "LIBGL_KOPPER_DRI2": "1"}
+SOFTWARE_PRESENT = {"MESA_VK_WSI_DEBUG": "sw,linear"}
 
 
 def driver_environment(driver="system", **variables):

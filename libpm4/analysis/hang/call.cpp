@@ -40,8 +40,8 @@ void name_call(Triage& triage, const JobPacket& packet) {
   const CallMapping mapping{subject.input->session, subject.index};
   if (const PacketRun* run = mapping ? &mapping.run_at(link.id.index) : nullptr;
       run != nullptr && run->owner != Owner::Unknown) {
-    triage.claim(Kind::Call, Evidence::Inferred, link, subject.input, run->evidence == Evidence::Exact,
-                 packet);
+    triage.claim(Kind::Call, triage.is_packet_exact ? run->evidence : Evidence::Inferred, link, subject.input,
+                 run->evidence == Evidence::Exact, packet);
     triage.has_call = true;
   } else if (const CommandNote* note = note_before(subject, link.id.index)) {
     triage.claim(Kind::NotedCall, Evidence::Inferred, note->names, subject.input, packet);

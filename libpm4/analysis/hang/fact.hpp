@@ -19,10 +19,10 @@ namespace pm4::hang {
 // clang-format off
 enum class Kind : std::uint8_t {
   // Claims, in the order of the report.
-  OnlyErrors, BlockedStream, Culprit,
+  OnlyErrors, BlockedStream, Culprit, LostJob, RefusedJob,
   Gpu, LoggedGpu, RingTimedOut, RingsUnfinished, RingBehind, Process, Job, JobByCounters, LoneJob, CapturedJob,
   LastSubmission, Ib, ReadPointerInJob, ReadPointerAt, VmFlushPending, BeforeIbs, PastJob, FetchPosition,
-  FetchInCall, BetweenTracePoints, Suspect, NoSuspect, LastOpenWait, LastWork, Awaited, Writer, NoWriter, Call,
+  FetchInCall, BetweenTracePoints, StoppedAt, Suspect, NoSuspect, LastOpenWait, LastWork, Awaited, Writer, NoWriter, Call,
   NotedCall, BadCommand, Fault, FaultRetry, FaultWalk, LaterFault, ProgramFault, FaultVmid,
   InBuffer, InNoBuffer, MistakenBuffer, NullPage, AddressUse, NoAddressUse,
   FarPage, Error, MoreErrors, SoftRecovery, Recovery, VramLost,
@@ -43,7 +43,7 @@ enum class Kind : std::uint8_t {
   // Parts of other facts.
   BlockName, Flag, WaveState, LatchedFault,
   Name, Scope, Tally, NextFence, DumpedIbs, JobInRegisters, OnlyJob, SameIbs, SameTracedPackets,
-  IbRegisters, QueueIbRegisters, Engine, LoggedFault, LastFault, Client, Range, Misreading,
+  IbRegisters, QueueIbRegisters, Engine, LoggedFault, LastFault, Client, Range, LossRecord, Misreading,
 };
 // clang-format on
 
@@ -61,7 +61,8 @@ enum class SuspectReason : std::uint8_t {
   LastWaitInRing,
   LastWait,
   FirstBlocked,
-  RunsWaves
+  RunsWaves,
+  FirstAfterFree
 };
 enum class VmidOwner : std::uint8_t { Kernel, Submissions, UserQueues, Process };
 enum class Misreading : std::uint8_t { ShiftedLeft, ShiftedRight, UpperHalfLost };

@@ -62,13 +62,15 @@ HangReport analyse_hang(std::span<const HangInput> inputs) {
   find_timeout(triage);
   find_fault(triage);
   review_messages(triage);
-  read_cp_registers(triage);
-  find_job(triage);
-  match_capture(triage);
-  locate(triage);
-  look_up_fault(triage);
-  name_gpu(triage);
-  advise(triage);
+  if (!report_loss(triage)) {
+    read_cp_registers(triage);
+    find_job(triage);
+    match_capture(triage);
+    locate(triage);
+    look_up_fault(triage);
+    name_gpu(triage);
+    advise(triage);
+  }
   triage.report.shows_hang = triage.shows_hang();
   for (const hang::Input& input : triage.inputs)
     triage.report.shows_hang |= input.evidence.is_written_at_hang;

@@ -172,6 +172,7 @@ struct Triage {
   bool has_bad_command = false;
   bool has_ib_contents = false;
   bool has_call = false;
+  bool is_packet_exact = false;  ///< The input states where the job stopped.
 
   /// The caller may go on to set the packet of what these two return.
   Fact& claim(Kind kind, Evidence evidence, const auto&... arguments) {
@@ -229,6 +230,9 @@ void report_fault(Triage& triage, const Input& input, const PageFault& fault, Ev
 void find_timeout(Triage& triage);
 void find_fault(Triage& triage);
 void review_messages(Triage& triage);
+/// Returns whether the inputs are about a job of the virtual device. The steps up to advise() are then
+/// needless.
+bool report_loss(Triage& triage);
 void read_cp_registers(Triage& triage);
 void find_job(Triage& triage);
 void match_capture(Triage& triage);

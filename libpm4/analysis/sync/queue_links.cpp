@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "api/vulkan/queue_sync.hpp"
+#include "trace/fence.hpp"
 
 namespace pm4 {
 namespace {
@@ -191,9 +192,7 @@ std::vector<QueueLink> queue_links(const Trace& trace, Range range) {
     }
   }
   for (std::size_t index = 0; index < submissions.size(); ++index) {
-    // The virtual device gives every syncobj the same handle.
-    if (!has_call[index] && !trace.device_of(index).is_virtual)
-      add_syncobjs(linker, submissions[index], index);
+    if (!has_call[index] && has_sync_handles(trace, index)) add_syncobjs(linker, submissions[index], index);
   }
   std::vector<QueueLink> links;
   linker.finish(links);

@@ -143,8 +143,8 @@ Machine::Status Machine::run() {
   return status;
 }
 
-bool Machine::assume() {
-  return std::ranges::any_of(state_->busy, [](HardwareQueue* queue) { return queue->assume(); });
+bool Machine::assume(const std::function<bool(const Stuck&)>& may_pass) {
+  return std::ranges::any_of(state_->busy, [&](HardwareQueue* queue) { return queue->assume(may_pass); });
 }
 
 Machine::Status Machine::finish() {

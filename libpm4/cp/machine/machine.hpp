@@ -90,8 +90,9 @@ class Machine {
   Status step();
   /// Steps until the status is not Running.
   Status run();
-  /// While Blocked: lets one wait go on whose value is not known. False if there is none.
-  bool assume();
+  /// While Blocked: lets one wait go on whose value is not known, if `may_pass` agrees. False if there is
+  /// none.
+  bool assume(const std::function<bool(const Stuck&)>& may_pass = {});
   /// run() and assume(), until neither gets further.
   Status finish();
   /// Drops a job, with its fault and all that it has in flight, as a reset does. on_job_end is not called.

@@ -155,10 +155,11 @@ std::vector<Span> HardwareQueue::awaited() const {
   return spans;
 }
 
-bool HardwareQueue::assume() {
+bool HardwareQueue::assume(const std::function<bool(const Stuck&)>& may_pass) {
   for (Stage* stage : {&draw_.runner, &draw_.parser, &constant_.runner, &constant_.parser}) {
     if (!stage->blocked || !stage->blocked->can_assume) continue;
     const Stuck& stuck = stage->blocked->stuck;
+    if (may_pass && !may_pass(stuck)) continue;
     chip_->note({stage->blocked->caveat, stuck.site, stuck.poll ? stuck.poll->address : std::nullopt,
                  stuck.found.writer});
     ++stage->polls_passed;

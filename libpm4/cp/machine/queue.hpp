@@ -45,7 +45,7 @@ class HardwareQueue {
   // After advance() has made no progress.
   void add_stuck(std::vector<Stuck>& stuck) const;
   std::vector<Span> awaited() const;
-  bool assume();
+  bool assume(const std::function<bool(const Stuck&)>& may_pass);
   /// Has loops go round again, since memory may have changed unseen.
   void wake();
 

@@ -27,6 +27,8 @@ class EvidenceReader {
  public:
   EvidenceReader(const FileBytes& file, Capture capture)
       : file_(file), archive_(std::move(capture.archive)), trace_(std::move(capture.trace)) {
+    has_evidence_ = !capture.losses.empty();
+    evidence_.losses = std::move(capture.losses);
     for (const pm4cap::Attachment& attached : archive_->attachments()) {
       const auto known = blobs_.try_emplace(attached.name, attached.blob).first;
       // The log is saved again once it tells how the reset ended.

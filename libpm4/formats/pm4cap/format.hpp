@@ -31,6 +31,7 @@ enum class RecordType : std::uint16_t {
   Note = 7,
   Window = 8,
   AddressSpace = 9,
+  Loss = 10,
   /// From here on, types belong to extensions. 0x100 to 0x1ff are the Vulkan layer's, and 0x200 to
   /// 0x2ff the OpenCL layer's.
   FirstExtension = 0x100,
@@ -38,7 +39,7 @@ enum class RecordType : std::uint16_t {
 
 /// Whether a record is read when the file is opened. Those are never compressed.
 constexpr bool is_index_record(RecordType type) {
-  return type > RecordType::Blob && type <= RecordType::AddressSpace;
+  return type > RecordType::Blob && type <= RecordType::Loss;
 }
 
 enum class Compression : std::uint16_t { None, Zstd, ZstdOfDifferences };

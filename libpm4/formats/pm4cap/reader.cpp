@@ -26,6 +26,7 @@ namespace pm4cap {
 namespace {
 
 constexpr std::size_t kMaxNotes = 20;
+constexpr std::size_t kMaxLosses = 100;
 constexpr Dwords kWorthSharing{1 << 16};
 
 /// What the loaders of a trace share.
@@ -108,7 +109,11 @@ class Reader {
           });
     }
     if (has_opencl) trace_.resource_loaders.emplace_back(opencl::add_buffers);
-    return {std::move(trace_), archive_};
+    Capture capture{std::move(trace_), archive_};
+    for (auto& [place, loss] : losses_) capture.losses.push_back(std::move(loss));
+    if (first_stale_ && *first_stale_ < capture.trace.submissions().size())
+      capture.losses.push_back({.submission = first_stale_});
+    return capture;
   }
 
  private:
@@ -188,6 +193,9 @@ class Reader {
         archive_->add(Attachment{std::string{FieldReader{record.stored}.text()}, record.header.key});
         break;
       case RecordType::Note: note(std::string{FieldReader{record.stored}.text()}); break;
+      case RecordType::Loss:
+        if (losses_.size() < kMaxLosses) losses_.emplace_back(record, decode_loss(record.stored));
+        break;
       case RecordType::Window: apply_window(record); break;
       default:
         if (record.header.type >= RecordType::FirstExtension) source_->budget.count_extension(record);
@@ -269,11 +277,25 @@ class Reader {
     states_[stored.submission.device].has_submitted = true;
     if (has_dropped_) stored.submission.number_in_run = stored.number;
     source_->budget.count_submission(*archive_, stored);
+    match_losses(record, stored, index);
     archive_->add(
         SubmissionParts{index, record.header.stream, std::move(stored.parts), stored.time, stored.number});
     payloads_.push_back(record.stored);
     trace_.add(std::move(stored.submission),
                [source = source_, index, payload = record.stored] { return source->load(index, payload); });
+  }
+
+  /// Contexts and their numbers are used again, so a loss is of the last job before it that fits.
+  void match_losses(const Record& record, const SubmissionRecord& stored, std::size_t index) {
+    const Submission& job = stored.submission;
+    for (auto& [place, loss] : losses_) {
+      if (place.header.stream == record.header.stream && place.position > record.position &&
+          job.engine == loss.engine && job.context == loss.context && job.sequence == loss.sequence &&
+          !stored.roots.empty() &&
+          (!loss.first_ib ||
+           (job.queue_index == loss.queue_index && stored.roots[0].root.va == loss.first_ib)))
+        loss.submission = index;
+    }
   }
 
   /// A driver may give up, so an attempt was repeated only if its thread has a later one of the same number.
@@ -309,6 +331,7 @@ class Reader {
       note(name() + " never ran: the kernel refused it (" + std::generic_category().message(outcome.error) +
            ")");
     }
+    if (outcome.error == ENOENT && !first_stale_) first_stale_ = trace_.submissions().size();
     submission.sequence = outcome.sequence;
     return true;
   }
@@ -324,8 +347,10 @@ class Reader {
   std::map<Key, std::size_t> lost_changes_;  ///< By device: the position of the first that is lost.
   std::map<Key, Outcome> outcomes_;
   std::set<Key> repeated_;
+  std::vector<std::pair<Record, DeviceLoss>> losses_;
   std::vector<Record> timeline_;
   std::vector<std::string_view> payloads_;  ///< Of each submission.
+  std::optional<std::size_t> first_stale_;  ///< The submission that was refused for an unknown handle.
   std::size_t notes_ = 0;
   std::size_t out_of_memory_ = 0;
   bool has_dropped_ = false;

@@ -3,8 +3,10 @@
 #include <functional>
 #include <memory>
 #include <string_view>
+#include <vector>
 
 #include "support/file.hpp"
+#include "trace/device_loss.hpp"
 #include "trace/trace.hpp"
 
 namespace pm4 {
@@ -18,6 +20,7 @@ bool is_capture(std::string_view bytes);
 struct Capture {
   Trace trace;
   std::shared_ptr<const pm4cap::Archive> archive;  ///< For its attachments.
+  std::vector<DeviceLoss> losses;
 };
 
 /// Reads a capture's index; dwords are unpacked when a submission is loaded. Damage becomes notes. Throws

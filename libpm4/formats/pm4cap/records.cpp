@@ -140,6 +140,34 @@ BufferChange read_buffer_change(FieldReader& in) {
   return change;
 }
 
+void write_address(FieldWriter& out, std::optional<Address> va) {
+  out.optional(va ? std::optional{va->value()} : std::nullopt);
+}
+
+std::optional<Address> read_address(FieldReader& in) {
+  const std::optional<std::uint64_t> value = in.optional();
+  return value ? std::optional{Address{*value}} : std::nullopt;
+}
+
+void write_stop(FieldWriter& out, const DeviceLoss::Stop& stop) {
+  out.number(static_cast<std::uint64_t>(stop.cause)).text(stop.packet).number(stop.root);
+  out.number(code_of(kEngines, stop.engine)).optional(stop.caller).optional(stop.found);
+  write_address(out, stop.va);
+  write_address(out, stop.address);
+}
+
+DeviceLoss::Stop read_stop(FieldReader& in) {
+  const auto cause = static_cast<DeviceLoss::Cause>(in.number<std::uint8_t>());
+  if (cause > DeviceLoss::Cause::FetchFault) throw Error{"it gives a cause that this pm4 does not know"};
+  DeviceLoss::Stop stop{cause, std::string{read_name(in)}, in.number<std::uint16_t>(),
+                        value_of(kEngines, in.number())};
+  stop.caller = in.optional();
+  stop.found = in.optional();
+  stop.va = read_address(in);
+  stop.address = read_address(in);
+  return stop;
+}
+
 }  // namespace
 
 bool Outcome::is_retried() const { return error == EINTR || error == EAGAIN || error == ENOMEM; }
@@ -257,6 +285,26 @@ std::string encode(const Outcome& outcome) {
 Outcome decode_outcome(std::string_view payload) {
   FieldReader in{payload};
   return {in.number<int>(), in.optional()};
+}
+
+std::string encode(const DeviceLoss& loss) {
+  FieldWriter out;
+  out.number(code_of(kEngines, loss.engine)).number(loss.context).number(loss.queue_index);
+  out.optional(loss.sequence).number(loss.is_at_exit);
+  write_address(out, loss.first_ib);
+  write_list(out, loss.stops, write_stop);
+  return out.str();
+}
+
+DeviceLoss decode_loss(std::string_view payload) {
+  FieldReader in{payload};
+  DeviceLoss loss{value_of(kEngines, in.number()), in.number<std::uint32_t>(), in.number<std::uint32_t>(),
+                  in.optional()};
+  loss.is_at_exit = in.number<bool>();
+  loss.first_ib = read_address(in);
+  loss.stops = read_list(in, read_stop);
+  if (loss.stops.empty()) throw Error{"it does not say where the job stopped"};
+  return loss;
 }
 
 }  // namespace pm4::pm4cap

@@ -11,6 +11,7 @@
 
 #include "formats/pm4cap/format.hpp"
 #include "trace/buffer_map.hpp"
+#include "trace/device_loss.hpp"
 #include "trace/trace.hpp"
 
 namespace pm4::pm4cap {
@@ -88,6 +89,7 @@ std::string encode(std::span<const BufferChange> changes);
 std::string encode(const SubmissionRecord& record);
 std::string encode(const Window& window);
 std::string encode(const Outcome& outcome);
+std::string encode(const DeviceLoss& loss);
 
 // These throw Error.
 DeviceRecord decode_device(std::string_view payload);
@@ -95,5 +97,6 @@ std::vector<BufferChange> decode_buffers(std::string_view payload);
 SubmissionRecord decode_submission(std::string_view payload);
 Window decode_window(std::string_view payload);
 Outcome decode_outcome(std::string_view payload);
+DeviceLoss decode_loss(std::string_view payload);
 
 }  // namespace pm4::pm4cap

@@ -70,6 +70,8 @@ void Writer::add_note(std::string_view text) {
   append(RecordType::Note, 0, FieldWriter{}.text(text).bytes());
 }
 
+void Writer::add_loss(const DeviceLoss& loss) { append(RecordType::Loss, 0, encode(loss)); }
+
 void Writer::add_device(std::uint64_t key, const DeviceRecord& record) {
   append(RecordType::Device, key, encode(record));
 }

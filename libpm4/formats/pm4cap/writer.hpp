@@ -41,6 +41,7 @@ class Writer {
   std::uint64_t add_submission(SubmissionRecord record, std::span<const Root> roots,
                                std::span<const BlockMemory::Block> blocks);
   void add_outcome(std::uint64_t submission, const Outcome& outcome);
+  void add_loss(const DeviceLoss& loss);
 
   /// Whoever writes a record once, and refers to it later, writes it again when this changes. It is another
   /// in each writer, and so after a fork, and never 0.

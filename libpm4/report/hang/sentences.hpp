@@ -33,6 +33,14 @@ inline constexpr std::array kSentences = std::to_array<Sentence>({
      "the packets in {1} leave it no way to pass"},
     {Kind::Culprit, "Cause", "{0} made a page fault, and the job of {1} timed out behind it",
      "the fault at {2} comes just before the timeout, on the same GPU"},
+    {Kind::LostJob, "Finding",
+     "{0} job {2} of context {1} [{3}faulted|hung] on the virtual device[{4}, as the program "
+     "ended|, which reset it][; {5:later job} did not finish either]",
+     "{6}"},
+    {Kind::RefusedJob, "Finding",
+     "the kernel refused submission {0} for a handle that no longer exists, and drivers then report a lost "
+     "device",
+     "{1}"},
     {Kind::Gpu, "GPU", "{0}[{1} ({2})][, under Linux {3}]", "{4}"},
     {Kind::LoggedGpu, "GPU",
      "[{0}[{1} ({2})]|the one][ at PCI address {3}][{4}, driven by radeon][, of {5} in the log]", "{6}"},
@@ -78,13 +86,21 @@ inline constexpr std::array kSentences = std::to_array<Sentence>({
      "{2} of a secondary command buffer]",
      "[the last number that the GPU wrote is {0}, or {0:x} as \"Trace ID\" counts|the GPU wrote no trace "
      "point, as is also so if it never began the command buffer]"},
+    {Kind::StoppedAt, "Packet",
+     "[{0}|{1}[ at {2}]|the job] {3=waits[ on {4}][, which holds {5:x}]|waits for the counter between the "
+     "constant and draw "
+     "engines|waits for its valid bit|jumps back without end[; {4} holds {5:x}]|calls IBs too deeply|is not "
+     "a packet that its queue can run|reads {4}, "
+     "which is not mapped|writes to {4}, which is not mapped|writes to {4}, which is read-only|has an IB at "
+     "{4}, which is not mapped}",
+     "the virtual device stopped there, as {6} says"},
     {Kind::Suspect, "Packet", "{0}",
      "it is the {1=first packet {2} to access the faulting page|first packet {2} that is not valid|only wait "
      "{2} that the saved memory does not satisfy|only draw or dispatch {2}|only packet {2} that can block "
      "for ever|only packet {2} that is not valid|only packet {2} that does any work|last wait before the "
      "read pointer|last packet before the fetch position that can block for ever|first wait {2} that the "
      "packets themselves leave no way to pass|only draw or dispatch {2} with the shader in which the waves "
-     "stand}"},
+     "stand|first packet {2} to use a buffer that has been freed}"},
     {Kind::NoSuspect, "Packet",
      "unknown: [{0}|no draw, dispatch or open wait] {1}[{2}, and IBs that the inputs lack][{4}, and packets "
      "that the queue has taken and no longer shows]",
@@ -297,7 +313,7 @@ inline constexpr std::array kSentences = std::to_array<Sentence>({
     {Kind::TraceMarkers, "trace-markers",
      "Each NOP with 0xcafe, the WRITE_DATA before it and the wait for idle after every draw are the driver's "
      "hang tracing. The program did not ask for them, and they do not cause the hang."},
-    {Kind::VirtualGpu, "virtual-gpu", "{0} is from a virtual GPU, which runs nothing and cannot hang."},
+    {Kind::VirtualGpu, "virtual-gpu", "{0} is from a virtual GPU, not from the one that hung."},
     {Kind::ReadingOfUnknownTime, "reading-of-unknown-time",
      "The GPU recovered, and nothing says whether the registers in {0} were read before that. They were not "
      "used "
@@ -395,6 +411,7 @@ inline constexpr std::array kSentences = std::to_array<Sentence>({
     {Kind::Range, "",
      "[{0}|[{1}read-only ]buffer {2}[ (unmapped before submission {3})]|a buffer], at {4} to {5:x}[, with "
      "{6} there]"},
+    {Kind::LossRecord, "", "the virtual device names it"},
     {Kind::Misreading, "",
      "the page {0=shifted left by 8 bits|shifted right by 8 bits|with its upper half restored} ({1})"},
 });

@@ -135,7 +135,7 @@ void record_add(VkCommandBuffer commands, const Pipeline& add, VkDescriptorSet s
 void release_to_host(VkCommandBuffer commands);
 
 /// Prints whether each value is expected(index), and returns the program's exit status. A buffer that is
-/// still all zeros is no failure, since a virtual device runs nothing.
+/// still all zeros is no failure, since a virtual device runs no shader.
 int verify(const Buffer& result, const std::function<std::uint32_t(std::uint32_t)>& expected);
 
 }  // namespace sample

@@ -4,6 +4,7 @@ import ctypes
 import mmap
 import os
 import struct
+import threading
 
 libc = ctypes.CDLL(None, use_errno=True)
 libc.ioctl.argtypes = [ctypes.c_int, ctypes.c_ulong, ctypes.c_void_p]
@@ -12,10 +13,12 @@ libc.mmap.restype = ctypes.c_void_p
 libc.munmap.argtypes = [ctypes.c_void_p, ctypes.c_size_t]
 
 GEM_CLOSE, GEM_CREATE, GEM_MMAP, CS, GEM_VA, GEM_USERPTR, USERQ = 0x09, 0x40, 0x41, 0x44, 0x48, 0x51, 0x56
+CTX = 0x42
 MAP, UNMAP, CLEAR, REPLACE = 1, 2, 3, 4
 GFX, COMPUTE, SDMA = 0, 1, 2
 PAGE = 4096
 VA = 0xFFFF800000100000
+kept = threading.local()
 
 
 def dispatch(x):
@@ -38,6 +41,7 @@ def pack(dwords):
 class Device:
     def __init__(self, descriptor=None):
         self.descriptor = os.open("/dev/dri/renderD128", os.O_RDWR) if descriptor is None else descriptor
+        self.context, = struct.unpack_from("I", self.ioctl(CTX, pack([1, 0, 0, 0]))[1])
 
     def ioctl(self, number, argument):
         """Returns the result and the argument as it is afterwards."""
@@ -48,7 +52,10 @@ class Device:
         """A buffer in GTT. As RADV does with its preamble, it is unmapped again once it is filled."""
         size = -(-len(data) // PAGE) * PAGE
         handle, = struct.unpack_from("I", self.ioctl(GEM_CREATE, struct.pack("4Q", size, PAGE, 2, flags))[1])
-        offset, = struct.unpack("Q", self.ioctl(GEM_MMAP, struct.pack("Q", handle))[1])
+        refused, answer = self.ioctl(GEM_MMAP, struct.pack("Q", handle))
+        if refused:
+            return handle
+        offset, = struct.unpack("Q", answer)
         memory = libc.mmap(None, size, mmap.PROT_WRITE, mmap.MAP_SHARED, self.descriptor, offset)
         ctypes.memmove(memory, data, len(data))
         libc.munmap(memory, size)
@@ -65,13 +72,18 @@ class Device:
     def free(self, handle):
         self.ioctl(GEM_CLOSE, struct.pack("Q", handle))
 
-    def submit(self, *chunks, answer=0):
-        """Each chunk is an id and its bytes. `answer` is for strict_kernel.cpp."""
+    def request(self, chunks, context, flags):
+        """The argument of CS. It is good until the thread makes another."""
         payloads = [ctypes.create_string_buffer(data, len(data)) for _, data in chunks]
         headers = [(ctypes.c_uint64 * 2)(kind | len(data) // 4 << 32, ctypes.addressof(payload))
                    for (kind, data), payload in zip(chunks, payloads)]
         pointers = (ctypes.c_uint64 * len(chunks))(*map(ctypes.addressof, headers))
-        return self.ioctl(CS, struct.pack("4IQ", 7, 0, len(chunks), answer, ctypes.addressof(pointers)))[0]
+        kept.request = payloads, headers, pointers
+        return struct.pack("4IQ", context, 0, len(chunks), flags, ctypes.addressof(pointers))
+
+    def submit(self, *chunks, answer=0):
+        """Each chunk is an id and its bytes. `answer` is for strict_kernel.cpp."""
+        return self.ioctl(CS, self.request(chunks, self.context, answer))[0]
 
     def run(self, dwords, va=VA, answer=0):
         """Submits dwords from a buffer that is made for the purpose."""

@@ -1,0 +1,3 @@
+if(PM4_CAPTURE)
+  add_subdirectory(programs)
+endif()

@@ -1,0 +1,2 @@
+pm4_add_vulkan_program(checked_results)
+pm4_add_vulkan_program(lost_device)

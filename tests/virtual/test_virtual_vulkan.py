@@ -1,0 +1,59 @@
+"""Real drivers get from the virtual device what they would get from a GPU."""
+
+import pytest
+
+from support.capture import (CHIP, SAMPLES, TEST_PROGRAMS, each_driver, mesa_of, needs_virtual_device, run_capture)
+from support.hang import Report
+from support.mapping import commands
+from support.program import records
+
+pytestmark = needs_virtual_device
+TRANSFER_QUEUE = {"RADV_PERFTEST": "transfer_queue", "RADV_EXPERIMENTAL": "transfer_queue"}
+
+
+@each_driver
+@pytest.mark.parametrize("chip", sorted({"polaris10", "vega10", "navi31", CHIP}))
+def test_results_that_need_no_shader(tmp_path, driver, chip):
+    done = run_capture(tmp_path / "c", TEST_PROGRAMS / "checked_results", chip=chip, driver=driver, env=TRANSFER_QUEUE)
+    passed = done.stdout.splitlines()
+    assert {"events", "timestamps", "vkCmdUpdateBuffer", "a timeline orders two queues", "the sparse queue"} <= set(passed)
+    assert ("the transfer queue" in passed) == (mesa_of(driver) >= 25 and chip != "polaris10")
+    assert "is lost" not in done.stderr
+
+
+def test_the_libdrm_sample_reads_its_fence(tmp_path):
+    assert "The fence holds 42" in run_capture(tmp_path / "c", SAMPLES / "libdrm_dispatch").stdout
+
+
+def lose_device(path, mistake, driver, env=None, **options):
+    done = run_capture(path, TEST_PROGRAMS / "lost_device", mistake, driver=driver, env={"PM4_LOCKUP_TIMEOUT": 100, **(env or {})}, **options)
+    assert done.stdout == "lost\n"
+    return Report(path)
+
+
+@each_driver
+def test_an_event_that_is_never_set(tmp_path, driver):
+    found = lose_device(tmp_path / "c", "event", driver)
+    assert (found.verdict["packet"], found.verdict["fault"], found.verdict["evidence"]) == ("WAIT_REG_MEM", None, "exact")
+    assert "vkCmdWaitEvents" in found.says("call") and "which holds 0x0" in found.says("packet")
+    place = found.claims("packet")[0]["place"]
+    packet, = (each for each in records("decode", tmp_path / "c", "--submissions", place["submission"], kind="packet")
+               if each["index"] == place["index"])
+    waits = [call["id"] for call in commands(tmp_path / "c") if call["name"] == "vkCmdWaitEvents"]
+    assert waits.index(packet["command"]) == 1
+
+
+@each_driver
+@pytest.mark.parametrize("debug, options, finding", [
+    ("", [], "refused"), ("allbos", [], "faulted"), ("allbos", ["--last-frames", 2], "faulted")])
+def test_a_draw_from_a_freed_indirect_buffer(tmp_path, driver, debug, options, finding):
+    """With every live buffer listed, as in a bindless program, the job faults. Otherwise the kernel refuses it."""
+    found = lose_device(tmp_path / "c", "indirect", driver, {"RADV_DEBUG": debug}, options=options)
+    assert finding in found.says("finding")
+    assert found.verdict["packet"].startswith("DRAW_INDIRECT") and found.verdict["fault"] is not None
+    assert "vkCmdDrawIndirect" in found.says("call") and "had been freed" in found.says("buffer")
+
+
+def test_a_job_that_was_not_recorded_is_still_named(tmp_path):
+    found = lose_device(tmp_path / "c", "event", "system", options=["--submissions", 0])
+    assert found.verdict["packet"] == "WAIT_REG_MEM" and not found.claims("call")
