@@ -25,7 +25,9 @@ template <class T, class Get, class... Which>
 T value_from(Get get, Which... which) {
   T value{};
   // NOLINTNEXTLINE(bugprone-sizeof-expression): some of these values are handles.
-  return get != nullptr && get(which..., sizeof value, &value, nullptr) == CL_SUCCESS ? value : T{};
+  return get != nullptr && get(which..., sizeof value, static_cast<void*>(&value), nullptr) == CL_SUCCESS
+             ? value
+             : T{};
 }
 
 class ArgumentEncoder {

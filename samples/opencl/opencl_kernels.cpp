@@ -40,7 +40,8 @@ template <class... Values>
 void set_arguments(cl_kernel kernel, const Values&... values) {
   cl_uint index = 0;
   // NOLINTNEXTLINE(bugprone-sizeof-expression): a buffer is passed as its handle.
-  (check(clSetKernelArg(kernel, index++, sizeof values, &values), "clSetKernelArg"), ...);
+  (check(clSetKernelArg(kernel, index++, sizeof values, static_cast<const void*>(&values)), "clSetKernelArg"),
+   ...);
 }
 
 class Kernels {
