@@ -20,6 +20,7 @@
 #include "inspector-gui/window/status.hpp"
 #include "support/file.hpp"
 #include "support/output.hpp"
+#include "trace/frames.hpp"
 
 namespace pm4::gui {
 namespace {
@@ -44,6 +45,7 @@ void declare(QCommandLineParser& parser) {
       {"map", "Declare mapped memory, zero unless something fills it. May be given many times.",
        "ADDRESS+BYTES"},
       {"at", "Select this: draw:N, call:ID, packet:SUBMISSION:N, an address and so on.", "POINT"},
+      {"frames", "Select the first submission of these frames.", "RANGE"},
       {"panel", "Bring this panel to the front. May be given many times.", "NAME"},
       {"theme", "light or dark.", "THEME"},
       {"size", "The size of the window, such as 1366x768.", "WxH"},
@@ -129,6 +131,16 @@ void shape(MainWindow& window, const QCommandLineParser& parser) {
   window.resize(size);
 }
 
+void go_to_frames(Workspace& workspace, const QString& frames) {
+  try {
+    const Range range = submissions_of_frames(workspace.document()->trace(), frames.toStdString(), {},
+                                              [](std::string_view) {});
+    workspace.go_to(QString{"packet:%1:0"}.arg(range.first));
+  } catch (const Error& error) {
+    Q_EMIT workspace.complained(QString::fromStdString(error.what()));
+  }
+}
+
 void save_screenshot(MainWindow& window, const QString& path) {
   // Layouts and requests lead to one another, so it takes a few quiet rounds to be sure.
   for (int quiet = 0; quiet < 4; ++quiet) {
@@ -198,6 +210,7 @@ int run(int argc, char** argv) {
   QObject::connect(&workspace, &Workspace::document_changed, &window, [&] {
     if (workspace.is_loading() || std::exchange(has_started, true)) return;
     if (!workspace.document() || workspace.document()->source.path != source.path) return;
+    if (parser.isSet("frames")) go_to_frames(workspace, parser.value("frames"));
     if (parser.isSet("at")) workspace.go_to(parser.value("at"));
     for (const QString& name : parser.values("panel")) window.raise_panel(name);
   });

@@ -54,8 +54,8 @@ VkResult Creation::finish(VkResult result, VkObjectType type, std::uint16_t info
       auto entry = std::make_shared<Entry>(pm4cap::calls::kObject);
       entry->bytes = out.bytes();
       entry->references = encoder.take_references();
-      device.objects->add(type, handle, entry);
-      add_as_resource(type, handle, info, std::move(entry));
+      const std::uint64_t ordinal = device.objects->add(type, handle, entry);
+      add_as_resource(type, handle, ordinal, info, std::move(entry));
     }
   });
   return result;

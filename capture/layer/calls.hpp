@@ -62,7 +62,7 @@ class Creation : public DeviceCall {
   bool is_of_swapchain = false;
 
  private:
-  void add_as_resource(VkObjectType type, std::uint64_t handle, const void* info,
+  void add_as_resource(VkObjectType type, std::uint64_t handle, std::uint64_t ordinal, const void* info,
                        std::shared_ptr<const Entry> creation) const;
 
   std::uint64_t start_ns_;

@@ -112,7 +112,7 @@ void Encoder::write_handle(FieldWriter& out, VkObjectType type, std::uint64_t ha
   SeenHandle& seen = seen_[handle];
   if (seen.type != type && handle != 0) {
     Objects::Known known = objects_.find(type, handle);
-    seen = {type, known.creation ? known.creation->id : 0, std::move(known.name)};
+    seen = {type, known.creation ? known.creation->id : 0, known.stored_name()};
     if (known.creation) references_.push_back(std::move(known.creation));
   }
   out.number(handle).number(seen.object).text(seen.name);

@@ -1,5 +1,6 @@
 #include "capture/layer/objects.hpp"
 
+#include <array>
 #include <atomic>
 
 #include "capture/layer/tables.hpp"
@@ -10,6 +11,13 @@ namespace {
 
 std::atomic<std::uint64_t> entries_made = 0;
 std::uint64_t epoch_with_schema = 0;
+
+std::uint64_t next_ordinal(VkObjectType type) {
+  // The core types have the first numbers. The few of extensions share counters.
+  static std::array<std::atomic<std::uint64_t>, 64> counts{};
+  const auto number = static_cast<std::size_t>(type);
+  return counts[number < 32 ? number : 32 + (number / 1000 + number) % 31]++;
+}
 
 }  // namespace
 
@@ -27,9 +35,15 @@ void write_schema(pm4cap::Writer& writer) {
   }
 }
 
-void Objects::add(VkObjectType type, std::uint64_t handle, std::shared_ptr<const Entry> creation) {
+std::string Objects::Known::stored_name() const {
+  return name.empty() && ordinal ? '\0' + std::to_string(*ordinal) : name;
+}
+
+std::uint64_t Objects::add(VkObjectType type, std::uint64_t handle, std::shared_ptr<const Entry> creation) {
   const std::scoped_lock lock{mutex_};
-  known_[{handle, type}] = {std::move(creation)};
+  const std::uint64_t ordinal = next_ordinal(type);
+  known_[{handle, type}] = {.creation = std::move(creation), .ordinal = ordinal};
+  return ordinal;
 }
 
 void Objects::set_name(VkObjectType type, std::uint64_t handle, const char* name) {
@@ -53,8 +67,9 @@ void Objects::forget(VkObjectType type, std::uint64_t handle) noexcept {
 
 Objects::Known Objects::find(VkObjectType type, std::uint64_t handle) const {
   const std::scoped_lock lock{mutex_};
-  const auto found = known_.find({handle, type});
-  return found == known_.end() ? Known{} : found->second;
+  Known& known = known_[{handle, type}];
+  if (!known.ordinal) known.ordinal = next_ordinal(type);
+  return known;
 }
 
 }  // namespace pm4::layer

@@ -6,6 +6,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -38,9 +39,15 @@ class Objects {
     std::shared_ptr<const Entry> creation;
     std::string name;
     std::vector<VkImage> images;  ///< Of a swapchain.
+    /// Counts the process's objects of its type from 0, as they are made or else first used.
+    std::optional<std::uint64_t> ordinal;
+
+    /// The name or, without one, the ordinal, in the form that api::split_name() reads.
+    std::string stored_name() const;
   };
 
-  void add(VkObjectType type, std::uint64_t handle, std::shared_ptr<const Entry> creation);
+  /// Returns its ordinal.
+  std::uint64_t add(VkObjectType type, std::uint64_t handle, std::shared_ptr<const Entry> creation);
   void set_name(VkObjectType type, std::uint64_t handle, const char* name);
   void set_images(VkSwapchainKHR swapchain, std::vector<VkImage> images);
   std::vector<VkImage> images_of(VkSwapchainKHR swapchain) const;
@@ -50,7 +57,7 @@ class Objects {
 
  private:
   mutable std::mutex mutex_;
-  std::map<std::pair<std::uint64_t, VkObjectType>, Known> known_;
+  mutable std::map<std::pair<std::uint64_t, VkObjectType>, Known> known_;
 };
 
 template <class Handle>

@@ -105,15 +105,16 @@ void place_swapchain_images(const Device& device, VkDevice handle, std::span<con
 
 }  // namespace
 
-void Creation::add_as_resource(VkObjectType type, std::uint64_t handle, const void* info,
-                               std::shared_ptr<const Entry> creation) const {
+void Creation::add_as_resource(VkObjectType type, std::uint64_t handle, std::uint64_t ordinal,
+                               const void* info, std::shared_ptr<const Entry> creation) const {
   const std::optional<Resource::Type> kind = resource_type_of(type);
   if (!kind) return;
   const ResourceKey key{device.objects.get(), *kind, handle};
   const bool is_buffer = kind == Resource::Type::Buffer;
   const bool is_image = kind == Resource::Type::Image;
   const Bytes size{is_buffer ? static_cast<const VkBufferCreateInfo*>(info)->size : 0};
-  add_resource(key, is_buffer || is_image ? std::move(creation) : nullptr, size, is_image && is_of_swapchain);
+  add_resource(key, is_buffer || is_image ? std::move(creation) : nullptr, size, is_image && is_of_swapchain,
+               ordinal);
   // A sparse buffer or image gets its addresses at once, perhaps in several pieces.
   if (made.mappings.empty() || is_of_swapchain) return;
   const Mapping& first = made.mappings[0];

@@ -94,9 +94,10 @@ std::optional<Resource::Type> resource_type_of(VkObjectType type) {
 }
 
 void add_resource(const ResourceKey& key, std::shared_ptr<const Entry> creation, Bytes size,
-                  bool is_swapchain) {
+                  bool is_swapchain, std::optional<std::uint64_t> ordinal) {
   auto logged = std::make_shared<Logged>(Logged{
       {.type = key.type, .is_swapchain = is_swapchain, .handle = key.handle}, std::move(creation), size});
+  logged->stored.ordinal = ordinal;
   if (logged->creation) logged->stored.creation = logged->creation->bytes;
   const auto lock = hold(tap::Lock::Resources);
   ResourceLog& log = ResourceLog::get();

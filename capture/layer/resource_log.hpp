@@ -36,7 +36,7 @@ std::optional<Resource::Type> resource_type_of(VkObjectType type);
 
 /// It stays out of the capture until it has a place. `size` is that of a buffer.
 void add_resource(const ResourceKey& key, std::shared_ptr<const Entry> creation, Bytes size = {},
-                  bool is_swapchain = false);
+                  bool is_swapchain = false, std::optional<std::uint64_t> ordinal = std::nullopt);
 /// Adds a plane. A range of size 0 takes the size that the resource was added with.
 void place_resource(const ResourceKey& key, Placement placement);
 /// That of its first plane, with the resource itself as the range's memory if it is an allocation.

@@ -59,7 +59,7 @@ void write_submit(const SubmitContent& content, pm4cap::Writer& writer, std::vec
   for (const Recording* recording : list.all) {
     for (const std::shared_ptr<const Entry>& object : recording->references) object->write(writer);
     out.number(recording->handle)
-        .text(recording->objects->find(VK_OBJECT_TYPE_COMMAND_BUFFER, recording->handle).name);
+        .text(recording->objects->find(VK_OBJECT_TYPE_COMMAND_BUFFER, recording->handle).stored_name());
     out.number(recording->is_secondary ? 1 : 0).number(recording->was_watched ? 1 : 0);
     out.number(recording->secondaries.size());
     for (const auto& secondary : recording->secondaries) out.number(list.indexes[secondary.get()]);

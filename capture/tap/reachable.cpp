@@ -9,6 +9,7 @@
 #include <pm4/error.hpp>
 
 #include "cp/descriptors.hpp"
+#include "cp/packet_reads.hpp"
 #include "cp/pointers.hpp"
 #include "cp/shader_code.hpp"
 #include "cp/shader_stages.hpp"
@@ -188,6 +189,15 @@ class Saver {
   bool has_jump_ = false;
 };
 
+/// It may lie in several mappings.
+void save_range(LiveMemory& memory, const AddressRange& range) {
+  std::vector<std::uint32_t> dwords;
+  for (Dwords done; done < to_dwords(range.size); done = Dwords{dwords.size()}) {
+    if (!memory.peek(range.va + done, to_dwords(range.size) - done, dwords)) break;
+  }
+  if (!dwords.empty()) memory.keep(range.va, std::move(dwords));
+}
+
 }  // namespace
 
 bool copy_reachable(const Submit& submit, Generation generation, const std::shared_ptr<LiveMemory>& memory,
@@ -195,10 +205,15 @@ bool copy_reachable(const Submit& submit, Generation generation, const std::shar
   std::optional<ShaderValues> found;
   if (saves_shaders) found.emplace(submit.submission, generation);
   bool is_followed = saves_shaders;
+  PacketReads reads{generation, submit.submission.engine, [&memory](Address va) {
+                      std::vector<std::uint32_t> dword;
+                      return memory->peek(va, Dwords{1}, dword) ? std::optional{dword[0]} : std::nullopt;
+                    }};
   try {
     Walker walker{generation, submit.submission.engine,
                   std::make_shared<Contents>(Contents{.roots = submit.roots, .memory = memory})};
     while (const Step* step = walker.next()) {
+      reads.visit(*step);
       try {
         if (is_followed) found->visit(*step);
       } catch (const Error&) {
@@ -209,6 +224,7 @@ bool copy_reachable(const Submit& submit, Generation generation, const std::shar
   } catch (const Error&) {
     return true;  // The walk is too long. Whoever reads the capture is told the same.
   }
+  for (const AddressRange& range : reads.finish()) save_range(*memory, range);
   Saver saver{*memory, generation};
   if (found) saver.save(*found);
   return !saver.is_over_budget;

@@ -1,10 +1,16 @@
 #include "analysis/check/check.hpp"
 
+#include <filesystem>
+
 #include <pm4/error.hpp>
 
+#include "analysis/ci/baseline.hpp"
+#include "analysis/ci/budgets.hpp"
 #include "cli/commands/command.hpp"
 #include "cli/commands/console.hpp"
 #include "cli/commands/input.hpp"
+#include "cli/commands/output_file.hpp"
+#include "report/check/baseline_text.hpp"
 #include "report/check/findings.hpp"
 
 namespace pm4::cli {
@@ -25,13 +31,22 @@ class Check final : public Command {
     options.choice("--scope", {"fragment", "ib", "submission"}, scope_,
                    "What bare dwords are: any stretch, a whole IB, or one that inherits no state");
     options.flag("--repeats", settings_.lists_repeats, "List each occurrence, however many there are");
+    options.list("--budget", "FIGURE=N", budgets_,
+                 "Fail if a frame has more: drains, decompressions, dwords or any other figure of stats");
+    options.text("--baseline", "FILE", baseline_, "Accept the findings that this file lists");
+    options.text("--write-baseline", "FILE", new_baseline_,
+                 "Write a baseline that accepts all that is found");
+    options.choice("--fail-on", {"note", "warning", "error"}, fail_on_,
+                   "The least finding that gives status 1 (default: error or, with a baseline, warning)");
     options.flag("--list-rules", lists_rules_, "Print the rules instead");
     submissions_.declare(options);
     console_.declare(options);
     options.examples(
         "  pm4 check cube.pm4cap\n"
         "  pm4 check ib.bin --gpu navi21 --queue compute --scope submission\n"
-        "  pm4 check ib.bin --disable ib-padding,reserved-bits");
+        "  pm4 check ib.bin --disable ib-padding,reserved-bits\n"
+        "  pm4 check game.pm4cap --write-baseline known.txt\n"
+        "  pm4 check game.pm4cap --baseline known.txt --frames 10- --budget drains=40,decompressions=4");
   }
 
   int run() override {
@@ -41,14 +56,17 @@ class Check final : public Command {
     }
     if (paths_.size() != 1)
       throw Error{"give one INPUT, or --list-rules\nRun 'pm4 check --help' for its options."};
+    std::vector<lint::Budget> budgets;
+    budgets.reserve(budgets_.size());
+    for (const std::string& budget : budgets_) budgets.push_back(lint::parse_budget(budget));
+    const lint::Baseline baseline = open_baseline();
     const Session session = begin_session(open_trace(paths_[0], input_.open_options()));
     if (session.trace().submissions().empty()) throw Error{paths_[0] + " holds no packets to check"};
     settings_.submissions = submissions_.in(session);
     if (scope_ != "fragment") settings_.scope = scope_ == "ib" ? CheckScope::Ib : CheckScope::Submission;
-    for (const Severity severity : {Severity::Note, Severity::Warning, Severity::Error}) {
-      if (name_of(severity) == min_severity_) settings_.min_severity = severity;
-    }
-    const lint::Report report = lint::check_trace(session, settings_);
+    settings_.min_severity = severity_named(min_severity_);
+    lint::Report report = find_all(session, baseline);
+    lint::check_budgets(session, settings_, budgets, report);
     try {
       console_.write([&](Output& out) {
         (console_.is_json() ? write_findings_json : write_findings)(out, session, report);
@@ -61,8 +79,44 @@ class Check final : public Command {
   }
 
  private:
-  static int status_of(const lint::Report& report) {
-    return report.total(Severity::Error) > 0 ? kFoundProblem : kDone;
+  static Severity severity_named(std::string_view name) {
+    return name == "note" ? Severity::Note : name == "warning" ? Severity::Warning : Severity::Error;
+  }
+
+  bool has_baseline() const { return !baseline_.empty() || !new_baseline_.empty(); }
+
+  /// The one to accept or, if one is to be written, the one whose comments that keeps.
+  lint::Baseline open_baseline() const {
+    if (new_baseline_ == "-")
+      throw Error{"--write-baseline takes a file, since the findings go to standard output"};
+    if (baseline_ == "-" && paths_[0] == "-")
+      throw Error{"only one of INPUT and --baseline can be standard input"};
+    if (!new_baseline_.empty()) refuse_to_replace_input(new_baseline_, paths_[0]);
+    if (!baseline_.empty()) return lint::read_baseline(map_input(baseline_));
+    std::error_code ignored;
+    return std::filesystem::is_regular_file(new_baseline_, ignored)
+               ? lint::read_baseline(map_input(new_baseline_))
+               : lint::Baseline{};
+  }
+
+  lint::Report find_all(const Session& session, lint::Baseline baseline) const {
+    lint::Settings settings = settings_;
+    settings.lists_repeats |= has_baseline();
+    lint::Report report = lint::check_trace(session, settings);
+    if (!new_baseline_.empty()) {
+      baseline = lint::baseline_of(session, report, baseline);
+      write_file(new_baseline_, readers_of(paths_[0]), [&](Output& out) { write_baseline(out, baseline); });
+    }
+    if (has_baseline()) lint::apply_baseline(session, baseline, settings_.lists_repeats, report);
+    return report;
+  }
+
+  int status_of(const lint::Report& report) const {
+    const Severity least = fail_on_.empty() && has_baseline() ? Severity::Warning : severity_named(fail_on_);
+    for (const Severity severity : {Severity::Note, Severity::Warning, Severity::Error}) {
+      if (severity >= least && report.total(severity) > 0) return kFoundProblem;
+    }
+    return kDone;
   }
 
   std::vector<std::string> paths_;
@@ -72,6 +126,10 @@ class Check final : public Command {
   lint::Settings settings_;
   std::string min_severity_ = "note";
   std::string scope_ = "fragment";
+  std::vector<std::string> budgets_;
+  std::string baseline_;
+  std::string new_baseline_;
+  std::string fail_on_;
   bool lists_rules_ = false;
 };
 

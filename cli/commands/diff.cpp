@@ -29,12 +29,12 @@ class DiffCommand final : public Command {
     options.number("--limit", "N", limit_,
                    "Stop after this many differences (default: 10000; 0 for no limit)");
     submissions_.declare(options);
-    options.text("--submissions-b", "RANGE", range_of_b_, "Other submissions for B than for A");
+    range_of_b_.declare(options, "-b");
     console_.declare(options);
     options.examples(
         "  pm4 diff mesa.pm4cap mine.pm4cap --ignore-addresses --ignore-padding\n"
         "  pm4 diff expected.hex built.bin --gpu navi21\n"
-        "  pm4 diff cube.pm4cap cube.pm4cap --submissions 2 --submissions-b 4");
+        "  pm4 diff cube.pm4cap cube.pm4cap --frames 2 --frames-b 4");
   }
 
   int run() override {
@@ -43,11 +43,7 @@ class DiffCommand final : public Command {
     options_.folds_repeats = !lists_repeats_;
     if (limit_) options_.limit = *limit_ == 0 ? SIZE_MAX : *limit_;
     options_.submissions = {submissions_.in(sessions[0]),
-                            range_of_b_.empty() ? submissions_.in(sessions[1]) : parse_range(range_of_b_)};
-    if (!range_of_b_.empty() && options_.submissions[1].first >= sessions[1].trace().submissions().size()) {
-      throw Error{"--submissions-b " + range_of_b_ + " selects nothing: B has " +
-                  counted(sessions[1].trace().submissions().size(), "submission") + ", counted from 0"};
-    }
+                            (range_of_b_.is_given() ? range_of_b_ : submissions_).in(sessions[1])};
     const Diff diff = compare(sessions[0], sessions[1], options_);
     const int status = diff.differences.empty() ? kDone : kFoundProblem;
     try {
@@ -80,7 +76,7 @@ class DiffCommand final : public Command {
   Both<std::string> paths_;
   InputOptions input_;
   SubmissionRange submissions_;
-  std::string range_of_b_;
+  SubmissionRange range_of_b_;
   Console console_;
   DiffOptions options_;
   std::optional<std::uint64_t> limit_;

@@ -34,6 +34,7 @@ class Hang final : public Command {
                       "In any order: a devcoredump, kernel log, ring file, amdgpu_fence_info, umr listing, "
                       "status registers, waves, RADV hang report or capture");
     input_.declare(options);
+    submissions_.declare(options);
     console_.declare(options);
     options.examples(
         "  pm4 hang devcoredump.txt kernel.log\n"
@@ -53,7 +54,16 @@ class Hang final : public Command {
     const std::vector<std::string> names = names_of(paths_);
     std::vector<HangInput> inputs;
     inputs.reserve(sessions.size());
-    for (std::size_t i = 0; i < sessions.size(); ++i) inputs.push_back({names[i], &sessions[i]});
+    bool has_capture = false;
+    for (std::size_t i = 0; i < sessions.size(); ++i) {
+      const std::vector<Submission>& all = sessions[i].trace().submissions();
+      const bool is_capture = !all.empty() && (all[0].context || all[0].frame);
+      has_capture |= is_capture;
+      inputs.push_back({names[i], &sessions[i], is_capture ? submissions_.in(sessions[i]) : Range{}});
+    }
+    if (submissions_.is_given() && !has_capture)
+      throw Error{
+          "--submissions and --frames say where in a capture to look, but no input is a program's capture"};
     const HangReport report = analyse_hang(inputs);
     console_.write(
         [&](Output& out) { (console_.is_json() ? write_hang_json : write_hang_text)(out, report, inputs); });
@@ -63,6 +73,7 @@ class Hang final : public Command {
  private:
   std::vector<std::string> paths_;
   InputOptions input_;
+  SubmissionRange submissions_;
   Console console_;
 };
 

@@ -73,17 +73,21 @@ Session Input::open() const {
   return session;
 }
 
-void SubmissionRange::declare(Options& options) {
-  options.text("--submissions", "RANGE", submissions_,
-               "Only these submissions, counted from 0: 5, 5-9, 5- or -9");
-  options.text("--frames", "RANGE", frames_, "Only the submissions of these frames");
+void SubmissionRange::declare(Options& options, const std::string& suffix) {
+  suffix_ = suffix;
+  options.text(("--submissions" + suffix).c_str(), "RANGE", submissions_,
+               suffix.empty() ? "Only these submissions, counted from 0: 5, 5-9, 5- or -9"
+                              : "Other submissions for B than for A");
+  options.text(("--frames" + suffix).c_str(), "RANGE", frames_,
+               suffix.empty() ? "Only the submissions of these frames" : "Other frames for B than for A");
 }
 
 Range SubmissionRange::in(const Session& session) const {
   const std::size_t count = session.trace().submissions().size();
   const Range range = submissions_.empty() ? Range{} : parse_range(submissions_);
   if (!submissions_.empty() && range.first >= count) {
-    throw Error{"--submissions " + submissions_ + " selects nothing: the input has " +
+    throw Error{"--submissions" + suffix_ + ' ' + submissions_ +
+                " selects nothing: " + (suffix_.empty() ? "the input" : "B") + " has " +
                 counted(count, "submission") + ", counted from 0"};
   }
   return frames_.empty() ? range : submissions_of_frames(session.trace(), frames_, range, print_note);

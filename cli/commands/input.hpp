@@ -57,12 +57,14 @@ class Input {
 /// The --submissions and --frames options.
 class SubmissionRange {
  public:
-  void declare(Options& options);
+  /// `suffix` is for a command that has two.
+  void declare(Options& options, const std::string& suffix = {});
   /// Throws Error if a range was given and the trace has nothing in it.
   Range in(const Session& session) const;
   bool is_given() const { return !submissions_.empty() || !frames_.empty(); }
 
  private:
+  std::string suffix_;
   std::string submissions_;
   std::string frames_;
 };

@@ -22,6 +22,7 @@ class Shaders final : public Command {
                  "The first dispatch of an OpenCL kernel, with its source and its arguments");
     options.flag("--uses", query_.lists_uses, "List every draw and dispatch");
     options.flag("--disassemble", query_.disassembles, "Add the code and the instruction mix of each shader");
+    options.flag("--times", query_.shows_times, "Say how long each pipeline took to create, and when");
     submissions_.declare(options);
     console_.declare(options);
     options.examples(

@@ -85,10 +85,12 @@ class State final : public Command {
       console_.write([&](Output& out) { write_each(out, session, range, choice); });
       return kDone;
     }
-    if (range.first != 0 || range.last != Range{}.last) {
-      throw Error{"--submissions goes with --each; for the end of one submission, write --at submission:N"};
-    }
     std::optional<PacketId> id = point ? std::optional{locate(session, *point)} : std::nullopt;
+    if (id && !range.contains(id->submission)) {
+      throw Error{at_ + " is in submission " + std::to_string(id->submission) +
+                  ", which the range leaves out"};
+    }
+    if (!id && submissions_.is_given()) id = locate_last_work(session, range);
     const StateIndex index{session, id};
     if (!id) id = index.last_work() ? index.last_work()->packet : locate(session, Point{});
     if (is_api_) {

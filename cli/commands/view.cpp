@@ -21,6 +21,7 @@ class ViewCommand final : public Command {
         "one hang");
     options_.declare(options);
     options.text("--at", "POINT", point_, (std::string{"What to select: "} + kPointForms).c_str());
+    options.text("--frames", "RANGE", frames_, "Select the first submission of these frames");
     options.list("--panel", "NAME", panels_, "Bring these panels to the front");
     options.choice("--theme", {"light", "dark"}, theme_, "The colours of the window");
     options.text("--size", "WxH", size_, "The size of the window, such as 1366x768");
@@ -41,6 +42,7 @@ class ViewCommand final : public Command {
     };
     for (std::string& word : options_.words()) words.push_back(std::move(word));
     pass("--at=", point_);
+    pass("--frames=", frames_);
     for (const std::string& panel : panels_) pass("--panel=", panel);
     pass("--theme=", theme_);
     pass("--size=", size_);
@@ -61,6 +63,7 @@ class ViewCommand final : public Command {
   std::vector<std::string> paths_;
   InputOptions options_;
   std::string point_;
+  std::string frames_;
   std::vector<std::string> panels_;
   std::string theme_;
   std::string size_;

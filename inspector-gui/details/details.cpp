@@ -71,6 +71,8 @@ class Describer {
     const SubmissionIndex& indexed = index_.submission(number);
     add({"GPU", to_qt(describe(index_.session().trace().device_of(number)))});
     add({"Size", count_text(indexed.packets, "packet") + ", " + count_text(indexed.dwords.count, "dword")});
+    if (const auto pid = index_.session().trace().device_of(number).pid)
+      add({"Process", QString::number(*pid)});
     if (submission.thread) add({"Thread", QString::number(*submission.thread)});
     const auto add_all = [this](const char* name, const auto& items) {
       for (std::size_t i = 0; i < std::min(items.size(), kMostLinks); ++i)

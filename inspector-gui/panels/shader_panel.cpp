@@ -11,6 +11,7 @@
 #include "inspector-gui/panels/page.hpp"
 #include "inspector-gui/panels/panels.hpp"
 #include "inspector-gui/panels/stateful_panel.hpp"
+#include "report/indirect_text.hpp"
 #include "report/resources/api_state_view.hpp"
 #include "report/shaders/kernel_view.hpp"
 #include "report/shaders/shader_view.hpp"
@@ -68,7 +69,8 @@ Page shader_page(const Trace& trace, const Work& work, const BoundShader& bound)
   Page page;
   ShaderLines lines(1);
   add_origin(lines[0], work.origin);
-  if (work.grid) lines.push_back(ShaderLine::row("grid", describe(*work.grid)));
+  if (work.grid) lines.push_back(ShaderLine::row("grid", describe(*work.grid, work.indirect)));
+  if (!work.grid && work.indirect) lines.push_back(ShaderLine::row("size", describe(*work.indirect)));
   add_shader(lines, bound.shader);
   add_lines(page, std::exchange(lines, {}));
   if (const std::optional<Occupancy>& fit = bound.shader.occupancy) {

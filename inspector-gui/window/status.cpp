@@ -31,7 +31,7 @@ QString summary_of(const Workspace& workspace) {
                count_text(index.session().trace().submissions().size(), "submission") + ", " +
                count_text(index.packets(), "packet");
   if (selection.submission)
-    parts << to_qt(describe(index.session().trace().device_of(*selection.submission)));
+    parts << to_qt(describe_device_of(index.session().trace(), *selection.submission));
   return parts.join("    |    ");
 }
 

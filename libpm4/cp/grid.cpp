@@ -50,15 +50,17 @@ std::optional<Extent> extent_in(const Packet& packet, std::array<FieldId, 3> ids
   return extent;
 }
 
-Grid read_grid(const Packet& dispatch, const RegisterState& state, const ShaderResources& resources) {
+Grid read_grid(const Packet& dispatch, const RegisterState& state, const ShaderResources& resources,
+               std::optional<Extent> indirect) {
   const bool is_aql = dispatch.language() == Language::Aql;
   Grid grid{.is_indirect = !is_aql && dispatch.find(FieldId::DimX) == nullptr};
   // AQL counts work-items, and has no start.
   const std::optional<std::uint32_t> initiator =
       is_aql ? kThreadDimensions | kStartAtZero : dispatch.field<std::uint32_t>(FieldId::DispatchInitiator);
   const std::optional<Extent> ends =
-      is_aql ? extent_in(dispatch, {FieldId::GridSizeX, FieldId::GridSizeY, FieldId::GridSizeZ})
-             : extent_in(dispatch, {FieldId::DimX, FieldId::DimY, FieldId::DimZ});
+      grid.is_indirect ? indirect
+      : is_aql         ? extent_in(dispatch, {FieldId::GridSizeX, FieldId::GridSizeY, FieldId::GridSizeZ})
+                       : extent_in(dispatch, {FieldId::DimX, FieldId::DimY, FieldId::DimZ});
   if (!ends || !initiator) return grid;
   const ShaderRegisters& all = shader_registers(dispatch.target().generation);
   StateReader read{state};
@@ -87,7 +89,7 @@ Grid read_grid(const Packet& dispatch, const RegisterState& state, const ShaderR
   if (knows_threads)
     grid.last_group_size = {axes[0].last_threads, axes[1].last_threads, axes[2].last_threads};
   if (knows_threads && resources.wave_size) grid.waves = count_waves(axes, *resources.wave_size);
-  grid.evidence = read.evidence;
+  grid.evidence = grid.is_indirect ? Evidence::Inferred : read.evidence;
   return grid;
 }
 

@@ -7,6 +7,7 @@
 #include <pm4/packet_enums.hpp>
 #include <pm4/register_spec.hpp>
 
+#include "cp/shadow_ranges.hpp"
 #include "cp/tracker.hpp"
 
 namespace pm4 {
@@ -223,14 +224,10 @@ void StateTracker::modify(const Packet& packet) {
 void StateTracker::load_shadow(const Step& step) {
   const Packet& packet = step.packet;
   const auto shadow = packet.field<Address>(FieldId::BaseAddr);
-  const spec::Layout& layout = packet.layout();
-  for (std::size_t base = layout.tail_start; base + 1 < packet.size(); base += layout.tail_stride) {
-    const FieldValue start = packet.read(layout.record_fields[0], base);
-    const RegisterOffset first = start.field.register_base + static_cast<std::uint32_t>(start.value);
-    if ((disabled_loads_ & bit_of(space_of(first))) != 0) continue;
-    load(step, first, packet.read(layout.record_fields[1], base).value,
-         shadow ? std::optional{*shadow + Dwords{start.value}} : std::nullopt);
-  }
+  for_each_shadow_range(packet, [&](RegisterOffset first, Dwords offset, std::uint64_t count) {
+    if ((disabled_loads_ & bit_of(space_of(first))) != 0) return;
+    load(step, first, count, shadow ? std::optional{*shadow + offset} : std::nullopt);
+  });
 }
 
 void StateTracker::load_index(const Step& step) {

@@ -5,6 +5,8 @@
 #include <map>
 #include <string>
 
+#include "support/text.hpp"
+
 namespace pm4::api {
 namespace {
 
@@ -35,6 +37,20 @@ bool is_length_of_array(const Type& parent, std::string_view name, const Value& 
          member + 1 < parent.members.end() && member[1].shape == Shape::Array && name != "instanceCount";
 }
 
+/// "image-view" for VkImageView, "swapchain" for VkSwapchainKHR and "mem" for cl_mem.
+std::string type_of_handle(std::string_view name) {
+  const auto is_upper = [](char c) { return c >= 'A' && c <= 'Z'; };
+  if (name.starts_with("Vk")) name.remove_prefix(2);
+  if (name.starts_with("cl_")) name.remove_prefix(3);
+  while (!name.empty() && is_upper(name.back())) name.remove_suffix(1);
+  std::string type;
+  for (const char c : name) {
+    if (is_upper(c) && !type.empty()) type += '-';
+    type += c == '_' ? '-' : c;
+  }
+  return render([&](Output& out) { out << UserText{to_lower(type)}; });
+}
+
 class TextWriter {
  public:
   TextWriter(Output& out, Detail detail) : out_(out), is_brief_(detail == Detail::Brief) {}
@@ -47,10 +63,10 @@ class TextWriter {
       case ValueKind::Float: out_ << value.real(); break;
       case ValueKind::Bool: out_ << (value.number() != 0 ? "true" : "false"); break;
       case ValueKind::Address: out_ << Address{value.number()}; break;
-      case ValueKind::Pointer: out_ << "pointer " << Hex{value.number()}; break;
+      case ValueKind::Pointer: out_ << "pointer"; break;
       case ValueKind::Enum: enumerant(value); break;
       case ValueKind::Flags: flags(value); break;
-      case ValueKind::Handle: handle(value); break;
+      case ValueKind::Handle: write_handle(out_, value); break;
       case ValueKind::Text: quoted(value.text()); break;
       case ValueKind::Bytes: bytes(value.text()); break;
       case ValueKind::Struct:
@@ -117,13 +133,6 @@ class TextWriter {
       separator = "|";
     }
     if (value.unnamed_flags() != 0) out_ << separator << Hex{value.unnamed_flags()};
-  }
-
-  void handle(const Value& value) {
-    if (value.text().empty() || !is_brief_) out_ << Hex{value.number()};
-    if (value.text().empty()) return;
-    if (!is_brief_) out_ << ' ';
-    quoted(value.text());
   }
 
   void quoted(std::string_view text) { out_ << '"' << UserText{text} << '"'; }
@@ -212,6 +221,19 @@ void write_json(JsonWriter& json, const Value& value, Names& names) {
 }
 
 }  // namespace
+
+void write_handle(Output& out, const Value& handle, bool shows_type) {
+  const std::optional<std::uint64_t> ordinal = handle.ordinal();
+  if (!handle.text().empty()) {
+    out << '"' << UserText{handle.text()} << '"';
+  } else if (handle.number() == 0) {
+    out << "null";
+  } else if (!ordinal) {
+    out << Hex{handle.number()};
+  } else {
+    out << (shows_type ? type_of_handle(handle.type_name()) : "") << '#' << *ordinal;
+  }
+}
 
 void write_value(Output& out, const Value& value, Detail detail) { TextWriter{out, detail}.value(value); }
 

@@ -24,4 +24,7 @@ void write_json(JsonWriter& json, const Value& value);
 /// The members "name" and "args" and, if a handle among them has a debug name, "object_names".
 void write_json_members(JsonWriter& json, const Call& call);
 
+/// Its debug name in quotes, or else "image#3", or "#3" after a word that gives the type.
+void write_handle(Output& out, const Value& handle, bool shows_type = true);
+
 }  // namespace pm4::api

@@ -86,10 +86,11 @@ std::string describe(const api::QueueName& queue) {
 
 std::string describe(const MappedCommandBuffer& buffer) {
   return render([&buffer](Output& out) {
-    out << (buffer.recorded->is_host_queue  ? "OpenCL queue "
-            : buffer.recorded->is_secondary ? "secondary command buffer "
-                                            : "command buffer ");
-    if (buffer.recorded->name.empty()) {
+    if (buffer.recorded->is_host_queue) return void(out << "OpenCL queue");
+    out << (buffer.recorded->is_secondary ? "secondary command buffer " : "command buffer ");
+    if (buffer.recorded->ordinal) {
+      out << '#' << *buffer.recorded->ordinal;
+    } else if (buffer.recorded->name.empty()) {
       out << Hex{buffer.recorded->handle};
     } else {
       out << '"' << UserText{buffer.recorded->name} << '"';

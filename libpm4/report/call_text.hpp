@@ -35,7 +35,7 @@ void write_cost(Output& out, const MappedCall& call);
 void write_internal_work(Output& out, const MappedCall& call, std::string_view separator);
 /// `queue "uploads" 0 of family 1`.
 std::string describe(const api::QueueName& queue);
-/// `command buffer "shadows"`, or `secondary command buffer 0x55d0c0a1b2c0`.
+/// `command buffer "shadows"`, or `secondary command buffer #3`.
 std::string describe(const MappedCommandBuffer& buffer);
 
 /// The whole record of kind "command", for a Vulkan call. `driver_work` is that of the whole submission.

@@ -6,6 +6,7 @@
 #include "analysis/resources/uses.hpp"
 #include "analysis/sync/sync.hpp"
 #include "report/call_text.hpp"
+#include "report/indirect_text.hpp"
 #include "report/listing.hpp"
 #include "report/resource_text.hpp"
 #include "report/trace_json.hpp"
@@ -92,13 +93,14 @@ class NoteCursor {
 };
 
 /// The lines below a packet.
-void write_notes(Listing& listing, NoteCursor& notes, const Step& step, Detail detail) {
+void write_notes(Listing& listing, NoteCursor& notes, IndirectSizes& sizes, const Step& step, Detail detail) {
   if (step.kind != Step::Kind::Packet) return;
   const auto begin_note = [&]() -> Output& {
     return listing.begin_line(step.ib->depth)
                .spaces((step.va() ? 23 : 10) + (detail == Detail::Full ? 10 : 0))
            << Style::Good << "-> ";
   };
+  if (const IndirectWork* work = sizes.at(step)) begin_note() << describe(*work) << Style::Plain << '\n';
   for (const NamedAddress& address : notes.take_addresses(step.id.index)) {
     const bool is_guess = address.use.evidence() != Evidence::Exact;
     Output& out = begin_note() << address.use.name << (is_guess ? " may point to " : " points to ");
@@ -194,6 +196,7 @@ void write_packet_records(JsonWriter& json, const Session& session, const Loaded
   write_submission_record(json, session.trace(), index);
   CallCursor calls{mapping};
   NoteCursor notes{packet_notes};
+  IndirectSizes sizes{session, index, *loaded.contents};
   for (Walker walker{session, index, loaded.contents}; const Step* step = walker.next();) {
     if (step->kind == Step::Kind::EnterIb) write_ib_record(json, index, *step->ib);
     if (step->kind != Step::Kind::Packet) continue;
@@ -204,6 +207,7 @@ void write_packet_records(JsonWriter& json, const Session& session, const Loaded
     }
     write_owner_members(begin_packet_record(json, *step), mapping, calls.run());
     write_note_members(json, notes, step->id);
+    write_indirect_member(json, sizes.at(*step));
     json.key("barriers").array(sync.served_by(packet)).end_record();
   }
   while (const MappedCall* call = calls.next()) commands.write(mapping, *call, index, packet_notes.work);
@@ -223,10 +227,11 @@ void write_packets(Output& out, const Session& session, Range submissions, Detai
     listing.begin_submission(next->index);
     CallHeadings headings{listing, reader.prepared().first, detail};
     NoteCursor notes{reader.prepared().second};
+    IndirectSizes sizes{session, next->index, *next->contents};
     for (Walker walker{session, next->index, next->contents}; const Step* step = walker.next();) {
       headings.before(*step);
       listing.add(*step);
-      write_notes(listing, notes, *step, detail);
+      write_notes(listing, notes, sizes, *step, detail);
       listing.add_padding(walker.skip_padding());
     }
     headings.finish();

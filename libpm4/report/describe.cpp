@@ -1,13 +1,14 @@
 #include "report/describe.hpp"
 
 #include <array>
+#include <map>
 
 #include "support/output.hpp"
 #include "support/text.hpp"
 
 namespace pm4 {
 
-std::string describe(const Device& device) {
+std::string describe(const Device& device, std::optional<std::size_t> process) {
   return render([&](Output& out) {
     out << name_of(device.gpu);
     if (device.gpu.chip != nullptr) out << " (" << name_of(device.gpu.generation) << ')';
@@ -15,8 +16,15 @@ std::string describe(const Device& device) {
     if (device.is_virtual) out << ", virtual";
     if (!device.is_virtual && !device.name.empty()) out << ", " << UserText{device.name};
     if (!device.process.empty()) out << ", in " << UserText{device.process};
-    if (device.pid) out << " (pid " << *device.pid << ')';
+    if (process) out << " (process " << *process << ')';
   });
+}
+
+std::string describe_device_of(const Trace& trace, std::size_t submission) {
+  std::map<std::optional<std::uint32_t>, std::size_t> processes;
+  for (const Device& device : trace.devices) processes.try_emplace(device.pid, processes.size());
+  const Device& device = trace.device_of(submission);
+  return describe(device, processes.size() > 1 ? std::optional{processes[device.pid]} : std::nullopt);
 }
 
 std::string describe(const Submission& submission) {

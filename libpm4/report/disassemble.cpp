@@ -1,5 +1,6 @@
 #include "report/disassemble.hpp"
 
+#include <algorithm>
 #include <map>
 #include <optional>
 #include <set>
@@ -7,6 +8,7 @@
 #include <utility>
 
 #include "codec/assembly/disassembler.hpp"
+#include "cp/packet_reads.hpp"
 #include "support/text.hpp"
 #include "trace/submission_reader.hpp"
 #include "trace/walker.hpp"
@@ -21,8 +23,19 @@ class AssemblyListing {
   void add(const LoadedSubmission& submission) {
     std::set<std::tuple<Vmid, std::optional<Address>, Dwords>> written;
     has_begun_ = false;
+    const Memory* memory = submission.contents->memory.get();
+    const Submission& header = session_.trace().submissions()[submission.index];
+    const Vmid vmid = header.vmid.value_or(0);
+    std::optional<PacketReads> reads;
+    if (memory != nullptr) {
+      reads.emplace(session_.trace().device_of(submission.index).gpu, header.engine, [&](Address va) {
+        const DwordView view = memory->read(vmid, va, Dwords{1});
+        return view.size() == 1 && view.is_known(0) ? std::optional{view.dwords[0]} : std::nullopt;
+      });
+    }
     for (Walker walker{session_, submission.index, submission.contents}; const Step* step = walker.next();
          walker.skip_padding()) {
+      if (reads) reads->visit(*step);
       if (step->kind != Step::Kind::EnterIb) continue;
       const Ib& ib = *step->ib;
       // Each root is followed by all that it leads to, which is how the text is read back.
@@ -30,6 +43,8 @@ class AssemblyListing {
       if (ib.link == Ib::Link::Root || written.emplace(ib.vmid, ib.va, ib.size).second)
         write_ib(submission.index, ib);
     }
+    if (!reads) return;
+    for (const AddressRange& range : reads->finish()) write_data(*memory, vmid, range);
   }
 
   void finish() {
@@ -38,6 +53,19 @@ class AssemblyListing {
   }
 
  private:
+  /// The stretches of a range that are known.
+  void write_data(const Memory& memory, Vmid vmid, const AddressRange& range) {
+    const Dwords size = to_dwords(range.size);
+    for (Dwords done; done < size;) {
+      const DwordView view = memory.read(vmid, range.va + done, size - done);
+      std::size_t known = 0;
+      while (known < view.size() && view.is_known(known)) ++known;
+      if (known != 0) write_assembly_data(out_, range.va + done, view.slice(0, known));
+      done += view.size() == 0 ? memory.gap(vmid, range.va + done, size - done)
+                               : Dwords{std::max<std::size_t>(known, 1)};
+    }
+  }
+
   /// Numbers the queues of each engine from 0, as they are met.
   std::size_t queue_index_of(const Submission& submission) {
     std::map<QueueId, std::size_t>& known = queues_[submission.engine];

@@ -24,7 +24,7 @@ void Listing::begin_submission(std::size_t index) {
   const Submission& submission = trace_.submissions()[index];
   if (device_) out_ << '\n';
   if (device_ != submission.device) {
-    out_ << Style::Heading << "GPU " << describe(trace_.device_of(index)) << Style::Plain << '\n';
+    out_ << Style::Heading << "GPU " << describe_device_of(trace_, index) << Style::Plain << '\n';
     device_ = submission.device;
   }
   out_ << Style::Heading << "Submission " << index << ": " << describe(submission) << Style::Plain << '\n';

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -8,6 +9,18 @@
 #include "trace/trace.hpp"
 
 namespace pm4 {
+
+/// Each process counts its own frames. All that has no frame is one.
+struct FrameId {
+  std::optional<std::uint32_t> process;
+  std::optional<std::uint64_t> number;
+
+  friend auto operator<=>(const FrameId&, const FrameId&) = default;
+};
+
+inline FrameId frame_of(const Trace& trace, std::size_t submission) {
+  return {trace.device_of(submission).pid, trace.submissions()[submission].frame};
+}
 
 /// From the first to the last submission of `within` that is of the frames in a text such as "2-4". `on_note`
 /// is told if some between them are of other frames. Throws Error if there is none.

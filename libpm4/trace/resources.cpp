@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 #include <tuple>
 
 #include "spec/names.hpp"
@@ -67,15 +68,24 @@ bool Resource::overlaps(Address va, Bytes length) const {
   });
 }
 
+std::string ordinal_of(Resource::Type type, std::uint64_t number) {
+  return std::string{name_of(type)} + '#' + std::to_string(number);
+}
+
 Resources::Resources(const Trace& trace, std::vector<Resource> resources) : resources_(std::move(resources)) {
   for (const Submission& submission : trace.submissions()) devices_.push_back(submission.device);
   for (const Device& device : trace.devices) buffers_.push_back(device.buffers);
   add_buffer_objects(trace, resources_);
   std::map<Resource::Type, std::size_t> counts;
+  std::set<std::string> taken;
+  for (const Resource& resource : resources_) taken.insert(resource.ordinal);
   for (std::uint32_t id = 0; id < resources_.size(); ++id) {
     Resource& resource = resources_[id];
     resource.id = id;
-    resource.ordinal = std::string{name_of(resource.type)} + '#' + std::to_string(counts[resource.type]++);
+    while (resource.ordinal.empty()) {
+      std::string next = ordinal_of(resource.type, counts[resource.type]++);
+      if (!taken.contains(next)) resource.ordinal = std::move(next);
+    }
     if (resource.type == Resource::Type::BufferObject) continue;
     by_handle_[{resource.type, resource.handle}].push_back(id);
     Index& index = resource.type == Resource::Type::Memory ? memories_ : objects_;

@@ -63,7 +63,7 @@ struct Resource {
   std::size_t first_submission = 0;         ///< The first that came after it got its addresses.
   std::optional<std::size_t> freed_before;  ///< The first that came after it or its memory was destroyed.
 
-  // Resources fills these in.
+  // Resources fills these in, unless the source has the ordinal that its calls show.
   std::size_t id = 0;   ///< Its index there.
   std::string ordinal;  ///< "image#3", which counts those of its type and is the same from run to run.
 
@@ -83,6 +83,9 @@ struct Resource {
 
 /// "buffer", "image", "query-pool", "event", "descriptor-pool", "memory" or "buffer-object".
 std::string_view name_of(Resource::Type type);
+
+/// "image#3".
+std::string ordinal_of(Resource::Type type, std::uint64_t number);
 
 /// An address as a place in a resource. False if it is in none.
 struct Located {

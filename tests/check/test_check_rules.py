@@ -68,7 +68,7 @@ def test_a_swizzle_may_lead_past_the_end_of_a_buffer(tmp_path):
 
 
 def test_every_rule_has_a_case():
-    assert {case.rule for case in STREAMS + CAPTURES} == set(RULES)
+    assert {case.rule for case in STREAMS + CAPTURES} == set(RULES) - {"over-budget"}  # See test_in_ci.py.
 
 
 def test_the_page_lists_every_rule_with_its_severity_and_a_fact():

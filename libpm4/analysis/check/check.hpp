@@ -5,6 +5,7 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -12,6 +13,7 @@
 
 #include "analysis/check/rules.hpp"
 #include "support/range.hpp"
+#include "trace/calls/submit.hpp"
 #include "trace/session.hpp"
 
 namespace pm4::lint {
@@ -39,8 +41,25 @@ struct PlacedFinding : Finding {
   std::string_view doubt;
   bool is_inferred =
       false;  ///< It rests on what is not known, although it is likely enough for its severity.
+  std::optional<api::CallId> earlier_command;
+  std::string resource;
 
   Evidence evidence() const { return doubt.empty() && !is_inferred ? Evidence::Exact : Evidence::Inferred; }
+};
+
+/// How the frames stand to one budget.
+struct BudgetUse {
+  std::string_view figure;
+  std::uint64_t limit = 0;
+  std::uint64_t most = 0;
+  std::optional<std::uint64_t> frame;  ///< The first that has so many. Empty if the input has no frames.
+  std::uint64_t frames = 0;
+  std::uint64_t frames_over = 0;
+};
+
+struct BaselineUse {
+  std::uint64_t accepted = 0;             ///< Occurrences, which are in no other figure.
+  std::vector<std::size_t> unused_lines;  ///< Of the entries that fit no finding.
 };
 
 struct Report {
@@ -53,6 +72,8 @@ struct Report {
   std::uint64_t missing_ibs = 0;  ///< Wholly or partly absent from the input, and so not checked.
   bool has_checked_buffers = false;
   bool has_checked_state = false;
+  std::vector<BudgetUse> budgets;
+  std::optional<BaselineUse> baseline;
 
   std::uint64_t total(Severity severity) const { return totals[static_cast<std::size_t>(severity)]; }
 };

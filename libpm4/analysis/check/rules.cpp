@@ -107,6 +107,8 @@ constexpr std::array kRules = std::to_array<RuleInfo>({
     {Rule::StateNotSet, "state-not-set", Severity::Error,
      "A draw or dispatch that needs state that was never set",
      "set it in each submission, ahead of the first draw or dispatch"},
+    {Rule::OverBudget, "over-budget", Severity::Error, "A frame that does more than --budget allows",
+     "see where they come from with 'pm4 stats --by submission' or '--by call'"},
     {Rule::DriverQuirk, "driver-quirk", Severity::Note,
      "A slip that a released driver is known to get away with", "nothing, unless you are writing the driver"},
 });

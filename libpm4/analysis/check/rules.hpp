@@ -52,6 +52,7 @@ enum class Rule : std::uint8_t {
   CacheActionIgnored,
   WrongInitiator,
   StateNotSet,
+  OverBudget,
   DriverQuirk,
 };
 inline constexpr std::size_t kRuleCount = static_cast<std::size_t>(Rule::DriverQuirk) + 1;

@@ -71,6 +71,7 @@ std::vector<Match> matches_in(const Triage& triage, const Input& input, const Jo
   std::vector<Match> matches;
   if (job.ibs.size() > kMostIbsInJob) return matches;
   for (std::size_t index = 0; index < input.session.trace().submissions().size(); ++index) {
+    if (!input.submissions.contains(index)) continue;
     const SubmissionRef ref{&input, index};
     const Submission& submission = ref.submission();
     const bool has_numbers = job.user_fence && submission.context && submission.sequence.value_or(0) != 0;
@@ -142,8 +143,11 @@ struct TracedPackets {
 bool match_by_trace_points(Triage& triage, const Input& input, const TraceProgress& progress) {
   constexpr std::size_t kLastFew = 8;
   const TracedPackets wanted{*triage.subject, progress};
-  const std::size_t count = input.session.trace().submissions().size();
-  for (std::size_t index = count; index-- > count - std::min(count, kLastFew) && !wanted.packets.empty();) {
+  std::size_t tried = 0;
+  for (std::size_t index = input.session.trace().submissions().size();
+       index-- > 0 && !wanted.packets.empty();) {
+    if (!input.submissions.contains(index)) continue;
+    if (++tried > kLastFew) break;
     const SubmissionRef ref{&input, index};
     if (!std::ranges::equal(wanted.packets, TracedPackets{ref, progress}.packets, agree)) continue;
     adopt(triage, ref, Evidence::Inferred, fact(Kind::SameTracedPackets, progress.last_reached));
@@ -157,7 +161,8 @@ bool match_by_trace_points(Triage& triage, const Input& input, const TraceProgre
 void report_last_submission(Triage& triage, const Input& input) {
   for (std::size_t index = input.session.trace().submissions().size(); index-- > 0;) {
     const SubmissionRef ref{&input, index};
-    if (has_other_pid(triage, ref) || !is_on_the_engine(triage, ref)) continue;
+    if (!input.submissions.contains(index) || has_other_pid(triage, ref) || !is_on_the_engine(triage, ref))
+      continue;
     triage.claim(Kind::LastSubmission, Evidence::Inferred, name_of(ref.submission().engine), input, index)
         .packet = ref.link(0);
     return;

@@ -56,8 +56,9 @@ HangReport analyse_hang(std::span<const HangInput> inputs) {
   hang::Triage triage;
   for (const std::size_t index : order) {
     const Session& session = *inputs[index].session;
-    triage.inputs.push_back(
-        {index, inputs[index].name, session, session.trace().hang ? *session.trace().hang : kNoEvidence});
+    triage.inputs.push_back({index, inputs[index].name, session,
+                             session.trace().hang ? *session.trace().hang : kNoEvidence,
+                             inputs[index].submissions});
   }
   find_timeout(triage);
   find_fault(triage);

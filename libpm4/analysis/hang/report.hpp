@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "analysis/hang/fact.hpp"
+#include "support/range.hpp"
 #include "trace/session.hpp"
 
 namespace pm4 {
@@ -18,6 +19,7 @@ namespace pm4 {
 struct HangInput {
   std::string name;  ///< How the report refers to it.
   const Session* session = nullptr;
+  Range submissions;  ///< Of a capture: those in which to look for the hung job.
 };
 
 struct HangReport {

@@ -25,6 +25,7 @@ struct Input {
   const std::string& name;
   const Session& session;
   const HangEvidence& evidence;  ///< Empty if the trace has none.
+  Range submissions;
 };
 
 template <class T>

@@ -40,6 +40,7 @@ class Surveyor {
       use_.origin = WorkOrigin::of(*step, mapping);
       use_.number = number;
       use_.pipeline = find_pipeline(*step, inspector);
+      use_.indirect = inspector.indirect_sizes().copy_at(*step);
       find_shaders(*step, inspector.code());
       add_use();
     }
@@ -52,8 +53,9 @@ class Surveyor {
 
   void find_shaders(const Step& step, CodeCache& cache) {
     read_shaders(session_.trace().device_of(step.id.submission).gpu, step.packet, cp_.state(), running_);
-    use_.grid =
-        use_.origin.is_dispatch ? read_grid(step.packet, cp_.state(), running_.front().resources) : Grid{};
+    use_.grid = use_.origin.is_dispatch ? read_grid(step.packet, cp_.state(), running_.front().resources,
+                                                    use_.indirect ? use_.indirect->grid() : std::nullopt)
+                                        : Grid{};
     use_.shaders.clear();
     for (Shader& shader : running_) use_.shaders.push_back(find_shader(shader, step, cache));
   }

@@ -20,6 +20,7 @@ struct ShaderSurvey {
     WorkOrigin origin;
     std::uint64_t number = 0;  ///< Among the draws, or the dispatches, of the trace.
     Grid grid;                 ///< For a dispatch.
+    std::optional<IndirectWork> indirect;
     std::optional<std::size_t> pipeline;
     std::vector<std::size_t> shaders;
   };

@@ -81,6 +81,7 @@ WorkInspector::WorkInspector(const Session& session, std::size_t submission, con
       contents_(contents),
       mapping_(mapping),
       bound_(mapping),
+      indirect_sizes_(session, submission, contents),
       code_(contents, trace_.device_of(submission).gpu.generation) {}
 
 const WorkInspector::PipelineKey& WorkInspector::pipeline_key_at(const Step& step) {
@@ -154,7 +155,11 @@ Work WorkInspector::inspect(const Step& step, const RegisterState& state) {
   if (pipeline != nullptr) work.pipeline = *pipeline;
   std::vector<Shader> shaders;
   read_shaders(trace_.device_of(step.id.submission).gpu, step.packet, state, shaders);
-  if (work.origin.is_dispatch) work.grid = read_grid(step.packet, state, shaders.front().resources);
+  work.indirect = indirect_sizes_.copy_at(step);
+  if (work.origin.is_dispatch) {
+    work.grid = read_grid(step.packet, state, shaders.front().resources,
+                          work.indirect ? work.indirect->grid() : std::nullopt);
+  }
   std::bitset<kStageCount> running;
   for (const Shader& shader : shaders) running.set(static_cast<std::size_t>(shader.stage));
   for (const Shader& shader : shaders) {

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "analysis/shaders/indirect.hpp"
 #include "analysis/shaders/reader.hpp"
 #include "analysis/shaders/spirv.hpp"
 #include "api/opencl/arguments.hpp"
@@ -65,7 +66,8 @@ struct BoundShader {
 
 struct Work {
   WorkOrigin origin;
-  std::optional<Grid> grid;          ///< For a dispatch.
+  std::optional<Grid> grid;  ///< For a dispatch.
+  std::optional<IndirectWork> indirect;
   std::vector<BoundShader> shaders;  ///< In the order of the hardware's stages.
   std::optional<PipelineSource> pipeline;
   WorkAccesses accesses;  ///< Only find_accesses() finds these, and the resource of each.
@@ -96,6 +98,7 @@ class WorkInspector {
   using PipelineKey = std::vector<const api::Object*>;
   const PipelineKey& pipeline_key_at(const Step& step);
   CodeCache& code() { return code_; }
+  IndirectSizes& indirect_sizes() { return indirect_sizes_; }
 
  private:
   void add_user_data(BoundShader& bound, const Step& step, const RegisterState& state,
@@ -106,6 +109,7 @@ class WorkInspector {
   const Contents& contents_;
   const CallMapping& mapping_;
   vulkan::BoundState bound_;
+  IndirectSizes indirect_sizes_;
   CodeCache code_;
   PipelineKey key_;
   std::map<PipelineKey, PipelineSource> pipelines_;

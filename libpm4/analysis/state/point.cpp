@@ -159,6 +159,21 @@ PacketId locate(const Session& session, const Point& point) {
   }
 }
 
+PacketId locate_last_work(const Session& session, Range submissions) {
+  std::optional<PacketId> last_packet;
+  for (std::size_t i = session.trace().submissions().size(); i-- > submissions.first;) {
+    if (!submissions.contains(i)) continue;
+    std::optional<PacketId> work;
+    for (Walker walker{session, i}; const Step* step = walker.next_packet(); walker.skip_padding()) {
+      if (is_work(*step)) work = step->id;
+      last_packet = std::max(last_packet.value_or(step->id), step->id);
+    }
+    if (work) return *work;
+  }
+  if (!last_packet) throw Error{"those submissions have no packets"};
+  return *last_packet;
+}
+
 const Step& PacketFinder::find(PacketId id) {
   if (!walker_ || step_ == nullptr || step_->id.submission != id.submission || step_->id > id) {
     walker_.emplace(session_, id.submission);

@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 
+#include "support/range.hpp"
 #include "trace/packet_link.hpp"
 #include "trace/walker.hpp"
 
@@ -41,6 +42,10 @@ Point parse_point(std::string_view text);
 
 /// Throws Error, which says what the trace does have, if there is no such point.
 PacketId locate(const Session& session, const Point& point);
+
+/// The last draw or dispatch of those submissions or, without one, their last packet. Throws Error if they
+/// have none.
+PacketId locate_last_work(const Session& session, Range submissions);
 
 /// Finds packets by their ids. In rising order, all of them together cost one walk.
 class PacketFinder {

@@ -4,7 +4,11 @@
 #include <array>
 #include <map>
 #include <unordered_map>
+#include <utility>
 
+#include "analysis/stats/label_counts.hpp"
+#include "analysis/sync/sync.hpp"
+#include "api/vulkan/driver_work.hpp"
 #include "codec/value_text.hpp"
 #include "cp/processor.hpp"
 #include "trace/calls/mapping.hpp"
@@ -50,11 +54,38 @@ std::vector<Stats::Named> by_dwords(std::map<std::string, Stats::Named> named) {
   return rows;
 }
 
+/// What is worked out for a submission before its packets are counted.
+struct PreparedForStats {
+  CallMapping mapping;
+  std::vector<std::pair<std::uint64_t, std::uint64_t Counts::*>>
+      marks;  ///< Packets that count in a costly figure.
+};
+
+void mark_costly_figures(const Session& session, const LoadedSubmission& loaded, PreparedForStats& prepared) {
+  const auto mark_drains = [&](const SubmissionSync& sync) {
+    for (const SyncGroup& group : sync.groups) {
+      if (group.outcome.drains)
+        prepared.marks.emplace_back(sync.packets[group.end - 1].place.id.index, &Counts::drains);
+    }
+  };
+  SyncAnalyser analyser{session};
+  if (prepared.mapping) {
+    mark_drains(analyser.analyse(loaded.index, loaded.contents, prepared.mapping));
+  } else {
+    analyser.analyse_in_parts(loaded.index, loaded.contents, mark_drains);
+  }
+  for (const DriverWork& work : find_driver_work(session, loaded.index, loaded.contents, prepared.mapping)) {
+    if (is_decompression(work.kind) && !work.is_continued)
+      prepared.marks.emplace_back(work.packet, &Counts::decompressions);
+  }
+  std::ranges::sort(prepared.marks, {}, [](const auto& mark) { return mark.first; });
+}
+
 class Gatherer {
  public:
   explicit Gatherer(const Session& session) : session_(session), cp_(session.trace()) {}
 
-  void add_submission(const LoadedSubmission& submission, const CallMapping& mapping);
+  void add_submission(const LoadedSubmission& submission, const PreparedForStats& prepared);
   Stats finish();
 
  private:
@@ -72,12 +103,15 @@ class Gatherer {
   std::map<std::uint64_t, Counts> frames_;
   std::unordered_map<const api::Command*, Stats::Named> commands_;
   std::map<Owner, Stats::Named> owners_;
+  LabelCounts labels_;
   bool has_drawn_ = false;
   bool wrote_context_ = false;
   bool changed_context_ = false;
 };
 
-void Gatherer::add_submission(const LoadedSubmission& submission, const CallMapping& mapping) {
+void Gatherer::add_submission(const LoadedSubmission& submission, const PreparedForStats& prepared) {
+  const CallMapping& mapping = prepared.mapping;
+  labels_.begin_submission(mapping);
   const std::size_t index = submission.index;
   const std::shared_ptr<const Contents>& contents = submission.contents;
   for (const MappedCall& call : mapping.calls()) {
@@ -91,6 +125,7 @@ void Gatherer::add_submission(const LoadedSubmission& submission, const CallMapp
   Counts total;
   Counts in_run;
   auto run = mapping.runs().begin();
+  auto mark = prepared.marks.begin();
   for (Walker walker{session_, index, contents}; const Step* step = walker.next();) {
     const Effects& effects = cp_.visit(*step);
     if (step->kind == Step::Kind::EnterIb) add_ib(*step->ib);
@@ -100,12 +135,15 @@ void Gatherer::add_submission(const LoadedSubmission& submission, const CallMapp
     KindCounts& kind = kinds_[is_packet ? static_cast<std::size_t>(packet.kind()) : kPacketKindCount];
     if (kind.counts.packets == 0) kind.name = packet.name();
     add_packet(*step, effects, {kind.counts, in_run}, walker.skip_padding());
+    for (; mark != prepared.marks.end() && mark->first <= step->id.index; ++mark)
+      Tally{kind.counts, in_run}.add(mark->second);
     if (run != mapping.runs().end() && run->end == step->id.index + 1) {
       add_run(mapping, *run++, in_run);
       total += std::exchange(in_run, {});
     }
   }
   if (session_.trace().calls && in_run.packets > 0) owners_[Owner::Unknown].counts += in_run;
+  labels_.add(kNoCall, in_run, Evidence::Exact);
   total += in_run;
   stats_.total += total;
   stats_.submissions.push_back({index, total});
@@ -183,9 +221,11 @@ void Gatherer::add_run(const CallMapping& mapping, const PacketRun& run, const C
   Stats::Named& row = call != nullptr ? commands_[&call->call.command()] : owners_[run.owner];
   row.counts += counts;
   row.evidence = std::max(row.evidence, run.evidence);
+  labels_.add(run.call, counts, call != nullptr ? run.evidence : Evidence::Exact);
 }
 
 Stats Gatherer::finish() {
+  stats_.labels = labels_.finish();
   for (const auto& [frame, counts] : frames_) stats_.frames.push_back({frame, counts});
 
   std::map<std::string, Stats::Named> packets;
@@ -226,31 +266,26 @@ Stats Gatherer::finish() {
 }  // namespace
 
 Counts& Counts::operator+=(const Counts& other) {
-  packets += other.packets;
-  dwords += other.dwords;
-  padding_dwords += other.padding_dwords;
-  draws += other.draws;
-  dispatches += other.dispatches;
-  flushes += other.flushes;
-  waits += other.waits;
-  context_rolls += other.context_rolls;
-  needless_rolls += other.needless_rolls;
-  register_writes += other.register_writes;
-  redundant_writes += other.redundant_writes;
-  damaged += other.damaged;
+  // Unrolled, as it is done for every call.
+  [&]<std::size_t... I>(std::index_sequence<I...>) {
+    ((this->*kFigures[I].member += other.*kFigures[I].member), ...);
+  }(std::make_index_sequence<kFigures.size()>{});
   return *this;
 }
 
-Stats gather_stats(const Session& session, Range submissions) {
+Stats gather_stats(const Session& session, Range submissions, bool counts_costly_figures) {
   Gatherer gatherer{session};
-  const auto map_calls = [&session](const LoadedSubmission& loaded) {
-    return CallMapping{session, loaded.index, loaded.contents, Causes::LeftOut};
+  const auto prepare = [&](const LoadedSubmission& loaded) {
+    PreparedForStats prepared{CallMapping{session, loaded.index, loaded.contents, Causes::LeftOut}};
+    if (counts_costly_figures) mark_costly_figures(session, loaded, prepared);
+    return prepared;
   };
-  for (PreparingReader reader{session, submissions, map_calls};
-       const LoadedSubmission* next = reader.next();) {
+  for (PreparingReader reader{session, submissions, prepare}; const LoadedSubmission* next = reader.next();) {
     gatherer.add_submission(*next, reader.prepared());
   }
-  return gatherer.finish();
+  Stats stats = gatherer.finish();
+  stats.has_costly_figures = counts_costly_figures;
+  return stats;
 }
 
 }  // namespace pm4

@@ -22,6 +22,7 @@ struct Use {
   std::optional<std::uint64_t> value;
   std::uint64_t initial_value = 0;  ///< Of a timeline.
   bool is_optional = false;         ///< The wait may have ended by another signal.
+  api::Value object;
 
   auto key() const { return std::tuple{kind, owner, identity, value.has_value()}; }
 };
@@ -58,6 +59,7 @@ class Linker {
       }
       QueueLink& link =
           links.emplace_back(QueueLink{use.kind, {}, use.party, use.handle, use.name, {}, use.value});
+      link.object = use.object;
       if (!signal) continue;
       signals_[*signal].is_awaited = true;
       link.signaller = signals_[*signal].use.party;
@@ -68,7 +70,9 @@ class Linker {
         link.evidence = Evidence::Inferred;
     }
     for (const auto& [use, is_awaited] : signals_) {
-      if (!is_awaited) links.push_back({use.kind, use.party, {}, use.handle, use.name, use.value});
+      if (is_awaited) continue;
+      links.push_back({use.kind, use.party, {}, use.handle, use.name, use.value});
+      links.back().object = use.object;
     }
   }
 
@@ -126,7 +130,8 @@ void add_call(Linker& linker, const Trace& trace, const api::QueueCall& call) {
         handle.text(),
         value,
         object == nullptr ? 0 : object->info.extension("VkSemaphoreTypeCreateInfo")["initialValue"].number(),
-        sync.waits_for_any};
+        sync.waits_for_any,
+        handle};
   };
   const std::vector<Span> spans = spans_of_batches(trace, call, sync.batches.size());
   for (std::size_t batch = 0; batch < spans.size(); ++batch) {

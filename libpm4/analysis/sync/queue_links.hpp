@@ -37,6 +37,7 @@ struct QueueLink {
   std::optional<std::uint64_t> signalled_value;
   std::optional<std::uint64_t> awaited_value;
   Evidence evidence = Evidence::Exact;
+  api::Value object;  ///< The semaphore or fence.
 };
 std::string_view name_of(QueueLink::Kind kind);
 

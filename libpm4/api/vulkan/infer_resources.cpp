@@ -92,6 +92,8 @@ class Inference {
                             .evidence = Evidence::Inferred,
                             .is_swapchain = is_image && object == nullptr,
                             .first_submission = submission_});
+      if (const auto ordinal = handle.ordinal())
+        resources_.back().ordinal = ordinal_of(resources_.back().type, *ordinal);
       if (object != nullptr) describe_resource(resources_.back(), object->info);
     }
     Resource& resource = resources_[known->second];

@@ -41,6 +41,7 @@ std::optional<StoredResource> decode_resource(std::string_view bytes) {
   for (std::size_t i = 0; i < planes; ++i)
     stored.ranges.push_back({Address{in.number()}, Bytes{in.number()}, in.optional(), in.number()});
   stored.creation = in.text();
+  if (!in.at_end()) stored.ordinal = in.optional();
   return stored;
 }
 
@@ -85,6 +86,7 @@ class ResourceReader {
                       .evidence = stored.evidence,
                       .is_swapchain = stored.is_swapchain,
                       .first_submission = at.next_submission};
+    if (stored.ordinal) resource.ordinal = ordinal_of(resource.type, *stored.ordinal);
     if (!stored.creation.empty())
       vulkan::describe_resource(resource, read_object(process, stored.creation).info);
     indexes_[{at.device, stored.id}] = resources_.size();
@@ -106,7 +108,7 @@ void encode(FieldWriter& out, const StoredResource& resource) {
   item.number(resource.handle).text(resource.name).number(resource.ranges.size());
   for (const Resource::Range& range : resource.ranges)
     item.number(range.va.value()).number(range.size.count).optional(range.memory).number(range.buffer_object);
-  out.text(item.text(resource.creation).bytes());
+  out.text(item.text(resource.creation).optional(resource.ordinal).bytes());
 }
 
 void read_resources(const Archive& archive, const StoredRecording& calls,

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -24,8 +25,9 @@ struct StoredResource {
   Evidence evidence = Evidence::Exact;
   std::uint64_t handle = 0;
   std::string name;
-  std::vector<Resource::Range> ranges;  ///< Each `memory` is the id of a StoredResource.
-  std::string_view creation;            ///< The payload of its object's record, or empty.
+  std::vector<Resource::Range> ranges;   ///< Each `memory` is the id of a StoredResource.
+  std::string_view creation;             ///< The payload of its object's record, or empty.
+  std::optional<std::uint64_t> ordinal;  ///< As calls show it.
 };
 
 void encode(FieldWriter& out, const StoredResource& resource);

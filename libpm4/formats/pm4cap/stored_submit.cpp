@@ -99,7 +99,9 @@ Submit read_submit(const std::shared_ptr<const Process>& process, const Payload&
   for (std::size_t index = 0, count = reader.count(); index < count; ++index) {
     CommandBuffer& buffer = submit.command_buffers.emplace_back();
     buffer.handle = reader.number();
-    buffer.name = reader.text();
+    const StoredName stored = split_name(reader.text());
+    buffer.name = stored.name;
+    buffer.ordinal = stored.ordinal;
     buffer.is_secondary = reader.number<bool>();
     const bool was_watched = reader.number<bool>();
     check_size(entries += 4);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "codec/sync_text.hpp"
+#include "report/call_arguments.hpp"
 #include "support/text.hpp"
 
 namespace pm4 {
@@ -29,7 +30,7 @@ void write_link_object(Output& out, const QueueLink& link, std::optional<std::ui
   } else if (link.kind == QueueLink::Kind::Syncobj) {
     out << "syncobj " << link.handle;
   } else {
-    write_object(out << name_of(link.kind) << ' ', link.handle, link.name);
+    api::write_handle(out << name_of(link.kind) << ' ', link.object, false);
   }
   if (value) out << " = " << *value;
 }
@@ -55,14 +56,6 @@ void describe_caches(std::vector<std::string>& lines, const Outcome& outcome) {
 }
 
 }  // namespace
-
-void write_object(Output& out, std::uint64_t handle, std::string_view name) {
-  if (name.empty()) {
-    out << Hex{handle};
-  } else {
-    out << '"' << UserText{name} << '"';
-  }
-}
 
 Evidence writer_evidence(const CallMapping& mapping, const PacketPlace& place) {
   const bool is_here = place.call && mapping.find(*place.call) != nullptr;

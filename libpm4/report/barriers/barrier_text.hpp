@@ -19,8 +19,6 @@ std::vector<std::string> describe(const Outcome& outcome, Queue queue);
 std::vector<std::string> describe(const SubmissionSync& sync, const Barrier& barrier);
 /// Of PacketPlace::call. For a place in another submission it is not known here, so it counts as inferred.
 Evidence writer_evidence(const CallMapping& mapping, const PacketPlace& place);
-/// Its debug name in quotes, or else its handle.
-void write_object(Output& out, std::uint64_t handle, std::string_view name);
 /// `submission 0 signals semaphore "progress" = 1, and submission 1 waits for it`.
 std::string describe(const QueueLink& link);
 

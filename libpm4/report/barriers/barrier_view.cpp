@@ -34,10 +34,9 @@ void write_subject(Output& out, const SyncDependency& dependency, Evidence extra
                                      : " (added by Mesa before 25.3, inferred)");
   if (dependency.kind == SyncDependency::Kind::Attachment) {
     out << ' ' << dependency.attachment;
-    if (!dependency.object.text().empty())
-      write_object(out << ' ', dependency.object.number(), dependency.object.text());
+    if (!dependency.object.text().empty()) api::write_handle(out << ' ', dependency.object, false);
   } else if (dependency.object) {
-    write_object(out << ' ', dependency.object.number(), dependency.object.text());
+    api::write_handle(out << ' ', dependency.object, false);
   }
 }
 
@@ -64,8 +63,7 @@ BarrierView::Demand::Scope scope_of(const SyncScope& scope) {
 
 void add_request(BarrierView& view, const SyncRequest& request, Evidence extra, std::size_t limit) {
   for (const api::Value& event : request.events) {
-    view.request.push_back(
-        {render([&](Output& out) { write_object(out << "event ", event.number(), event.text()); })});
+    view.request.push_back({render([&](Output& out) { api::write_handle(out << "event ", event, false); })});
   }
   const bool is_signal =
       request.kind == SyncRequest::Kind::SetEvent || request.kind == SyncRequest::Kind::ResetEvent;

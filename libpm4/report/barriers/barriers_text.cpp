@@ -71,7 +71,7 @@ void write_barriers(Output& out, const Session& session, Range submissions, bool
       const Submission& submission = trace.submissions()[index];
       if (device) out << '\n';
       if (std::exchange(device, submission.device) != submission.device)
-        out.styled(Style::Heading, "GPU " + describe(trace.device_of(index))) << '\n';
+        out.styled(Style::Heading, "GPU " + describe_device_of(trace, index)) << '\n';
       out << Style::Heading << "Submission " << index << ": " << describe(submission) << Style::Plain << '\n';
     }
     if (sync.groups.empty() && sync.barriers.empty()) out << "  no sync packets found\n";

@@ -1,5 +1,7 @@
 #include "report/check/findings.hpp"
 
+#include <algorithm>
+
 #include "report/call_text.hpp"
 #include "support/json.hpp"
 #include "support/text.hpp"
@@ -28,8 +30,12 @@ Author author_of(const Session& session, const lint::Place& place) {
   return {mapping, mapping->writer_of(place.id.index), mapping->run_at(place.id.index).evidence};
 }
 
-void write_finding(Output& out, const Session& session, const PlacedFinding& finding) {
+void write_finding_place(Output& out, const Session& session, const PlacedFinding& finding) {
   const lint::Place& place = finding.place;
+  if (finding.rule == lint::info_of(lint::Rule::OverBudget).name) {
+    out << "from submission " << place.id.submission;
+    return;
+  }
   if (session.trace().submissions().size() > 1 || place.va)
     out << "submission " << place.id.submission << ", ";
   if (!place.packet.empty()) {
@@ -39,6 +45,11 @@ void write_finding(Output& out, const Session& session, const PlacedFinding& fin
     out << "IB " << place.ib;
   }
   if (place.va) out << " (" << *place.va << ')';
+}
+
+void write_finding(Output& out, const Session& session, const PlacedFinding& finding) {
+  const lint::Place& place = finding.place;
+  write_finding_place(out, session, finding);
   out << ":\n  ";
   out.styled(style_of(finding.severity), name_of(finding.severity)) << ": " << finding.message << ' ';
   out << Style::Dim << '[' << finding.rule << ']' << Style::Plain << '\n';
@@ -54,6 +65,23 @@ void write_finding(Output& out, const Session& session, const PlacedFinding& fin
   out << "  fix: " << finding.fix << '\n';
   if (finding.count > 1) out << "  and " << counted(finding.count - 1, "more time") << '\n';
   out << '\n';
+}
+
+void write_budgets_and_baseline(Output& out, const Report& report) {
+  for (const lint::BudgetUse& use : report.budgets) {
+    out << "Budget of " << use.limit << ' ' << use.figure << ": the most is " << use.most;
+    if (use.frame) out << ", in frame " << *use.frame;
+    if (use.frames > 1) out << "; " << use.frames_over << " of " << use.frames << " frames are over";
+    out << '\n';
+  }
+  if (!report.baseline) return;
+  out << "The baseline accepts " << counted(report.baseline->accepted, "finding");
+  constexpr std::size_t kMostLines = 10;
+  const std::vector<std::size_t>& unused = report.baseline->unused_lines;
+  if (!unused.empty()) out << "; nothing fits its " << (unused.size() == 1 ? "line" : "lines");
+  for (std::size_t i = 0; i < std::min(unused.size(), kMostLines); ++i)
+    out << (i == 0 ? " " : ", ") << unused[i];
+  out << (unused.size() > kMostLines ? ", ...\n" : "\n");
 }
 
 }  // namespace
@@ -83,6 +111,7 @@ void write_findings(Output& out, const Session& session, const Report& report) {
   if (report.submissions > 1) out << " of " << counted(report.submissions, "submission");
   out << '\n';
 
+  write_budgets_and_baseline(out, report);
   if (const std::string lacking = describe_unchecked(report, session.trace()); !lacking.empty())
     out.styled(Style::Dim, lacking) << '\n';
 }
@@ -103,6 +132,20 @@ void write_findings_json(Output& out, const Session& session, const Report& repo
     json.member("message", finding.message).member("fix", finding.fix).member("count", finding.count);
     json.member("evidence", name_of(finding.evidence()));
     json.member("doubt", finding.doubt.empty() ? std::nullopt : std::optional{finding.doubt}).end_record();
+  }
+  for (const lint::BudgetUse& use : report.budgets) {
+    json.begin_record("budget")
+        .member("figure", use.figure)
+        .member("limit", use.limit)
+        .member("most", use.most);
+    json.member("frame", use.frame)
+        .member("frames", use.frames)
+        .member("frames_over", use.frames_over)
+        .end_record();
+  }
+  if (report.baseline) {
+    json.begin_record("baseline").member("accepted", report.baseline->accepted);
+    json.key("unused_lines").array(report.baseline->unused_lines).end_record();
   }
   json.begin_record("check_summary").member("errors", report.total(Severity::Error));
   json.member("warnings", report.total(Severity::Warning)).member("notes", report.total(Severity::Note));

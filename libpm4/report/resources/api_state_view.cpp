@@ -6,6 +6,7 @@
 #include <pm4/error.hpp>
 
 #include "analysis/state/snapshot.hpp"
+#include "report/indirect_text.hpp"
 #include "report/resource_text.hpp"
 
 namespace pm4 {
@@ -88,7 +89,8 @@ void write_api_state(Output& out, bool is_json, const Session& session, PacketId
   add_origin(lines[0], work.origin);
   if (work.pipeline && !work.pipeline->name.empty())
     lines[0].spans.push_back({", pipeline \"" + work.pipeline->name + '"'});
-  if (work.grid) lines[0].spans.push_back({", " + describe(*work.grid)});
+  if (work.grid) lines[0].spans.push_back({", " + describe(*work.grid, work.indirect)});
+  if (!work.grid && work.indirect) lines[0].spans.push_back({", " + describe(*work.indirect)});
   add_api_state(lines, state);
   write_lines(out, lines);
 }

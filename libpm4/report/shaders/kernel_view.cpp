@@ -166,7 +166,7 @@ std::string describe_range(const api::HostCall& enqueue, const Grid& grid,
   for (std::size_t axis = 1; axis < range.dimensions; ++axis)
     text += fmt::format(" x {}", range.global[axis]);
   text += text == "1" ? " work-item" : " work-items";
-  if (!grid.workgroups) return text + "; the grid is " + describe(grid);
+  if (!grid.workgroups) return text + "; the grid is " + describe(grid, std::nullopt);
   const auto sizes = [](const Extent& of) { return fmt::format("{} x {} x {}", of[0], of[1], of[2]); };
   const bool is_part =
       workgroup && !std::ranges::equal(range.workgroups({(*workgroup)[0], (*workgroup)[1], (*workgroup)[2]}),

@@ -1,4 +1,5 @@
 #include "codec/value_text.hpp"
+#include "report/indirect_text.hpp"
 #include "report/resource_text.hpp"
 #include "report/shaders/access_view.hpp"
 #include "report/shaders/kernel_view.hpp"
@@ -45,6 +46,7 @@ class ShaderJson final : public ShaderPrinter {
       json_.member("enqueue", origin.enqueue->id)
           .member("enqueue_evidence", name_of(origin.enqueue_evidence));
     json_.key("shaders").array(use.shaders);
+    write_indirect_member(json_, use.indirect ? &*use.indirect : nullptr);
     if (origin.is_dispatch) {
       write_extent("workgroups", use.grid.workgroups);
       json_.member("waves", use.grid.waves).member("indirect", use.grid.is_indirect);

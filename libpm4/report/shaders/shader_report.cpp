@@ -8,6 +8,7 @@
 #include <pm4/error.hpp>
 
 #include "api/opencl/calls.hpp"
+#include "report/indirect_text.hpp"
 #include "report/shaders/access_view.hpp"
 #include "report/shaders/kernel_view.hpp"
 #include "report/shaders/shader_view.hpp"
@@ -45,7 +46,8 @@ ShaderLine line_of_uses(const ShaderSurvey::Uses& uses) {
 
 class ShaderText final : public ShaderPrinter {
  public:
-  ShaderText(Output& out, const ShaderSurvey& survey) : out_(out), survey_(survey) {}
+  ShaderText(Output& out, const ShaderSurvey& survey, bool shows_times)
+      : out_(out), survey_(survey), shows_times_(shows_times) {}
 
   void shader(std::size_t index, const BoundShader* bound) override {
     const auto& [shader, uses, pipelines] = survey_.shaders[index];
@@ -57,7 +59,8 @@ class ShaderText final : public ShaderPrinter {
     }
     const char* others = uses.has_other_grids ? " at first; --uses lists the others" : "";
     if (shader.stage == Stage::Cs)
-      lines.push_back(ShaderLine::row("grid", describe(uses.first.front().grid) + others));
+      lines.push_back(
+          ShaderLine::row("grid", describe(uses.first.front().grid, uses.first.front().indirect) + others));
     const auto name_of_pipeline = [&](std::size_t pipeline) {
       const std::string& name = survey_.pipelines[pipeline].source.name;
       return std::to_string(pipeline) + (name.empty() ? "" : " \"" + name + '"');
@@ -71,7 +74,7 @@ class ShaderText final : public ShaderPrinter {
   void pipeline(std::size_t index, bool shows_spirv) override {
     const ShaderSurvey::PipelineEntry& entry = survey_.pipelines[index];
     ShaderLines lines;
-    add_pipeline(lines, entry.source, "pipeline " + std::to_string(index));
+    add_pipeline(lines, entry.source, "pipeline " + std::to_string(index), shows_times_);
     for (const PipelineSource::Module& module : entry.source.modules) add_module(lines, module, shows_spirv);
     const auto name_of_shader = [&](std::size_t shader) {
       return std::to_string(shader) + " (" + describe_place(survey_.shaders[shader].shader) + ')';
@@ -86,7 +89,8 @@ class ShaderText final : public ShaderPrinter {
     add_origin(line, use.origin);
     if (is_heading) {
       write({line});
-      if (use.origin.is_dispatch) write({ShaderLine::row("grid", describe(use.grid))});
+      if (use.origin.is_dispatch) write({ShaderLine::row("grid", describe(use.grid, use.indirect))});
+      if (!use.origin.is_dispatch && use.indirect) write({ShaderLine::row("size", describe(*use.indirect))});
       return;
     }
     if (!std::exchange(is_in_list_, true) && out_.position() != 0) out_ << '\n';
@@ -96,7 +100,10 @@ class ShaderText final : public ShaderPrinter {
     for (const std::size_t index : use.shaders)
       out_ << "  " << name_of(survey_.shaders[index].shader.stage) << ' ' << index;
     if (use.pipeline) out_ << "  pipeline " << *use.pipeline;
-    if (use.origin.is_dispatch) out_ << "  " << (use.grid.workgroups ? "" : "grid ") << describe(use.grid);
+    if (use.origin.is_dispatch)
+      out_ << "  " << (use.grid.workgroups || use.indirect ? "" : "grid ")
+           << describe(use.grid, use.indirect);
+    if (!use.origin.is_dispatch && use.indirect) out_ << "  " << describe(*use.indirect);
     out_ << '\n';
   }
 
@@ -159,6 +166,7 @@ class ShaderText final : public ShaderPrinter {
 
   Output& out_;
   const ShaderSurvey& survey_;
+  bool shows_times_;
   bool is_in_list_ = false;
 };
 
@@ -236,7 +244,8 @@ void write_shaders(Output& out, bool is_json, const Session& session, const Shad
   check_index(query.shader, survey.shaders.size(), "shader");
   check_index(query.pipeline, survey.pipelines.size(), "pipeline");
   const std::unique_ptr<ShaderPrinter> printer =
-      is_json ? json_shader_printer(out, survey) : std::make_unique<ShaderText>(out, survey);
+      is_json ? json_shader_printer(out, survey)
+              : std::make_unique<ShaderText>(out, survey, query.shows_times);
   if (work) {
     print_work(*printer, *work, use_of_work, query.disassembles);
     if (const Kernel* kernel = kernels.find(work->origin.enqueue))

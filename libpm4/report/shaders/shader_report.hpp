@@ -25,6 +25,7 @@ struct ShaderQuery {
   std::string kernel;  ///< The name of an OpenCL kernel, which stands for its first dispatch.
   bool lists_uses = false;
   bool disassembles = false;
+  bool shows_times = false;  ///< In the text of a pipeline. They differ from run to run.
 };
 
 /// Throws Error, before it writes anything, if the trace lacks what is asked for.

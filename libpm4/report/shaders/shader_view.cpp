@@ -9,6 +9,7 @@
 #include "analysis/state/point.hpp"
 #include "codec/value_text.hpp"
 #include "cp/shader_code.hpp"
+#include "report/indirect_text.hpp"
 #include "support/text.hpp"
 #include "trace/resource_label.hpp"
 
@@ -227,9 +228,10 @@ void add_inputs(ShaderLines& lines, const BoundShader& bound) {
   for (const UserData& data : bound.user_data) add_user_data(lines, data, bound.shader.gpu.generation);
 }
 
-void add_pipeline(ShaderLines& lines, const PipelineSource& pipeline, std::string title) {
+void add_pipeline(ShaderLines& lines, const PipelineSource& pipeline, std::string title, bool shows_times) {
   if (!pipeline.name.empty()) title += " \"" + pipeline.name + '"';
   lines.push_back({0, {{std::move(title), Style::Heading}}});
+  if (!shows_times) return;
   std::string text = "created in " + describe_duration(pipeline.duration_ns);
   if (pipeline.made_together > 1) text += " together with " + counted(pipeline.made_together - 1, "other");
   if (pipeline.lead_ns) text += ", starting " + describe_duration(*pipeline.lead_ns) + " before the submit";
@@ -276,11 +278,14 @@ std::string describe_place(const Shader& shader) {
                      shader.va ? fmt::format("{:#x}", shader.va->value()) : "an unknown address");
 }
 
-std::string describe(const Grid& grid) {
+std::string describe(const Grid& grid, const std::optional<IndirectWork>& indirect) {
+  if (!grid.workgroups && indirect) return describe(*indirect);
   if (!grid.workgroups) return grid.is_indirect ? "read from memory when it runs" : "not known";
   return dimensions(*grid.workgroups) + " workgroups" +
          (grid.waves ? ", " + counted(*grid.waves, "wave") : "") +
-         (grid.evidence == Evidence::Inferred ? " (inferred: where the grid starts is not certain)" : "");
+         (indirect                              ? ", as of the submit" + describe_writer(*indirect)
+          : grid.evidence == Evidence::Inferred ? " (inferred: where the grid starts is not certain)"
+                                                : "");
 }
 
 std::string describe_basis(const UserData& data) {

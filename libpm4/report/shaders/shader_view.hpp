@@ -43,7 +43,8 @@ void add_call(ShaderLine& line, const WorkOrigin& origin);
 void add_shader(ShaderLines& lines, const Shader& shader, const std::string& title = {});
 /// The modules that it runs, its user data, and the descriptors that those lead to.
 void add_inputs(ShaderLines& lines, const BoundShader& bound);
-void add_pipeline(ShaderLines& lines, const PipelineSource& pipeline, std::string title);
+void add_pipeline(ShaderLines& lines, const PipelineSource& pipeline, std::string title,
+                  bool shows_times = true);
 void add_module(ShaderLines& lines, const PipelineSource::Module& module, bool shows_spirv);
 
 /// "6.94 ms".
@@ -51,7 +52,7 @@ std::string describe_duration(std::uint64_t ns);
 /// "CS at 0x800000001000".
 std::string describe_place(const Shader& shader);
 /// "64 x 1 x 1 workgroups, 64 waves".
-std::string describe(const Grid& grid);
+std::string describe(const Grid& grid, const std::optional<IndirectWork>& indirect);
 /// What the role of user data rests on. Empty if nothing can be said.
 std::string describe_basis(const UserData& data);
 /// "binding 1: buffer at 0x800100020000, 16384 bytes".

@@ -1,7 +1,8 @@
 #include "report/state/stats.hpp"
 
 #include <algorithm>
-#include <array>
+#include <optional>
+#include <utility>
 
 #include "support/json.hpp"
 #include "support/text.hpp"
@@ -9,26 +10,20 @@
 namespace pm4 {
 namespace {
 
-struct Figure {
-  std::string_view key;
-  std::string_view column;  ///< Empty if tables leave it out.
-  std::uint64_t Counts::* member;
-};
+/// Empty if tables leave the figure out.
+std::string_view column_of(const Figure& figure) {
+  const std::string_view key = figure.key;
+  if (key == "padding_dwords" || key == "needless_rolls" || key == "damaged") return {};
+  if (key == "context_rolls") return "rolls";
+  if (key == "register_writes") return "writes";
+  return key == "redundant_writes" ? "redundant" : key;
+}
 
-constexpr std::array kFigures = std::to_array<Figure>({
-    {"packets", "packets", &Counts::packets},
-    {"dwords", "dwords", &Counts::dwords},
-    {"padding_dwords", "", &Counts::padding_dwords},
-    {"draws", "draws", &Counts::draws},
-    {"dispatches", "dispatches", &Counts::dispatches},
-    {"flushes", "flushes", &Counts::flushes},
-    {"waits", "waits", &Counts::waits},
-    {"context_rolls", "rolls", &Counts::context_rolls},
-    {"needless_rolls", "", &Counts::needless_rolls},
-    {"register_writes", "writes", &Counts::register_writes},
-    {"redundant_writes", "redundant", &Counts::redundant_writes},
-    {"damaged", "", &Counts::damaged},
-});
+std::string title_of(const Stats::Label& label) {
+  std::string title = label.path.empty() ? "(no label)" : "";
+  for (const std::string& name : label.path) title += (&name == label.path.data() ? "" : " > ") + name;
+  return title + (label.evidence == Evidence::Inferred ? " (inferred)" : "");
+}
 
 using Row = std::vector<std::string>;
 
@@ -36,10 +31,11 @@ std::string percent(std::uint64_t part, std::uint64_t whole) {
   return std::to_string(whole == 0 ? 0 : (200 * part + whole) / (2 * whole)) + '%';
 }
 
-Row with_figures(Row row, const Counts* counts) {
+Row append_figures(Row row, const Counts* counts, bool has_costly) {
   for (const Figure& figure : kFigures) {
-    if (figure.column.empty()) continue;
-    row.push_back(counts != nullptr ? std::to_string(counts->*figure.member) : std::string{figure.column});
+    const std::string_view column = column_of(figure);
+    if (column.empty() || (figure.is_costly && !has_costly)) continue;
+    row.push_back(counts != nullptr ? std::to_string(counts->*figure.member) : std::string{column});
   }
   return row;
 }
@@ -109,7 +105,10 @@ void write_stats(Output& out, const Stats& stats, std::string_view by) {
   using std::to_string;
   if (by.empty()) write_totals(out, stats);
   Tables tables{out, by};
-  const auto numbered = [](const Stats::Numbered& row) {
+  const auto with_figures = [&](Row row, const Counts* counts) {
+    return append_figures(std::move(row), counts, stats.has_costly_figures);
+  };
+  const auto numbered = [&](const Stats::Numbered& row) {
     return with_figures({to_string(row.number)}, &row.counts);
   };
   tables.add("frame", with_figures({"frame"}, nullptr), stats.frames, numbered);
@@ -120,10 +119,12 @@ void write_stats(Output& out, const Stats& stats, std::string_view by) {
     return Row{row.name, to_string(row.counts.packets), to_string(row.counts.dwords),
                percent(row.counts.dwords, stats.total.dwords)};
   });
-  tables.add("call", with_figures({"call", "calls"}, nullptr), stats.calls, [](const Stats::Named& row) {
+  tables.add("call", with_figures({"call", "calls"}, nullptr), stats.calls, [&](const Stats::Named& row) {
     const std::string name = row.name + (row.evidence == Evidence::Inferred ? " (inferred)" : "");
     return with_figures({name, row.calls == 0 ? "" : to_string(row.calls)}, &row.counts);
   });
+  tables.add("label", with_figures({"label"}, nullptr), stats.labels,
+             [&](const Stats::Label& row) { return with_figures({title_of(row)}, &row.counts); });
   tables.add("register", {"register", "writes", "redundant"}, stats.registers,
              [](const Stats::Register& row) {
                return Row{row.name, to_string(row.writes), to_string(row.redundant_writes)};
@@ -136,7 +137,9 @@ void write_stats_json(Output& out, const Stats& stats, std::string_view by) {
     return json.begin_record("stats").member("by", table);
   };
   const auto end = [&](const Counts& counts) {
-    for (const Figure& figure : kFigures) json.member(figure.key, counts.*figure.member);
+    for (const Figure& figure : kFigures) {
+      if (!figure.is_costly || stats.has_costly_figures) json.member(figure.key, counts.*figure.member);
+    }
     json.end_record();
   };
   const auto table = [&](std::string_view name, const auto& rows, auto write_row) {
@@ -162,6 +165,11 @@ void write_stats_json(Output& out, const Stats& stats, std::string_view by) {
   });
   table("call", stats.calls, [&](JsonWriter& record, const Stats::Named& row) {
     record.member("name", row.name).member("calls", row.calls).member("evidence", name_of(row.evidence));
+    end(row.counts);
+  });
+  table("label", stats.labels, [&](JsonWriter& record, const Stats::Label& row) {
+    record.member("name", row.path.empty() ? std::nullopt : std::optional<std::string_view>{row.path.back()});
+    record.key("path").array(row.path).member("evidence", name_of(row.evidence));
     end(row.counts);
   });
   table("register", stats.registers, [](JsonWriter& record, const Stats::Register& row) {

@@ -106,7 +106,7 @@ std::vector<HardwareQueue> hardware_queues(const TraceIndex& index) {
                                                    .queue_index = job.queue_index,
                                                    .context = job.context});
       const bool is_alone = index.session().trace().devices.size() == 1;
-      queues.push_back({is_alone ? name : name + " of " + describe(index.session().trace().device_of(at))});
+      queues.push_back({is_alone ? name : name + " of " + describe_device_of(index.session().trace(), at)});
     }
     queues[place->second].submissions.push_back(at);
   }

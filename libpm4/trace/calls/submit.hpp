@@ -37,7 +37,8 @@ struct CommandBuffer {
   };
 
   std::uint64_t handle = 0;
-  std::string_view name;  ///< The debug name. It is the user's.
+  std::string_view name;                 ///< The debug name. It is the user's.
+  std::optional<std::uint64_t> ordinal;  ///< See StoredName.
   bool is_secondary = false;
   bool is_host_queue = false;  ///< It stands for an OpenCL queue whose calls map straight to packets.
   std::vector<Call> calls;

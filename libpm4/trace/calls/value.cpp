@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "support/text.hpp"
+
 namespace pm4::api {
 namespace {
 
@@ -69,6 +71,16 @@ Value Value::arguments(const Process& process, const Command& command, std::stri
   value.kind_ = ValueKind::Struct;
   value.content_ = FieldReader{bytes};
   return value;
+}
+
+StoredName split_name(std::string_view stored) {
+  return stored.starts_with('\0') ? StoredName{{}, parse_number(stored.substr(1))} : StoredName{stored};
+}
+
+std::optional<std::uint64_t> Value::ordinal() const {
+  if (kind_ != ValueKind::Handle) return std::nullopt;
+  const std::optional<std::uint64_t> stored = split_name(text_).ordinal;
+  return stored || object_ == 0 ? stored : object_;
 }
 
 float Value::real() const {

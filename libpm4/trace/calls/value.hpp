@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -22,6 +23,14 @@ class Process {
   /// Null if the capture lacks it. Throws Error if it is damaged.
   virtual const Object* find_object(std::uint64_t id) const = 0;
 };
+
+/// What is stored beside a handle: the object's debug name or, without one, a zero byte and the digits of its
+/// ordinal. Unlike the handle, that is the same from run to run.
+struct StoredName {
+  std::string_view name;
+  std::optional<std::uint64_t> ordinal;
+};
+StoredName split_name(std::string_view stored);
 
 /// An argument of a call, or a part of one. It is a view of stored bytes, decoded on request, and lives as
 /// long as what it came from. Asking for what a value does not have gives a Null value, 0 or nothing, so
@@ -48,7 +57,9 @@ class Value {
   std::int64_t signed_number() const { return static_cast<std::int64_t>(number()); }
   float real() const;
   /// Text, raw bytes, or the debug name that a handle had at the time. It is the user's.
-  std::string_view text() const { return text_; }
+  std::string_view text() const { return kind_ == ValueKind::Handle ? split_name(text_).name : text_; }
+  /// Of a handle with no name: its number among those of its type or, failing that, its object's id.
+  std::optional<std::uint64_t> ordinal() const;
   /// "VK_IMAGE_LAYOUT_GENERAL", or empty if the number has no name.
   std::string_view enum_name() const;
   /// The name of each bit that is set, lowest first. Bits with no name are in unnamed_flags().
