@@ -34,7 +34,7 @@ void write_submit_arguments(Output& out, const api::Call& call) {
     write_uses("signals ", batch.signals);
     separator = "; ";
   }
-  if (sync.signalled_fence) api::write_value(out << separator << "fence ", sync.signalled_fence);
+  if (sync.signalled_fence) api::write_handle(out << separator << "fence ", sync.signalled_fence, false);
 }
 
 class CallTreeText {
