@@ -7,7 +7,7 @@ foreach(name support spec codec testing trace cp machine check)
     ARCHIVE COMPONENT development
     INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 endforeach()
-foreach(folder support spec codec testing cp/machine analysis/check)
+foreach(folder support spec codec testing analysis/check analysis/machine)
   install(DIRECTORY ${PROJECT_SOURCE_DIR}/libpm4/${folder}/include/pm4 TYPE INCLUDE COMPONENT development)
 endforeach()
 install(DIRECTORY ${PM4_GENERATED_DIR}/pm4 TYPE INCLUDE COMPONENT development)

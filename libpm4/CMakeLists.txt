@@ -1,5 +1,5 @@
 # Each folder is one library, and uses only those before it.
-foreach(folder support spec codec testing trace cp analysis/check)
+foreach(folder support spec codec testing trace cp analysis/check analysis/machine)
   add_subdirectory(${folder})
 endforeach()
 if(PM4_TOOLS)

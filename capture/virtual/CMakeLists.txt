@@ -10,6 +10,6 @@ target_include_directories(pm4_virtual SYSTEM PRIVATE ${PM4_DRM_INCLUDE_DIRS})
 # Fortified headers define some of the functions that this replaces. Other libraries call those as they start,
 # which may be before a sanitizer's runtime has.
 target_compile_options(pm4_virtual PRIVATE -U_FORTIFY_SOURCE -fno-sanitize=all)
-target_link_libraries(pm4_virtual PRIVATE pm4::machine Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(pm4_virtual PRIVATE pm4::cp Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(pm4_virtual PRIVATE -static-libstdc++ -static-libgcc
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:--as-needed LINKER:--gc-sections)

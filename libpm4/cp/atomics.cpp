@@ -6,7 +6,7 @@ namespace pm4 {
 
 std::optional<std::uint64_t> atomic_result(AtomicOp operation, std::optional<std::uint64_t> old,
                                            std::uint64_t operand, std::uint64_t compare) {
-  // Bit 5 of an operation makes it 64 bits wide, and bit 6 drops its returned value.
+  // Bit 5 of an operation makes it 64 bits wide.
   const auto number = static_cast<unsigned>(operation);
   const std::uint64_t mask = (number & 0x20) != 0 ? UINT64_MAX : UINT32_MAX;
   const auto plain = static_cast<AtomicOp>(number & 0x1f);

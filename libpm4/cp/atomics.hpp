@@ -11,4 +11,7 @@ namespace pm4 {
 std::optional<std::uint64_t> atomic_result(AtomicOp operation, std::optional<std::uint64_t> old,
                                            std::uint64_t operand, std::uint64_t compare);
 
+/// Bit 6 of an operation drops its returned value.
+constexpr bool returns_old(AtomicOp operation) { return (static_cast<unsigned>(operation) & 0x40) == 0; }
+
 }  // namespace pm4

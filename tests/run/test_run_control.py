@@ -5,7 +5,7 @@ import operator
 import pytest
 
 from support.program import run
-from support.run import A, B, C, IB, IB2, MAPPED, copy, release, run_text, wait, write
+from support.run import A, B, C, IB, IB2, IB3, MAPPED, copy, release, run_text, wait, write
 
 COMPARE = {"LESS": operator.lt, "LESS_EQUAL": operator.le, "EQUAL": operator.eq, "NOT_EQUAL": operator.ne,
            "GREATER_EQUAL": operator.ge, "GREATER": operator.gt}
@@ -46,7 +46,7 @@ def test_what_is_not_known_is_assumed_unless_no_value_passes():
     done = run_text(wait(A, 1) + f"COND_EXEC addr={A} exec_count=5\n" + write(B, 1)
                     + "WAIT_REG_MEM reg_poll_addr=GRBM_STATUS reference=0", read=[B])
     assert (done.result, done.evidence, done.memory) == ("finished", "inferred", [1])
-    assert done.notes == ["wait", "condition", "wait"]
+    assert done.notes == ["wait", "condition", "register"]
     never = run_text(wait(A, 0x100, mask=0xff))
     assert (never.result, never.evidence) == ("hang", "exact")
 
@@ -170,3 +170,27 @@ def test_a_packet_that_the_queue_cannot_run_stops_it(dwords):
     done = run("run", "-", "--gpu", "navi21", "--queue", "compute", "--input-format", "hex", status=1,
                input=" ".join(word.zfill(8) for word in ("c0004600 407 " + dwords).split()))
     assert "hang (inferred) after 1 packet" in done.stdout and "at dword 2" in done.stdout
+
+
+def test_two_loops_that_only_wake_each_other_are_a_hang():
+    second = loop(COUNT, 9, f"compare_addr={C} reference=0").replace(str(IB), str(IB2)).replace(MAPPED + ";",
+                                                                                                "")
+    done = run_text(loop(COUNT, 9, f"compare_addr={B} reference=0") + ".queue compute 1; .ib\n" + second)
+    assert [one["cause"] for one in done.stuck] == ["loop", "loop"] and done.packets < 2000
+
+
+def test_a_loop_may_count_for_another_queue():
+    other = ".queue compute 1; .ib\n" + wait(A, 600, function="GREATER") + write(B, 1)
+    assert run_text(loop(COUNT, 9, f"compare_addr={B} reference=0") + other, read=[C]).memory == [1]
+
+
+@pytest.mark.parametrize("queue, text", [
+    ("compute", f".raw 0xc0023f00 {IB} 0 1; .ib {IB}; NOP"),
+    ("compute", f".raw 0xc0071e00 111 {A + 2} 0 1 0 0 0 0"),
+    ("gfx", f".ib {IB}; INDIRECT_BUFFER ib_base={IB2} ib_size=4; .ib {IB2};"
+            f"INDIRECT_BUFFER ib_base={IB3} ib_size=1; .ib {IB3}; NOP"),
+    ("gfx", f"COND_EXEC addr={A} exec_count=95; NOP"),
+])
+def test_a_packet_that_is_not_valid_is_no_clean_finish(queue, text):
+    done = run_text(f"{MAPPED}; {text}", queue=queue)
+    assert (done.evidence, done.notes) == ("inferred", ["invalid"])

@@ -54,9 +54,11 @@ def test_the_pfp_gets_past_a_wait_of_the_me():
 
 
 @pytest.mark.parametrize("text, read, value", [
-    (release(A, 1) + write(A, 2), A, 1), (write(A, 1) + ONWARD + "\n" + write(A, 2), B, 2)])
+    (release(A, 1) + write(A, 2), A, 1), (write(A, 1) + ONWARD + "\n" + write(A, 2), B, 2),
+    (write(A, 1) + f"{ONWARD}; ATOMIC_MEM atomic=ADD_32 addr={A} src_data=1", B, 2),
+    (f".data {A} [1]; " + copy(A, B) + write(A, 2, engine_sel="PFP"), B, 2)])
 def test_a_write_that_overtakes(text, read, value):
-    done = run_text(text, read=[read])
+    done = run_text(text, queue="gfx", read=[read])
     assert (done.evidence, done.notes, done.memory) == ("inferred", ["overtaken"], [value])
 
 
@@ -100,3 +102,68 @@ def test_a_shader_that_is_not_there_may_write_anything_but_a_fence():
 def test_a_wrong_fence_value_hangs_whatever_the_shader_does():
     done = run_text("DISPATCH_DIRECT\n" + release(A, 1) + wait(A, 2))
     assert (done.result, done.stuck[0]["value"]) == ("hang", 1)
+
+
+def test_another_queue_sees_a_flag_before_the_copy_that_it_follows():
+    def ending(sync):
+        done = run_text(f"{MAPPED}; {FILL} cp_sync={sync}; {write(C, 1)}.queue compute 1; .ib; {wait(C, 1)}"
+                        + copy(A, B), read=[B])
+        return done.notes, done.memory
+
+    assert (ending(0), ending(1)) == ((["stale"], [0]), ([], [1]))
+
+
+def test_a_loop_on_a_stale_count_goes_round_once_more():
+    def count(sync, size):
+        return run_text(f"""{MAPPED}; INDIRECT_BUFFER ib_base={IB} ib_size={size}; .ib {IB}
+            ATOMIC_MEM atomic=ADD_64 addr={A} src_data=1; {sync}
+            COND_INDIRECT_BUFFER compare_addr={A} function=LESS reference=3 ib_base1={IB} ib_size1={size}""",
+                        queue="gfx", read=[A]).memory
+
+    assert (count("", 23), count("PFP_SYNC_ME", 25)) == ([4], [3])
+
+
+def test_sdma_copies_may_overlap():
+    first, second = (f"COPY_LINEAR src_addr={a} dst_addr={b} count=4;" for a, b in ((A, B), (B, C)))
+    assert [run_text(first + between + second,
+                     queue="sdma").notes for between in ("", "NOP;")] == [["overlap"], []]
+
+
+@pytest.mark.parametrize("text", [
+    f"EVENT_WRITE event_type=ZPASS_DONE address={A + 1024}\n" + copy(A + 1028, B),
+    f""".set VGT_PRIMITIVE_TYPE=4; DRAW_INDEX_AUTO index_count=3
+        COPY_DATA src_reg_offset=VGT_PRIMITIVE_TYPE dst_addr={B}""",
+    f"ATOMIC_MEM atomic=ADD_32 addr={A}; COPY_DATA src_sel=ATOMIC_RETURN_DATA dst_addr={B}",
+    f"DUMP_CONST_RAM_OFFSET num_dw=1 addr_offset={B - A}",
+    f"""CONTEXT_CONTROL update_shadow_enables=1 shadow_cs_sh_regs=1
+        LOAD_SH_REG base_addr={A} {{reg_offset=0 num_dwords=1}}""",
+])
+def test_what_the_machine_does_not_follow_is_unknown(text):
+    assert run_text(f"{MAPPED}\n{text}", queue="gfx", read=[B]).memory == [None]
+
+
+def dispatch(code, va):
+    """One thread of GFX10 code, with a pointer in s[0:1]."""
+    return f""".data {va} [{code}]
+        .set COMPUTE_PGM_LO={va >> 8} COMPUTE_PGM_HI=0 COMPUTE_PGM_RSRC1=0 COMPUTE_PGM_RSRC2={{USER_SGPR=2}}
+             COMPUTE_USER_DATA_0=[{A} 0] COMPUTE_START_X=[0 0 0] COMPUTE_NUM_THREAD_X=[1 1 1]
+        DISPATCH_DIRECT; EVENT_WRITE event_type=CS_PARTIAL_FLUSH
+    """
+
+
+# v_mov_b32 v0, 0; v_mov_b32 v1, C; global_store_dword v0, v1, s[0:1]; s_endpgm
+STORE = dispatch(f"0x7e000280 0x7e0202ff {C} 0xdc708000 0x100 0xbf810000", 0x200000)
+# s_load_dwordx2 s[2:3], s[0:1], 0; s_waitcnt; v_mov_b32 v0, 0; v_mov_b32 v1, 1
+# global_store_dword v0, v1, s[2:3]; s_endpgm
+STORE_THROUGH = dispatch("0xf4040080 0xfa000000 0xbf8cc07f 0x7e000280 0x7e020281 0xdc708000 0x20100 "
+                         "0xbf810000", 0x200100)
+
+
+def test_only_what_a_shader_may_write_becomes_unknown():
+    done = run_text(f"{MAPPED}; .data {A} [{B} 0]; {STORE_THROUGH}" + wait(C, 1), read=[A, (B, 2)])
+    assert (done.result, done.memory) == ("hang", [B, None, 0])
+
+
+def test_a_pointer_that_a_shader_wrote_may_lead_anywhere():
+    done = run_text(f"{MAPPED}; .data {A} [{B} 0]; {STORE}{STORE_THROUGH}" + wait(C, 1))
+    assert (done.result, done.notes) == ("finished", ["wait"])

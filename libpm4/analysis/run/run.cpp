@@ -5,6 +5,8 @@
 #include <memory>
 #include <utility>
 
+#include <pm4/error.hpp>
+
 #include "analysis/sync/queue_links.hpp"
 #include "trace/buffer_map.hpp"
 #include "trace/submission_reader.hpp"
@@ -117,25 +119,27 @@ void TraceRunner::collect(machine::Machine& machine) {
 }
 
 RunReport TraceRunner::run(std::span<const AddressRange> reads) {
+  if (trace_.submissions().empty()) throw Error{"the input holds no packets to run"};
   const std::size_t end = std::min<std::size_t>(trace_.submissions().size() - 1, range_.last) + 1;
   std::size_t next = range_.first;
   machine::Machine* last = nullptr;
   // A program's jobs run as they come, until one has to wait for a later one. Those of a text are all there
   // from the start.
-  if (next < trace_.submissions().size() && is_recorded(trace_.submissions()[next])) {
+  if (next < end && is_recorded(trace_.submissions()[next])) {
     Status status = Status::Idle;
     for (SubmissionReader reader{session_, range_}; status == Status::Idle && next < end; ++next) {
       last = &submit(next, [contents = reader.next()->contents] { return contents; });
       status = last->finish();
     }
   }
-  for (; next < std::min(end, trace_.submissions().size()); ++next)
-    last = &submit(next, [this, next] { return trace_.contents(next); });
+  for (; next < end; ++next) last = &submit(next, [this, next] { return trace_.contents(next); });
 
   for (auto& [device, machine] : machines_) collect(machine);
   if (report_.fault) report_.stuck.clear();
   const bool has_work = report_.counts.draws + report_.counts.dispatches > 0;
   report_.doubts.add(RunReport::Doubt::Shaders, has_work && report_.end() == RunResult::End::Finished);
+  if (report_.end() == RunResult::End::Finished && !report_.doubts.has(RunReport::Doubt::Cpu))
+    report_.invalid = find_invalid_packets(session_, range_);
   for (const AddressRange& read : reads) {
     const Dwords size = to_dwords(read.size);
     report_.memory.push_back({read.va, last != nullptr
@@ -154,7 +158,8 @@ RunResult::End RunReport::end() const {
 Evidence RunReport::evidence() const {
   const bool is_sure =
       std::ranges::all_of(stuck, [](const auto& each) { return each.evidence == Evidence::Exact; });
-  return is_sure && caveats.empty() && doubts.empty() ? Evidence::Exact : Evidence::Inferred;
+  return is_sure && caveats.empty() && invalid.empty() && doubts.empty() ? Evidence::Exact
+                                                                         : Evidence::Inferred;
 }
 
 RunReport run_trace(const Session& session, Range submissions, const machine::Options& options,

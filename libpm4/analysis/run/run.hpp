@@ -10,6 +10,7 @@
 
 #include <pm4/machine.hpp>
 
+#include "analysis/machine/invalid.hpp"
 #include "cp/machine/machine.hpp"
 #include "support/address_range.hpp"
 #include "support/range.hpp"
@@ -35,6 +36,7 @@ struct RunReport {
   std::vector<machine::Stuck> stuck;
   std::optional<machine::Fault> fault;
   std::vector<machine::Caveat> caveats;
+  std::vector<lint::PlacedFinding> invalid;  ///< Of a text or a bare stream that finished.
   EnumSet<Doubt> doubts;
   machine::Machine::Counts counts;
   std::size_t submissions = 0;

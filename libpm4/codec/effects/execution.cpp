@@ -14,6 +14,9 @@ struct ExecutionOut {
     if (reader.packet().target().queue == Queue::Gfx)
       execution.early = line.reads ? Early::Reads : Early::All;
   }
+  void unmodelled(const Reader& /*reader*/, const stated::Unmodelled& /*line*/) {
+    execution.is_unmodelled = true;
+  }
   void test(const Reader& /*reader*/, const stated::Test& line) {
     using Use = Comparison::Use;
     Comparison& made = execution.comparison.emplace();

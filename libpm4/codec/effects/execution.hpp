@@ -85,6 +85,7 @@ struct IndirectArguments {
 
 struct Execution {
   Early early = Early::Nothing;
+  bool is_unmodelled = false;  ///< It writes memory that its accesses do not give.
   std::optional<Comparison> comparison;
   std::optional<StorePlace> source;  ///< Of what the packet writes.
   std::optional<StoreWrite> store;

@@ -139,6 +139,7 @@ struct Sync {
 struct Early {
   Operand reads;
 };
+struct Unmodelled {};
 struct Test {
   Operand address, reg, function, reference, mask, width, holds, waits, predicates;
 };

@@ -1,2 +1,1 @@
-# A library of its own, since users' unit tests and the virtual device link it.
-pm4_add_library(machine pm4::cp)
+pm4_add_folder(pm4_cp)

@@ -5,10 +5,10 @@
 namespace pm4::machine {
 
 void Chip::write(const View& view, const Write& write, const Site& writer) {
-  memory.apply(view, write, writer);
+  if (!memory.apply(view, write, writer)) note({Caveat::Kind::Opaque, writer});
   if (write.span.start >= kGds) {
     has_gds |= write.span.start < kConstantRam;
-  } else if (reader_job_ && !std::holds_alternative<Write::Doubt>(write.content)) {
+  } else if (reader_job_) {
     reader_.note_write(Address{write.span.start}, Bytes{write.span.size()});
   }
 }

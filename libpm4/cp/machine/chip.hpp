@@ -16,6 +16,8 @@
 
 namespace pm4::machine {
 
+class Background;
+
 /// A job that was submitted and has not ended.
 struct ActiveJob {
   Job job;
@@ -24,7 +26,8 @@ struct ActiveJob {
   std::size_t queues_left = 1;
 };
 
-/// A view of the Machine's memory, for the parts of cp that read a trace's.
+/// A view of the Machine's memory, for the parts of cp that read a trace's. It lacks what a shader is seen to
+/// write, but not all that an unbounded one may.
 class ViewedMemory final : public Memory {
  public:
   explicit ViewedMemory(const MachineMemory& memory) : memory_(&memory) {}
@@ -35,7 +38,9 @@ class ViewedMemory final : public Memory {
     held_.clear();
   }
   DwordView read(Vmid vmid, Address va, Dwords size) const override {
-    return held_.emplace_back(memory_->fetch(*view_, locate(vmid, va), size, false)).view;
+    const Span whole = Span::of(locate(vmid, va), to_bytes(size));
+    const Dwords known{(memory_->first_doubted(whole) - whole.start) / 4};
+    return held_.emplace_back(memory_->fetch(*view_, whole.start, known, false)).view;
   }
   Dwords size() const override { return view_->saved != nullptr ? view_->saved->size() : Dwords{}; }
 
@@ -51,6 +56,10 @@ class Chip {
 
   void write(const View& view, const Write& write, const Site& writer);
   void note(const Caveat& caveat);
+  void clear_caveats() {
+    caveats.clear();
+    caveat_places_.clear();
+  }
   /// What a draw or dispatch may write, and a number that changes when that does.
   std::pair<const WorkAccesses&, std::uint64_t> writes_of(const ActiveJob& job, const Packet& work,
                                                           const RegisterState& state, Vmid vmid);
@@ -61,8 +70,9 @@ class Chip {
   std::optional<Fault> fault;
   std::vector<Caveat> caveats;
   Machine::Counts counts;
-  Vmid last_vmid = 0;    ///< Of the IB that was fetched last.
-  bool has_gds = false;  ///< Whether a packet has written it.
+  std::vector<const Background*> backgrounds;  ///< Of the queues that are running a job.
+  Vmid last_vmid = 0;                          ///< Of the IB that was fetched last.
+  bool has_gds = false;                        ///< Whether a packet has written it.
 
  private:
   using CaveatKey = std::tuple<Caveat::Kind, std::size_t, std::size_t, std::optional<Address>, Dwords>;

@@ -23,12 +23,16 @@ Progress HardwareQueue::follow_control(Running& running) {
   const std::optional<Comparison>& comparison = running.execution.comparison;
   const ControlEffect control = control_effect(packet);
   Pipe& pipe = running.pipe;
-  const bool holds = !comparison || decide(running);
+  const std::optional<bool> decided = std::exchange(pipe.decided, std::nullopt);
+  const bool holds = decided ? *decided : !comparison || decide(running);
   const Dwords end = packet.offset() + Dwords{packet.size()};
 
   if (const std::optional<Jump>& to = holds ? control.jump : control.otherwise) {
     const Progress progress = jump(running, *to);
-    if (progress == Progress::None) return progress;
+    if (progress == Progress::None) {
+      if (pipe.awaits_runner) pipe.decided = holds;
+      return progress;
+    }
     count(running.buffer, packet);
     // AQL's call has a signal.
     if (!running.effects.accesses.empty() && packet.language() == Language::Aql) write(running);
@@ -45,8 +49,10 @@ Vmid HardwareQueue::vmid_for(const Buffer& from, const Jump& to) const {
   return job_->job.is_recorded ? vmid_of(from.ib, to) : from.ib.vmid;
 }
 
-HardwareQueue::Frame HardwareQueue::frame_of(const Buffer& from, const Site& site, const Jump& to,
-                                             bool is_call) const {
+HardwareQueue::Frame HardwareQueue::frame_of(const std::shared_ptr<const Buffer>& held, const Site& site,
+                                             const Jump& to, std::optional<Dwords> resume) const {
+  const Buffer& from = *held;
+  const bool is_call = resume.has_value();
   const Ib ib{.root = from.ib.root,
               .link = is_call ? Ib::Link::Call : Ib::Link::Chain,
               .engine = engine_of(to.queue),
@@ -54,7 +60,12 @@ HardwareQueue::Frame HardwareQueue::frame_of(const Buffer& from, const Site& sit
               .va = to.va,
               .size = to.size};
   const std::uint64_t caller = site.va ? site.va->value() : site.offset.count;
-  return {.buffer = fetch({ib, from.root, is_call ? std::optional{caller} : from.caller}), .jump = site};
+  return {.buffer = fetch({.ib = ib,
+                           .root = from.root,
+                           .caller = is_call ? std::optional{caller} : from.caller,
+                           .parent = is_call ? held : from.parent,
+                           .resume = resume.value_or(from.resume)}),
+          .jump = site};
 }
 
 std::shared_ptr<const HardwareQueue::Buffer> HardwareQueue::fetch(Buffer buffer) const {
@@ -65,8 +76,8 @@ std::shared_ptr<const HardwareQueue::Buffer> HardwareQueue::fetch(Buffer buffer)
   } else if (ib.va) {
     const Location start = locate(ib.vmid, *ib.va);
     buffer.dwords = chip_->memory.fetch(view(), start, ib.size, true);
-    if (const Site* by = chip_->memory.doubter(view(), Span::of(start, to_bytes(ib.size))))
-      buffer.doubter = *by;
+    const Site* by = chip_->memory.doubter(view(), Span::of(start, to_bytes(ib.size)));
+    buffer.doubter = by != nullptr ? std::optional{*by} : std::nullopt;
   }
   buffer.decoder = Decoder{is_decoded(ib.engine) ? buffer.dwords.view : DwordView{},
                            chip_->gpu.target(queue_of(ib.engine))};
@@ -96,7 +107,8 @@ Progress HardwareQueue::jump(Running& running, const Jump& to) {
 
   note_read(running, span);
   fetched_ += to.size + (is_call ? kCostOfJump : Dwords{});
-  Frame next = frame_of(from, running.site, to, is_call);
+  Frame next =
+      frame_of(pipe.frames.back().buffer, running.site, to, is_call ? std::optional{end} : std::nullopt);
   if (progress == Progress::Yields) pipe.totals.seen += hash_of(next.buffer->dwords.view);
   Frame& frame = pipe.frames.back();
   // A bare stream may be several IBs joined, of which the next is what its chain names.
@@ -131,16 +143,26 @@ Progress HardwareQueue::go_round(Running& running, const Jump& to, bool& leaves)
     background_.land_all();
   }
   pipe.totals.time = chip_->memory.time();
+  const bool has_spun = pipe.spin && pipe.spin->site == running.site && loops.has_seen(to.va, to.size);
+  if (has_spun && !std::exchange(pipe.spin->is_resumed, true)) {
+    loops.resume(to.va, to.size, pipe.totals);
+    return Progress::Yields;
+  }
   const Verdict verdict = loops.arrive(to.va, to.size, pipe.totals);
   if (verdict == Verdict::First) return Progress::Made;
   if (verdict == Verdict::AssumedEndless) leaves = std::exchange(pipe.assumes_false, !pipe.assumes_false);
   if (verdict == Verdict::Again || verdict == Verdict::AssumedEndless) return Progress::Yields;
-  pipe.spins_until = chip_->memory.time();
+  const std::uint64_t alike = loops.alike(to.va, to.size);
+  if (has_spun && (alike == pipe.spin->alike + 1 || verdict == Verdict::TooLong))
+    pipe.progress = pipe.spin->progress;
+  pipe.spin = {running.site, alike, pipe.progress};
+  pipe.is_asleep = true;
+  const bool is_sure = verdict == Verdict::Endless && (!pipe.last_poll || pipe.last_found.is_certain);
   pipe.parser.blocked = {{.cause = verdict == Verdict::TooLong ? Stuck::Cause::LongLoop : Stuck::Cause::Loop,
                           .site = running.site,
                           .poll = pipe.last_poll,
                           .found = pipe.last_found,
-                          .evidence = verdict == Verdict::Endless ? Evidence::Exact : Evidence::Inferred}};
+                          .evidence = is_sure ? Evidence::Exact : Evidence::Inferred}};
   return Progress::None;
 }
 
@@ -157,7 +179,7 @@ Progress HardwareQueue::rewind(Running& running) {
                     .mask = bit};
     if (running.stage.polls_passed == 0 && !await_poll(running, poll)) return Progress::None;
     running.stage.polls_passed = 0;
-    frame.buffer = fetch({buffer.ib, buffer.root, buffer.caller});
+    frame.buffer = fetch(buffer);
   } else if (!packet.is_set(FieldId::Valid)) {
     running.stage.blocked = {
         {.cause = Stuck::Cause::Rewind, .site = running.site, .evidence = Evidence::Inferred}};
@@ -201,7 +223,7 @@ Progress HardwareQueue::leave(Pipe& pipe, bool is_lacking) {
                           ? find_chain_back(from->decoder, frame.jump.offset)
                           : std::nullopt;
     if (back) {
-      frame.buffer = frame_of(*from, frame.jump, back->jump, false).buffer;
+      frame.buffer = frame_of(from, frame.jump, back->jump, std::nullopt).buffer;
       frame.position = {};
       return Progress::Made;
     }

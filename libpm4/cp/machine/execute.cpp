@@ -1,15 +1,29 @@
 // What a packet does to memory.
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
+#include "cp/atomics.hpp"
 #include "cp/machine/queue.hpp"
 
 namespace pm4::machine {
 namespace {
 
 /// A box of more rows than this becomes unknown.
-constexpr std::uint64_t kMostRows = 1 << 18;
+constexpr std::uint64_t kMostRows = 1 << 16;
+/// What a row counts towards the job's length.
+constexpr Dwords kCostOfRow{16};
+
+/// With the rows that follow each other on both sides joined. Empty if there are too many.
+std::optional<BoxCopy> joined_rows(const std::optional<BoxCopy>& whole) {
+  if (!whole || whole->rows == 0 || whole->slices == 0) return std::nullopt;
+  BoxCopy box = *whole;
+  if (box.from.pitch == box.row && box.to.pitch == box.row && box.row.count <= Address::kMask / box.rows)
+    box.row = Bytes{box.row.count * std::exchange(box.rows, 1)};
+  return box.rows <= kMostRows / box.slices ? std::optional{box} : std::nullopt;
+}
+
 /// For a write that does not say how far it goes, if no mapping says so either.
 constexpr Bytes kLongestWrite{std::uint64_t{1} << 32};
 
@@ -31,7 +45,7 @@ bool is_accessed(const Packet& packet, const MemoryAccess& access) {
 bool HardwareQueue::execute(Running& running, const ReadAhead& read) {
   const Effects& effects = running.effects;
   const Execution& execution = running.execution;
-  if (effects.is_opaque) {
+  if (effects.is_opaque || execution.is_unmodelled) {
     chip_->note({Caveat::Kind::Opaque, running.site});
     chip_->memory.doubt_all(running.site);
   } else if (!check_accesses(running) || !await(running)) {
@@ -51,11 +65,33 @@ bool HardwareQueue::execute(Running& running, const ReadAhead& read) {
   // A CP DMA that others wait for is itself among what they wait for.
   if (stalls && !effects.starts_dma()) background_.land_work(sync->after);
   if (effects.launch && !effects.is_opaque) launch(running, read);
-  if (takes_effect && !effects.is_opaque) write(running);
+  if (takes_effect && !effects.is_opaque && !execution.is_unmodelled) write(running);
   if (stalls) background_.land_work(sync->after);
+  if (stalls && sync->after.has(WorkKind::CpDma)) transfers_.clear();
+  if (running.packet.category() == Category::Sync) ++register_epoch_;
+  follow_shadowing(running);
   if (const std::optional<CounterEffect>& counter = execution.counter)
     lead_ = counter->resets ? 0 : lead_ + counter->adds;
   return !chip_->fault;
+}
+
+/// While registers are shadowed, each write of one also goes to where the last load came from.
+void HardwareQueue::follow_shadowing(const Running& running) {
+  constexpr Bytes kSmallestSpace{4096};
+  const Packet& packet = running.packet;
+  if (packet.kind() == PacketKind::ContextControl && packet.is_set(FieldId::UpdateShadowEnables)) {
+    is_shadowing_ = std::ranges::any_of(
+        std::array{FieldId::ShadowGlobalConfig, FieldId::ShadowPerContextState, FieldId::ShadowGlobalUconfig,
+                   FieldId::ShadowGfxShRegs, FieldId::ShadowCsShRegs},
+        [&packet](FieldId id) { return packet.is_set(id); });
+  }
+  if (!is_shadowing_ || packet.category() != Category::Register ||
+      packet.layout().tail != spec::Tail::Records)
+    return;
+  const Span space =
+      Span::of(running.locate(packet.field<Address>(FieldId::BaseAddr).value_or(Address{})), kSmallestSpace);
+  chip_->write(view(), {{space.start, std::max(space.end, loaded_by(running).end)}, Write::Doubt{}},
+               running.site);
 }
 
 /// The PFP's fault stands only once the ME has caught up, so that a hang or a fault of the ME comes first.
@@ -70,7 +106,8 @@ bool HardwareQueue::check(const Running& running, Span span, spec::Access access
 bool HardwareQueue::check_accesses(const Running& running) {
   const Effects& effects = running.effects;
   const Execution& execution = running.execution;
-  if (execution.arguments || execution.box || (effects.launch && effects.launch->is_generated)) return true;
+  if (execution.arguments || joined_rows(execution.box) || (effects.launch && effects.launch->is_generated))
+    return true;
   const std::optional<Poll>& poll = execution.comparison ? execution.comparison->poll
                                     : effects.sync       ? effects.sync->poll
                                                          : kNoPoll;
@@ -125,21 +162,23 @@ Write HardwareQueue::write_of(const Running& running, Span span, const Content& 
 void HardwareQueue::write(Running& running) {
   const std::optional<SyncEffect>& sync = running.effects.sync;
   const Execution& execution = running.execution;
-  if (const std::optional<BoxCopy>& box = execution.box;
-      box && box->rows <= kMostRows / std::max<std::uint64_t>(box->slices, 1))
-    return copy_box(running, *box);
+  if (const std::optional<BoxCopy> box = joined_rows(execution.box)) return copy_box(running, *box);
 
   Pending pending{running.site};
   const auto issue = [&](Write write, Landing landing) {
-    // SDMA's transfers may overlap too. Whether that matters is for `check` to say.
-    if (engine_ == Engine::Sdma) landing = Landing::InOrder;
-    if (std::holds_alternative<Write::Atomic>(write.content) && landing == Landing::InOrder) {
-      note_read(running, write.span);
-      const Reading old = chip_->memory.read(view(), write.span.start, mask_of(Bytes{write.span.size()}));
-      running.stage.returned = old.is_known() ? old.value : std::nullopt;
-    } else if (write.is_sure()) {
-      note_write(running, write.span, landing);
+    if (engine_ == Engine::Sdma) {
+      note_overlap(running, write);
+      landing = Landing::InOrder;
     }
+    if (write.is_sure()) note_write(running, write.span, landing);
+    if (const auto* atomic = std::get_if<Write::Atomic>(&write.content);
+        atomic != nullptr && landing == Landing::InOrder) {
+      const Reading old = chip_->memory.read(view(), write.span.start, mask_of(Bytes{write.span.size()}));
+      running.stage.returned = old.is_known() && returns_old(atomic->operation) ? old.value : std::nullopt;
+    }
+    // Which bytes it writes is not known, so none of them can be told to be stale.
+    if (!write.is_sure() && landing != Landing::InOrder && chip_->options.timing == Options::Timing::Worst)
+      chip_->write(view(), {write.span, Write::Doubt{}}, running.site);
     if (landing == Landing::InOrder) return chip_->write(view(), write, running.site);
     pending.landing = landing;
     pending.writes.push_back(std::move(write));
@@ -177,33 +216,57 @@ void HardwareQueue::write(Running& running) {
 
 /// Notes a write of bytes that an earlier packet of the queue has yet to read or write.
 void HardwareQueue::note_write(const Running& running, Span span, Landing landing) {
-  if (const std::optional<Address> va = running.buffer.ib.va) {
-    const Decoder& ib = running.buffer.decoder;
-    const Location start = running.locate(*va);
-    // A NOP's body is where builders keep data.
-    for (Dwords at = running.packet.offset() + Dwords{running.packet.size()};
-         span.overlaps({start + 4 * at.count, start + 4 * ib.size().count});) {
-      const Packet later = ib.at(at);
-      at += Dwords{later.size()};
-      const Dwords end = later.category() == Category::Padding ? later.offset() + Dwords{1} : at;
-      if (later.kind() == PacketKind::Rewind) break;
-      if (span.overlaps({start + 4 * later.offset().count, start + 4 * end.count}))
-        return chip_->note({Caveat::Kind::Fetched, running.site, Address{span.start},
-                            running.buffer.site(later, running.site.job)});
-    }
+  Dwords from = running.packet.offset() + Dwords{running.packet.size()};
+  for (const Buffer* buffer = &running.buffer; buffer != nullptr; buffer = buffer->parent.get()) {
+    if (note_patch(running, span, *buffer, std::exchange(from, buffer->resume))) return;
   }
   const Pending* pending = background_.find([&](const Pending& of, const Write& write) {
     return of.landing != landing &&
            (write.source().overlaps(span) || (write.is_sure() && write.span.overlaps(span)));
   });
-  if (const std::optional<Site> writer = pending != nullptr ? pending->site : writer_behind(running, span))
+  if (const std::optional<Site> writer =
+          pending != nullptr ? pending->site : writer_behind(running, span, true))
     chip_->note({Caveat::Kind::Overtaken, running.site, Address{span.start}, writer});
+}
+
+/// Notes a write over the packets of a buffer that has been fetched, and returns whether it is one.
+bool HardwareQueue::note_patch(const Running& running, Span span, const Buffer& buffer, Dwords from) {
+  if (!buffer.ib.va) return false;
+  const Location start = locate(buffer.ib.vmid, *buffer.ib.va);
+  const auto reaches = [&](Dwords first, Dwords end) {
+    return span.overlaps({start + 4 * first.count, start + 4 * end.count});
+  };
+  while (reaches(from, buffer.decoder.size())) {
+    const Packet later = buffer.decoder.at(from);
+    from += Dwords{later.size()};
+    if (later.kind() == PacketKind::Rewind) break;
+    // A NOP's body is where builders keep data.
+    if (reaches(later.offset(), later.category() == Category::Padding ? later.offset() + Dwords{1} : from)) {
+      chip_->note(
+          {Caveat::Kind::Fetched, running.site, Address{span.start}, buffer.site(later, running.site.job)});
+      return true;
+    }
+  }
+  return false;
+}
+
+/// SDMA runs in order here, though a copy may start before the one whose result it reads has ended.
+void HardwareQueue::note_overlap(const Running& running, const Write& write) {
+  constexpr std::size_t kMostOverlapping = 16;
+  if (write.source().size() == 0) return;
+  for (const auto& [span, site] : transfers_) {
+    if (span.overlaps(write.source()))
+      chip_->note({Caveat::Kind::Overlap, running.site, Address{write.source().start}, site});
+  }
+  transfers_.emplace_back(write.span, running.site);
+  if (transfers_.size() > kMostOverlapping) transfers_.pop_front();
 }
 
 void HardwareQueue::copy_box(const Running& running, const BoxCopy& box) {
   const auto start_of = [&](const BoxCopy::Side& side, std::uint64_t slice, std::uint64_t row) {
     return running.locate(side.first + Bytes{slice * side.slice_pitch.count + row * side.pitch.count});
   };
+  fetched_ += Dwords{box.rows * box.slices * kCostOfRow.count};
   for (std::uint64_t slice = 0; slice < box.slices; ++slice) {
     for (std::uint64_t row = 0; row < box.rows; ++row) {
       const Write copy{Span::of(start_of(box.to, slice, row), box.row),

@@ -64,6 +64,7 @@ void HardwareQueue::launch(const Running& running, const ReadAhead& read) {
   const Packet& packet = running.packet;
   const bool is_draw = packet.category() == Category::Draw;
   ++(is_draw ? chip_->counts.draws : chip_->counts.dispatches);
+  ++register_epoch_;
   background_.land(std::exchange(gate_, 0));
   const WorkSet work{is_draw ? WorkKind::PixelShaders : WorkKind::ComputeShaders};
   if (chip_->options.on_work && stand_in(running, read, work)) return;
@@ -79,8 +80,8 @@ void HardwareQueue::launch(const Running& running, const ReadAhead& read) {
     return;
   }
   if (writes.unbounded_writes) chip_->memory.doubt_all(running.site);
-  Pending pending{
-      .site = running.site, .work = work, .is_unbounded = static_cast<bool>(writes.unbounded_writes)};
+  // After such a shader, the pointers of any other are in doubt.
+  Pending pending{.site = running.site, .work = work, .is_unbounded = chip_->memory.has_doubted_all()};
   if (chip_->has_gds) pending.writes.push_back({{kGds, kConstantRam}, Write::Doubt{}});
   for (const WorkAccess& access : writes.accesses) {
     if (!access.writes() || access.is_private()) continue;

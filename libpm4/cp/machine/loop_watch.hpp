@@ -8,6 +8,13 @@
 
 namespace pm4::machine {
 
+/// A hash of which sums can be compared.
+constexpr std::uint64_t mixed(std::uint64_t value) {
+  constexpr std::uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
+  value = (value + 1) * kGoldenRatio;
+  return (value ^ value >> 32) * kGoldenRatio;
+}
+
 /// Tells a loop that gets somewhere from one that does not, by what each round sees.
 class LoopWatch {
  public:
@@ -30,6 +37,10 @@ class LoopWatch {
     TooLong,
   };
 
+  /// After an endless loop was stopped at this jump: its next round starts now.
+  void resume(Address va, Dwords size, const Totals& now) { targets_[{va, size}].last = now; }
+  /// How many rounds through a jump have been alike.
+  std::uint64_t alike(Address va, Dwords size) const { return targets_.at({va, size}).alike; }
   bool has_seen(Address va, Dwords size) const { return targets_.contains({va, size}); }
   /// At each jump of one level of calls.
   Verdict arrive(Address va, Dwords size, const Totals& now);

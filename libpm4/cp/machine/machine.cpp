@@ -18,6 +18,7 @@ struct Machine::State {
   void end(HardwareQueue& queue);
   Progress advance(HardwareQueue& queue, bool in_bulk);
   bool land_something();
+  bool wake_if_worthwhile();
   Status step(bool in_bulk);
 
   Chip chip;
@@ -26,6 +27,8 @@ struct Machine::State {
   std::size_t turn = 0;
   std::set<std::size_t> unfinished;
   View last_view;
+  std::uint64_t happenings = 0;  ///< Counts the jobs that have ended, and the writes that time has landed.
+  std::uint64_t news = 0;
   bool was_blocked = false;
   bool has_interleaved = false;
 };
@@ -51,6 +54,7 @@ bool Machine::State::start(HardwareQueue& queue) {
     last_view = active->view;
     std::set<Engine> members{job.engine};
     for (const Root& root : active->contents->roots) {
+      has_interleaved |= root.is_constant_engine;
       if (!members.insert(root.engine.value_or(job.engine)).second) continue;
       ++active->queues_left;
       enqueue(queue_for(job, *root.engine), active);
@@ -67,6 +71,7 @@ void Machine::State::end(HardwareQueue& queue) {
   queue.background().land_all();
   const std::shared_ptr<ActiveJob> active = queue.job();
   queue.end();
+  ++happenings;
   if (queue.waiting.empty()) std::erase(busy, &queue);
   if (--active->queues_left > 0) return;
   unfinished.erase(active->job.number);
@@ -81,6 +86,8 @@ Progress Machine::State::advance(HardwareQueue& queue, bool in_bulk) {
     if (progress == Progress::None && !queue.is_drained()) return Progress::Yields;
   }
   if (progress != Progress::None || chip.fault || !queue.is_drained()) return progress;
+  // Other queues do not wait for the job's fence.
+  if (busy.size() > 1 && !queue.background().empty()) return Progress::None;
   end(queue);
   return Progress::Made;
 }
@@ -103,6 +110,16 @@ bool Machine::State::land_something() {
   return queue != busy.end();
 }
 
+/// Endless loops go round again for as long as anything else comes of it.
+bool Machine::State::wake_if_worthwhile() {
+  std::uint64_t sum = mixed(happenings);
+  for (const HardwareQueue* queue : busy) sum += queue->news();
+  if (std::exchange(news, sum) == sum) return false;
+  bool has_woken = false;
+  for (HardwareQueue* queue : busy) has_woken |= queue->wake();
+  return has_woken;
+}
+
 Machine::Status Machine::State::step(bool in_bulk) {
   if (std::exchange(was_blocked, false)) {
     for (HardwareQueue* queue : busy) queue->wake();
@@ -118,7 +135,9 @@ Machine::Status Machine::State::step(bool in_bulk) {
     return Status::Faulted;
   }
   if (busy.empty()) return Status::Idle;
-  was_blocked = !land_something();
+  const bool has_landed = land_something();
+  happenings += has_landed ? 1 : 0;
+  was_blocked = !has_landed && !wake_if_worthwhile();
   return was_blocked ? Status::Blocked : Status::Running;
 }
 
@@ -183,12 +202,16 @@ void Machine::forget(Address va, Bytes size) { state_->chip.memory.forget(Span::
 std::vector<Stuck> Machine::stuck() const {
   std::vector<Stuck> found;
   for (const HardwareQueue* queue : state_->busy) queue->add_stuck(found);
+  for (Stuck& each : found) {
+    if (counts().caveats > 0) each.evidence = Evidence::Inferred;
+  }
   std::ranges::stable_sort(found, {}, [](const Stuck& each) { return each.site.job; });
   return found;
 }
 
 const std::optional<Fault>& Machine::fault() const { return state_->chip.fault; }
 std::span<const Caveat> Machine::caveats() const { return state_->chip.caveats; }
+void Machine::clear_caveats() { state_->chip.clear_caveats(); }
 bool Machine::has_interleaved() const { return state_->has_interleaved; }
 const Machine::Counts& Machine::counts() const { return state_->chip.counts; }
 

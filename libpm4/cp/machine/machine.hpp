@@ -108,6 +108,7 @@ class Machine {
   const std::optional<Fault>& fault() const;
   /// One for each packet and kind, up to kMostCaveats.
   std::span<const Caveat> caveats() const;
+  void clear_caveats();
   /// Whether jobs of different queues have run at the same time, so that the Machine chose their order.
   bool has_interleaved() const;
   /// Memory as the last job that started sees it, or under other mappings. `size` is at most eight.

@@ -221,7 +221,7 @@ void MachineMemory::put(const View& view, Span span, const Snapshot& from, const
   for (const auto& [part, by] : from.doubts) doubted_.assign(part.moved(shift), by);
 }
 
-void MachineMemory::apply(const View& view, const Write& write, const Site& writer) {
+bool MachineMemory::apply(const View& view, const Write& write, const Site& writer) {
   const Stamp stamp{writer, tick(), write.is_signal};
   const Span span = write.span;
   if (const auto* pattern = std::get_if<Pattern>(&write.content)) {
@@ -248,11 +248,11 @@ void MachineMemory::apply(const View& view, const Write& write, const Site& writ
     doubted_.assign(span, writer);
   }
   if (!has_own_values_ && written_.size() > kMostLiveWriters) written_.clear();
-  if (written_.size() + doubted_.size() > kMostRanges) {
-    written_.clear();
-    doubted_.clear();
-    doubt_all(writer);
-  }
+  if (written_.size() + doubted_.size() <= kMostRanges) return true;
+  written_.clear();
+  doubted_.clear();
+  doubt_all(writer);
+  return false;
 }
 
 void MachineMemory::doubt_all(const Site& writer) {

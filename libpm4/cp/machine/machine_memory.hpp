@@ -82,13 +82,21 @@ class MachineMemory {
   Reading read(const View& view, Location at, std::uint64_t mask) const;
   /// Who may have changed some of the span unseen. Null if nobody.
   const Site* doubter(const View& view, Span span) const;
+  /// Of the bytes that some write is seen to reach, or else the span's end.
+  Location first_doubted(Span span) const {
+    const auto [part, by] = doubted_.first_in(span);
+    return by != nullptr ? part.start : span.end;
+  }
+  /// Whether any packet so far may have written anywhere.
+  bool has_doubted_all() const { return all_doubted_.has_value(); }
   /// The dwords, doubted or not, up to the first that has no value. Unless `is_kept`, they may be a view of
   /// live memory.
   SharedDwords fetch(const View& view, Location at, Dwords size, bool is_kept) const;
   Snapshot snapshot(const View& view, Span span, bool is_kept) const;
 
   /// A writer without a name is the CPU.
-  void apply(const View& view, const Write& write, const Site& writer);
+  /// Returns false if all became unknown, past kMostRanges.
+  bool apply(const View& view, const Write& write, const Site& writer);
   void doubt_all(const Site& writer);
   /// What was written while a shader ran that may write anywhere keeps its value, but is not certain.
   void unsettle() { settled_from_ = time_ + 1; }

@@ -96,6 +96,15 @@ void write_caveat(Output& out, const Caveat& caveat, const SiteWriter& other) {
       other(subject() << " before the write of ", *caveat.other);
       out << " has landed";
       return;
+    case Caveat::Kind::Overlap:
+      out << "may read ";
+      other(subject() << " before ", *caveat.other);
+      out << " has written it, since no NOP or FENCE stands between them";
+      return;
+    case Caveat::Kind::Register:
+      out << "is assumed to pass: the hardware may change "
+          << (caveat.reg.empty() ? "the register" : caveat.reg);
+      return;
     case Caveat::Kind::Fetched:
       other(out << "writes over ", *caveat.other);
       out << ", which may have been fetched already";
@@ -114,8 +123,8 @@ std::string_view name_of(Stuck::Cause cause) {
 }
 
 std::string_view name_of(Caveat::Kind kind) {
-  constexpr std::array kNames{"wait",    "condition", "missing-ib", "opaque",
-                              "gave-up", "stale",     "overtaken",  "fetched"};
+  constexpr std::array kNames{"wait",  "condition", "missing-ib", "opaque",  "gave-up",
+                              "stale", "overtaken", "fetched",    "overlap", "register"};
   return kNames[static_cast<std::size_t>(kind)];
 }
 

@@ -77,13 +77,16 @@ struct Caveat {
     Stale,      ///< It read memory before `other`, an earlier packet, had written it.
     Overtaken,  ///< It wrote memory that `other`, an earlier packet, reads or writes only afterwards.
     Fetched,    ///< It wrote over `other`, a later packet of its own IB, which was fetched before.
+    Overlap,    ///< It copies what `other` copied, with nothing that makes SDMA wait for that.
+    Register,   ///< It waits for a register, which the hardware may change, and was taken to pass.
   };
 
   Kind kind = Kind::Wait;
   Site site;
   std::optional<Address> address;
   std::optional<Site> other;  ///< For the first two, who made the value unknown.
-  std::uint64_t count = 1;    ///< How often it happened at this packet.
+  std::string_view reg;
+  std::uint64_t count = 1;  ///< How often it happened at this packet.
 };
 
 }  // namespace pm4::machine

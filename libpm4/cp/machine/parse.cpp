@@ -26,8 +26,7 @@ bool needs_registers(const Execution& execution) {
 }  // namespace
 
 Progress HardwareQueue::parse(Pipe& pipe, bool in_bulk) {
-  if (pipe.spins_until == chip_->memory.time()) return Progress::None;
-  pipe.spins_until.reset();
+  if (pipe.is_asleep) return Progress::None;
   pipe.parser.blocked.reset();
   if (pipe.frames.empty()) return pipe.roots.empty() ? Progress::None : enter(pipe);
   Frame& frame = pipe.frames.back();
@@ -105,7 +104,8 @@ Progress HardwareQueue::parse_packet(Pipe& pipe, const Packet& packet) {
   batch.read = std::move(read);
   if (runs_now) return Progress::Made;
   for (const MemoryAccess& access : running.effects.accesses) {
-    if (access.writes() && access.size) batch.writes = Span::of(running.locate(access.va), *access.size);
+    if (access.size && !access.base && !is_prefetch(packet))
+      (access.writes() ? batch.writes : batch.reads) = Span::of(running.locate(access.va), *access.size);
   }
   pipe.awaits_runner = running.effects.sync && running.effects.sync->stall == Stall::Pfp;
   return Progress::Made;

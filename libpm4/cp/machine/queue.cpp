@@ -30,6 +30,7 @@ HardwareQueue::HardwareQueue(Chip& chip, Engine engine)
 void HardwareQueue::begin(std::shared_ptr<ActiveJob> job) {
   job_ = std::move(job);
   background_.begin(view());
+  chip_->backgrounds.push_back(&background_);
   draw_.has_pfp = engine_ == Engine::Gfx;
   const std::vector<Root>& roots = job_->contents->roots;
   for (std::size_t i = 0; i < roots.size(); ++i) {
@@ -49,6 +50,8 @@ void HardwareQueue::end() {
   draw_ = {};
   constant_ = {};
   background_.drop();
+  std::erase(chip_->backgrounds, &background_);
+  transfers_.clear();
   counted_ = {};
   fetched_ = {};
   last_launch_ = {};
@@ -67,8 +70,10 @@ bool HardwareQueue::is_drained() const {
 
 Progress HardwareQueue::advance(bool in_bulk) {
   const Progress constant = advance(constant_, in_bulk);
+  constant_.progress += constant != Progress::None ? 1 : 0;
   if (constant == Progress::Made || chip_->fault) return constant;
   const Progress draw = advance(draw_, in_bulk);
+  draw_.progress += draw != Progress::None ? 1 : 0;
   return draw == Progress::None ? constant : draw;
 }
 
@@ -115,7 +120,7 @@ void HardwareQueue::track(const Pipe& pipe, const Buffer& buffer, const Packet& 
                           const ReadAhead* ahead) {
   if (&pipe != &draw_) return;
   loads_.ahead = ahead;
-  tracker_.visit({Step::Kind::Packet, &buffer.ib, packet, {job_->job.number, 0}});
+  tracker_.visit({Step::Kind::Packet, &buffer.ib, packet, {job_->job.number, register_epoch_}});
   if (loads_.unmapped)
     chip_->fault = {buffer.site(packet, job_->job.number), *std::exchange(loads_.unmapped, {})};
 }
@@ -169,9 +174,21 @@ bool HardwareQueue::assume(const std::function<bool(const Stuck&)>& may_pass) {
   return false;
 }
 
-void HardwareQueue::wake() {
-  draw_.spins_until.reset();
-  constant_.spins_until.reset();
+std::uint64_t HardwareQueue::news() const {
+  std::uint64_t sum = 0;
+  for (const Pipe* pipe : {&draw_, &constant_}) {
+    sum += pipe->progress;
+    for (const Stage* stage : {&pipe->runner, &pipe->parser}) {
+      if (stage->blocked) sum += mixed(stage->blocked->stuck.found.value.value_or(0));
+    }
+  }
+  return sum;
+}
+
+bool HardwareQueue::wake() {
+  const bool was_asleep = draw_.is_asleep || constant_.is_asleep;
+  draw_.is_asleep = constant_.is_asleep = false;
+  return was_asleep;
 }
 
 }  // namespace pm4::machine

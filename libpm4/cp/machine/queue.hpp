@@ -46,8 +46,10 @@ class HardwareQueue {
   void add_stuck(std::vector<Stuck>& stuck) const;
   std::vector<Span> awaited() const;
   bool assume(const std::function<bool(const Stuck&)>& may_pass);
-  /// Has loops go round again, since memory may have changed unseen.
-  void wake();
+  /// Changes when the queue gets anywhere, or a wait finds another value.
+  std::uint64_t news() const;
+  /// Has endless loops go round again. False if there are none.
+  bool wake();
 
   std::deque<std::shared_ptr<ActiveJob>> waiting;
 
@@ -62,6 +64,8 @@ class HardwareQueue {
     std::optional<std::uint64_t> caller;
     SharedDwords dwords;
     Decoder decoder{DwordView{}, Target{}};
+    std::shared_ptr<const Buffer> parent;  ///< That called it, and goes on at `resume`.
+    Dwords resume;
     std::optional<Site> doubter;  ///< Who may have replaced what was fetched.
 
     Site site(const Packet& packet, std::size_t job) const;
@@ -88,6 +92,7 @@ class HardwareQueue {
     bool has_last = false;  ///< The other packet, which starts at `end`.
     bool has_run = false;   ///< The PFP ran it, and only the registers have yet to follow.
     bool loses_registers = false;
+    Span reads;
     Span writes;
     ReadAhead read;
   };
@@ -104,6 +109,12 @@ class HardwareQueue {
     bool may_have_passed = false;           ///< On an unknown value, before a write landed.
     std::optional<std::uint64_t> returned;  ///< By the last atomic.
   };
+  struct Spin {
+    Site site;
+    std::uint64_t alike = 0;
+    std::uint64_t progress = 0;
+    bool is_resumed = false;
+  };
   struct Pipe {
     bool has_pfp = false;
     std::deque<Frame> roots;  ///< Yet to start.
@@ -112,11 +123,14 @@ class HardwareQueue {
     Stage parser;
     Stage runner;
     bool awaits_runner = false;
-    std::optional<std::uint64_t> spins_until;  ///< Memory's time moves on from this.
+    std::optional<bool> decided;  ///< By a branch that waits for the runner.
+    std::uint64_t progress = 0;   ///< Counts its steps, but for the rounds of a loop that are endless.
+    std::optional<Spin> spin;     ///< The last loop that was.
+    bool is_asleep = false;
     LoopWatch::Totals totals;
     bool assumes_false = false;
     std::optional<Poll> last_poll;  ///< Of the last condition, with what it found.
-    Observed last_found;
+    Reading last_found;
   };
   /// A packet with all that it does.
   struct Running {
@@ -172,7 +186,9 @@ class HardwareQueue {
   Progress enter(Pipe& pipe);
   Progress leave(Pipe& pipe, bool is_lacking);
   Vmid vmid_for(const Buffer& from, const Jump& to) const;
-  Frame frame_of(const Buffer& from, const Site& site, const Jump& to, bool is_call) const;
+  /// A call has the place at which to resume.
+  Frame frame_of(const std::shared_ptr<const Buffer>& held, const Site& site, const Jump& to,
+                 std::optional<Dwords> resume) const;
   std::shared_ptr<const Buffer> fetch(Buffer buffer) const;
 
   // wait.cpp: comparisons and waits.
@@ -184,15 +200,18 @@ class HardwareQueue {
   bool await_counter(Running& running, const CounterEffect& counter);
   void note_passed(const Running& running, const Poll& poll, Span span);
   void note_read(const Running& running, Span span);
-  std::optional<Site> writer_behind(const Running& running, Span span) const;
+  std::optional<Site> writer_behind(const Running& running, Span span, bool or_reader = false) const;
 
   // execute.cpp: accesses.
   bool execute(Running& running, const ReadAhead& read);
+  void follow_shadowing(const Running& running);
   bool check(const Running& running, Span span, spec::Access access);
   bool check_accesses(const Running& running);
   void write(Running& running);
   Write write_of(const Running& running, Span span, const Content& content);
   void note_write(const Running& running, Span span, Landing landing);
+  bool note_patch(const Running& running, Span span, const Buffer& buffer, Dwords from);
+  void note_overlap(const Running& running, const Write& write);
   void copy_box(const Running& running, const BoxCopy& box);
 
   // launch.cpp: draws and dispatches.
@@ -211,7 +230,10 @@ class HardwareQueue {
   std::array<std::optional<Address>, 2> argument_bases_;  ///< By the header's shader-type bit.
   std::array<std::deque<std::uint64_t>, 3> counted_;      ///< The events of each PwsCounter, latest first.
   std::uint64_t gate_ = 0;                                ///< The event that later shaders wait for.
-  Dwords fetched_;                                        ///< By the job's jumps.
+  std::deque<std::pair<Span, Site>> transfers_;           ///< SDMA's copies since it last waited for them.
+  std::uint64_t register_epoch_ = 0;  ///< Counts the packets at which the hardware may change a register.
+  bool is_shadowing_ = false;
+  Dwords fetched_;  ///< By the job's jumps.
   struct {
     std::optional<std::uint64_t> version;
     std::uint64_t time = 0;

@@ -10,17 +10,18 @@ namespace {
 
 std::uint64_t width_mask(const Poll& poll) { return poll.is_64_bit ? UINT64_MAX : UINT32_MAX; }
 
-std::uint64_t mixed(std::uint64_t value) {
-  constexpr std::uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
-  value = (value + 1) * kGoldenRatio;
-  return (value ^ value >> 32) * kGoldenRatio;
-}
-
 }  // namespace
 
 std::optional<std::uint64_t> HardwareQueue::read_register(RegisterOffset first, bool is_64_bit) const {
-  const auto low = value_of(tracker_.state()[first]);
-  const auto high = is_64_bit ? value_of(tracker_.state()[first + 1]) : 0;
+  const auto known = [this](RegisterOffset offset) {
+    const TrackedValue& held = tracker_.state()[offset];
+    const RegisterSpace space = space_of(offset);
+    const bool is_global = bears_on(space, Category::Draw) && bears_on(space, Category::Dispatch);
+    // The global registers include counters and status bits.
+    return !is_global || held.writer.index == register_epoch_ ? value_of(held) : std::nullopt;
+  };
+  const auto low = known(first);
+  const auto high = is_64_bit ? known(first + 1) : 0;
   return low && high ? std::optional{std::uint64_t{*high} << 32 | *low} : std::nullopt;
 }
 
@@ -101,8 +102,13 @@ bool HardwareQueue::await_poll(Running& running, const Poll& poll) {
   // The hardware changes its registers, and whoever waits for one expects that.
   const bool is_open = can_pass(poll) && (!found.is_known() || !poll.address);
   if (passes() || (is_open && !poll.address)) {
-    if (!found.is_known() || !passes())
+    if (!poll.address && !passes()) {
+      const spec::Register* named = spec::find_register(running.packet.target(), poll.reg);
+      chip_->note(
+          {.kind = Caveat::Kind::Register, .site = running.site, .reg = named != nullptr ? named->name : ""});
+    } else if (!found.is_known()) {
       chip_->note({Caveat::Kind::Wait, running.site, poll.address, found.writer});
+    }
     note_passed(running, poll, span);
     return true;
   }
@@ -140,18 +146,21 @@ bool HardwareQueue::await_counter(Running& running, const CounterEffect& counter
   return false;
 }
 
-/// Notes a read of bytes that an earlier packet of the queue has yet to write.
+/// Notes a read of bytes that an earlier packet of any queue has yet to write.
 void HardwareQueue::note_read(const Running& running, Span span) {
-  const Pending* pending = background_.writer_of(span);
+  const Pending* pending = nullptr;
+  for (const Background* background : chip_->backgrounds) {
+    if (pending == nullptr) pending = background->writer_of(span);
+  }
   const std::optional<Site> writer = pending != nullptr ? pending->site : writer_behind(running, span);
   if (writer) chip_->note({Caveat::Kind::Stale, running.site, Address{span.start}, writer});
 }
 
 /// The packet that writes some of the span, of those that the PFP has got ahead of.
-std::optional<Site> HardwareQueue::writer_behind(const Running& running, Span span) const {
+std::optional<Site> HardwareQueue::writer_behind(const Running& running, Span span, bool or_reader) const {
   if (!running.is_ahead()) return std::nullopt;
   for (const Batch& batch : running.pipe.batches) {
-    if (batch.writes.overlaps(span))
+    if (batch.writes.overlaps(span) || (or_reader && batch.reads.overlaps(span)))
       return batch.buffer->site(batch.buffer->decoder.at(batch.end), running.site.job);
   }
   return std::nullopt;

@@ -43,6 +43,11 @@ machine::SiteWriter site_writer(const Session& session) {
   };
 }
 
+Site site_of(const Session& session, const lint::Place& place) {
+  const std::size_t job = place.id.submission;
+  return {job, place.ib, session.trace().submissions()[job].engine, place.packet, place.offset, place.va};
+}
+
 std::string_view words_for(RunReport::Doubt doubt) {
   constexpr std::array kWords{
       "shaders were not run", "the queues ran in only one of the orders that they may",
@@ -114,6 +119,10 @@ void write_run_text(Output& out, const Session& session, const RunReport& report
     write_stuck(out << "\n    ", stuck, session.trace().device_of(stuck.site.job).gpu.generation, site);
     out << '\n';
   }
+  for (const lint::PlacedFinding& each : report.invalid) {
+    site((out << "  ").styled(Style::Warning, "but") << ' ', site_of(session, each.place));
+    out << " is not valid: " << each.message << '\n';
+  }
   std::uint64_t listed = 0;
   for (const machine::Caveat& caveat :
        std::span{report.caveats}.first(std::min(report.caveats.size(), kListedCaveats))) {
@@ -151,6 +160,10 @@ void write_run_json(Output& out, const Session& session, const RunReport& report
     write_run_site(json.begin_record("run_caveat").member("type", name_of(caveat.kind)), caveat.site);
     write_other(json.member("address", caveat.address).member("count", caveat.count), "other", caveat.other);
     json.member("message", render([&](Output& to) { write_caveat(to, caveat, site); })).end_record();
+  }
+  for (const lint::PlacedFinding& each : report.invalid) {
+    write_run_site(json.begin_record("run_caveat").member("type", "invalid"), site_of(session, each.place));
+    json.member("count", each.count).member("message", each.message).end_record();
   }
 
   json.begin_record("run")

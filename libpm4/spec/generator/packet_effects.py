@@ -22,6 +22,7 @@ KEYS = {
     "work": "indices mesh generated",
     "sync": "stalls after_copies after_work signal value interrupts invalidates gcr incomplete",
     "early": "reads",
+    "unmodelled": "",
     "test": "address register function reference mask width holds waits predicates",
     "source": "store offset",
     "store": "store offset size value width data copy",
@@ -31,8 +32,9 @@ KEYS = {
 }
 MEMBERS = {"register": "reg", "signed": "is_signed"}
 FUNCTIONS = {"accesses": ("access", "bind", "work"), "polls": ("poll",), "control": ("jump", "skip"),
-             "sync": ("sync",), "execution": ("early", "test", "source", "store", "box", "counter",
-                                              "arguments")}
+             "sync": ("sync",),
+             "execution": ("early", "unmodelled", "test", "source", "store", "box", "counter",
+                           "arguments")}
 # The enum whose names a key takes. Other names in capitals are constants of stated.hpp.
 KEY_ENUMS = {"function": "CompareFunction", "atomic": "AtomicOp"}
 OPERATORS: dict[type, str] = {

@@ -7,6 +7,7 @@
 #include <pm4/decode.hpp>
 #include <pm4/error.hpp>
 
+#include "analysis/machine/invalid.hpp"
 #include "cp/machine/machine.hpp"
 #include "cp/machine/machine_text.hpp"
 #include "cp/machine/range_map.hpp"
@@ -78,6 +79,7 @@ struct Machine::State {
   std::shared_ptr<DeclaredMemory> mapped = std::make_shared<DeclaredMemory>();
   std::function<void(Work&)> stand_in;
   std::size_t jobs = 0;
+  std::vector<std::string> invalid;  ///< Of what was submitted since the last run.
   bool is_stepping = false;
   std::vector<std::uint32_t> stepped;
   Target stepped_target;
@@ -123,8 +125,15 @@ Machine& Machine::on_work(std::function<void(Work&)> stand_in) {
 }
 
 Machine& Machine::submit(std::span<const std::uint32_t> dwords, Queue queue, unsigned index) {
-  const auto contents = std::make_shared<const Contents>(
-      Contents{{Root::of(Root::Kind::Stream, SharedDwords::from({dwords.begin(), dwords.end()}))}});
+  const Session session{
+      trace_of_stream(SharedDwords::from({dwords.begin(), dwords.end()}), state_->gpu.target(queue))};
+  for (const lint::PlacedFinding& each : find_invalid_packets(session)) {
+    state_->invalid.push_back(render([&](Output& out) {
+      state_->write_site(out, {.job = state_->jobs, .name = each.place.packet, .offset = each.place.offset});
+      out << " is not valid: " << each.message;
+    }));
+  }
+  const std::shared_ptr<const Contents> contents = session.trace().contents(0);
   state_->core.submit({.number = state_->jobs++,
                        .engine = engine_of(queue),
                        .queue = index,
@@ -179,12 +188,14 @@ RunResult Machine::run() {
       }
     });
   }
+  if (result.end == RunResult::End::Finished) result.caveats = std::exchange(state_->invalid, {});
   for (const machine::Caveat& caveat : core.caveats()) {
     result.caveats.push_back(render([&](Output& out) {
       site(out, caveat.site);
       write_caveat(out << ' ', caveat, site);
     }));
   }
+  core.clear_caveats();
   return result;
 }
 

@@ -1,0 +1,2 @@
+# A library of its own, since users' unit tests link it.
+pm4_add_library(machine pm4::check)
