@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from support import kernel, pm4cap
-from support.capture import (DRIVERS, SOFTWARE_PRESENT, TEST_PROGRAMS, capture, display,  # noqa: F401
+from support.capture import (DRIVERS, TEST_PROGRAMS, capture, display,  # noqa: F401
                              each_driver, needs_program, needs_virtual_device)
 from support.hang import report
 from support.inputs import saved
@@ -120,7 +120,7 @@ def test_without_the_layer_there_are_the_kernels_buffers(tmp_path):
 @needs_program("vkcube")
 @each_driver
 def test_swapchain_images_are_the_targets(tmp_path, display, driver):  # noqa: F811
-    path = capture(tmp_path / "c", "vkcube", "--c", 2, driver=driver, env={**display, **SOFTWARE_PRESENT})
+    path = capture(tmp_path / "c", "vkcube", "--c", 2, driver=driver, env=display)
     images = [each for each in by_label(path).values() if each.get("swapchain")]
     assert len({each["address"] for each in images}) == len(images) >= 2
     drawn = [packet["work"] for packet in records("find", path, "index_count=36", kind="packet")]

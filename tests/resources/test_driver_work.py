@@ -59,14 +59,12 @@ def test_the_work_is_what_the_calls_need(scene):
     assert ("resolve", "resolved") in work["resolve"]
     assert {resource for kind, resource in work["scene"] if kind in ("clear", "fast-clear")} == {"color", "depth"}
     if chip == "gfx1201":
-        assert work["init"] == work["to general"] == []
+        assert {kind for kind, _ in work["init"] + work["to general"]} <= {"metadata-init"}
         return
     assert {kind for kind, _ in work["init"]} == {"metadata-init"}
     assert ("metadata-init", "depth") in work["init"] and ("fast-clear", "depth") in work["scene"]
     # GFX11 has no FMASK.
-    assert bool({("fmask-decompress", "color"), ("dcc-decompress", "color"), ("fast-clear-eliminate", "color")}
-                & set(work["to general"])) or chip == "navi31"
-    assert all(kind != "fmask-decompress" for kind, _ in work["to general"]) or chip != "navi31"
+    assert (("fmask-expand", "color") in work["to general"]) == (chip != "navi31")
 
 
 @needs_virtual_device
@@ -127,13 +125,13 @@ def without_resource_records(data):
 @needs_virtual_device
 def test_inferred_places_lie_within_the_recorded_ones(tmp_path, scene):
     def ranges(path):
-        return {each["name"]: (int(each["address"], 16), int(each["address"], 16) + each["size"])
+        return {each["name"]: (int(each["address"], 16), each["size"] or each["known_bytes"])
                 for each in records("resources", path, kind="resource") if each["name"] and each["address"]}
 
     true, inferred = ranges(scene[1]), ranges(saved(tmp_path, without_resource_records(scene[1].read_bytes())))
     assert {"color", "depth", "texture", "resolved", "staging"} <= inferred.keys()
-    for name, (start, end) in inferred.items():
-        assert true[name][0] <= start < end <= true[name][1], name
+    for name, (start, size) in inferred.items():
+        assert true[name][0] <= start < start + size <= sum(true[name]), name
 
 
 # CB_COLOR_CONTROL.MODE and the bits of DB_RENDER_CONTROL are those of Mesa's gfx103.json and gfx11.json.

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "analysis/query/predicates.hpp"
+#include "analysis/resources/resource_set.hpp"
 #include "analysis/resources/uses.hpp"
 
 namespace pm4::query {
@@ -11,19 +12,16 @@ namespace {
 
 class UseTest final : public Test {
  public:
-  UseTest(const Session& session, std::vector<const Resource*> resources,
+  UseTest(const Session& session, std::span<const Resource* const> resources,
           std::vector<Comparison::Interval> ranges, Reach reach)
-      : resources_(std::move(resources)), ranges_(std::move(ranges)), reach_(reach), reader_(session) {}
+      : resources_(resources), ranges_(std::move(ranges)), reach_(reach), reader_(session) {}
 
   void begin(Scope& scope) override {
     hits_.clear();
     next_hit_ = 0;
     const std::size_t device = scope.session.trace().submissions()[scope.submission].device;
     std::vector<const Resource*> present;
-    std::ranges::copy_if(resources_, std::back_inserter(present), [&](const Resource* resource) {
-      return resource->device == device && resource->first_submission <= scope.submission;
-    });
-    if (present.empty() && ranges_.empty()) return;
+    if (!resources_.has_any(device, scope.submission) && ranges_.empty()) return;
     reader_.begin_submission(scope.submission, *scope.contents);
     for (Walker walker = scope.walker(); const Step* step = walker.next(); walker.skip_padding()) {
       for (const ResourceUse& use : reader_.visit(*step)) {
@@ -31,6 +29,7 @@ class UseTest final : public Test {
         const auto is_meant = [&](const Resource* resource) {
           return use.is_for(*resource, scope.submission);
         };
+        resources_.find(device, use.va, use.size.value_or(Bytes{1}), present);
         const bool is_named = std::ranges::any_of(present, is_meant);
         const bool is_guess = use.evidence != Evidence::Exact ||
                               (is_named && use.place && use.place.evidence() != Evidence::Exact);
@@ -70,7 +69,7 @@ class UseTest final : public Test {
     });
   }
 
-  std::vector<const Resource*> resources_;
+  ResourceSet resources_;
   std::vector<Comparison::Interval> ranges_;
   Reach reach_;
   UseReader reader_;
@@ -91,7 +90,7 @@ TestPtr use_test(const Session& session, const Term& term, Reach reach) {
       value.fail(std::string{error.what()} + "; " + term.name.text + " also takes an address or a range");
     }
   }
-  return std::make_unique<UseTest>(session, std::move(resources), numbers.intervals(), reach);
+  return std::make_unique<UseTest>(session, resources, numbers.intervals(), reach);
 }
 
 bool is_resource_name(const Session& session, const Word& value) {

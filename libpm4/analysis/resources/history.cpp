@@ -4,6 +4,7 @@
 #include <map>
 #include <utility>
 
+#include "analysis/resources/resource_set.hpp"
 #include "api/vulkan/resources.hpp"
 #include "trace/buffer_map.hpp"
 #include "trace/submission_reader.hpp"
@@ -11,7 +12,7 @@
 namespace pm4 {
 namespace {
 
-/// Of the barriers for all memory between two accesses, only the first few are kept.
+/// Of the barriers for all memory between two accesses, only the first few are told.
 constexpr std::size_t kMostGlobalBarriers = 8;
 
 class HistoryWalk {
@@ -22,14 +23,9 @@ class HistoryWalk {
 
   void add(const LoadedSubmission& loaded, bool is_wanted) {
     submission_ = loaded.index;
-    const std::size_t device = session_.trace().submissions()[submission_].device;
-    chosen_.clear();
-    for (const Resource* resource : all_) {
-      if (is_wanted && resource->device == device && resource->first_submission <= submission_)
-        chosen_.push_back(resource);
-    }
+    device_ = session_.trace().submissions()[submission_].device;
     Walker walker{session_, submission_, loaded.contents};
-    if (chosen_.empty()) {
+    if (!is_wanted || !all_.has_any(device_, submission_)) {
       for (; const Step* step = walker.next_packet(); walker.skip_padding()) {
         if (is_work(*step)) counter_.next(*step);
       }
@@ -60,10 +56,17 @@ class HistoryWalk {
     const std::optional<WorkId> work = is_work(step) ? std::optional{counter_.next(step)} : std::nullopt;
     const DriverWork* own = driver_work_at(driver_work_, step.id.index);
     if (reader_.is_unbounded() && own == nullptr) ++unbounded;
-    if (uses.empty() && own == nullptr) return;
-    for (const Resource* resource : chosen_) {
+    std::vector<const Resource*> touched;
+    if (own != nullptr && all_.contains(own->resource)) touched.push_back(own->resource);
+    for (const ResourceUse& use : uses) {
+      all_.find(device_, use.va, use.size.value_or(Bytes{1}), candidates_);
+      std::ranges::copy_if(candidates_, std::back_inserter(touched),
+                           [&](const Resource* resource) { return use.touches(*resource, submission_); });
+    }
+    std::ranges::sort(touched);
+    touched.erase(std::ranges::unique(touched).begin(), touched.end());
+    for (const Resource* resource : touched) {
       const auto touches = [&](const ResourceUse& use) { return use.touches(*resource, submission_); };
-      if (std::ranges::none_of(uses, touches) && (own == nullptr || own->resource != resource)) continue;
       const PacketRun& run = mapping_.run_at(step.id.index);
       ResourceEvent event = event_of(mapping_.call(run.call), run.evidence);
       event.resource = resource;
@@ -72,15 +75,21 @@ class HistoryWalk {
       std::ranges::copy_if(uses, std::back_inserter(event.uses), touches);
       if (own != nullptr) event.driver_work = *own;
       flush_globals(resource);
-      globals_[resource];
+      told_globals_[resource] = globals_.size();
+      untold_ = 0;
       visit_(event);
     }
   }
 
   void flush_globals(const Resource* resource) {
-    const auto waiting = globals_.find(resource);
-    if (waiting == globals_.end()) return;
-    for (const ResourceEvent& barrier : std::exchange(waiting->second, {})) visit_(barrier);
+    const auto told = told_globals_.find(resource);
+    if (told == told_globals_.end()) return;
+    const std::size_t first = std::exchange(told->second, globals_.size());
+    for (std::size_t i = first; i < std::min(globals_.size(), first + kMostGlobalBarriers); ++i) {
+      globals_[i].resource = resource;
+      if (session_.trace().submissions()[globals_[i].submission].device == resource->device)
+        visit_(globals_[i]);
+    }
   }
 
   void add_barriers_up_to(std::uint64_t packet) {
@@ -103,29 +112,31 @@ class HistoryWalk {
     event.dependency = dependency;
     event.dependency->object = {};
     if (dependency.kind == Execution || dependency.kind == Memory || dependency.kind == Subpass) {
-      for (auto& [resource, waiting] : globals_) {
-        event.resource = resource;
-        if (waiting.size() < kMostGlobalBarriers && std::ranges::count(chosen_, resource) != 0)
-          waiting.push_back(event);
-      }
+      // Those past the first few since the latest access to any resource would never be told.
+      if (!told_globals_.empty() && std::exchange(untold_, untold_ + 1) < kMostGlobalBarriers)
+        globals_.push_back(std::move(event));
       return;
     }
     event.resource = vulkan::resource_of(session_.resources(), dependency.object, submission_);
-    if (std::ranges::count(chosen_, event.resource) == 0) return;
+    if (!all_.contains(event.resource)) return;
     flush_globals(event.resource);
     visit_(event);
   }
 
   const Session& session_;
-  std::span<const Resource* const> all_;
+  ResourceSet all_;
   const std::function<void(const ResourceEvent&)>& visit_;
   UseReader reader_;
   WorkCounter counter_;
-  /// For each resource that has had an access, the barriers for all memory since.
-  std::map<const Resource*, std::vector<ResourceEvent>> globals_;
+
+  std::vector<ResourceEvent> globals_;  ///< The barriers for all memory.
+  /// For each resource that has had an access, how many of those came before the latest.
+  std::map<const Resource*, std::size_t> told_globals_;
+  std::size_t untold_ = 0;
 
   std::size_t submission_ = 0;
-  std::vector<const Resource*> chosen_;
+  std::size_t device_ = 0;
+  std::vector<const Resource*> candidates_;
   CallMapping mapping_;
   std::vector<DriverWork> driver_work_;
   CallIndex next_call_ = 0;

@@ -181,9 +181,10 @@ class CallWork {
       return may_clear ? WorkName::Clear : may_resolve ? WorkName::Resolve : WorkName::Transition;
     if (work.written == nullptr)
       return defined_.empty() && !may_clear && !may_resolve ? WorkName::MetadataInit : WorkName::Transition;
-    if (!work.is_linear) {
-      if (follows(WorkName::FastClear, work)) return WorkName::FastClear;
-      if (work.resource == nullptr || !work.reads) return WorkName::Transition;
+    if (!work.is_linear && follows(WorkName::FastClear, work)) return WorkName::FastClear;
+    // GFX12's hierarchical depth is written as an image, and reads nothing.
+    if (!work.is_linear && work.reads) {
+      if (work.resource == nullptr) return WorkName::Transition;
       if (is_depth(work.resource)) return WorkName::DepthDecompress;
       return work.written->image->samples > 1 ? WorkName::FmaskExpand : WorkName::DccDecompress;
     }
@@ -198,7 +199,8 @@ class CallWork {
     // A pass initialises the metadata of a new image, and then writes the same bytes again to clear it.
     const bool is_new = work.resource != nullptr ? undefined_.contains(work.resource) : !undefined_.empty();
     const bool is_first = !follows(WorkName::FastClear, work) && filled_.insert(work.written->base).second;
-    return is_new && is_first ? WorkName::MetadataInit : WorkName::FastClear;
+    if (is_new && is_first) return WorkName::MetadataInit;
+    return work.is_linear ? WorkName::FastClear : WorkName::Clear;
   }
 
   api::Call call_;

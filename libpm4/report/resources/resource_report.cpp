@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "analysis/resources/history.hpp"
+#include "analysis/resources/resource_set.hpp"
 #include "report/call_text.hpp"
 #include "report/resource_text.hpp"
 #include "support/text.hpp"
@@ -61,21 +62,8 @@ void write_resource_heading(Output& out) {
   out.styled(Style::Dim, "name                        type             address              bytes") << '\n';
 }
 
-/// The others that share bytes with it while both are alive.
-std::vector<const Resource*> aliases_of(const Resources& all, const Resource& resource) {
-  std::vector<const Resource*> aliases;
-  for (const Resource& other : all.all()) {
-    const std::size_t both = std::max(other.first_submission, resource.first_submission);
-    const auto meets = [&](const Resource::Range& range) { return other.overlaps(range.va, range.size); };
-    if (&other != &resource && other.device == resource.device && other.type <= Resource::Type::Image &&
-        resource.type <= Resource::Type::Image && other.is_live_at(both) && resource.is_live_at(both) &&
-        std::ranges::any_of(resource.ranges, meets))
-      aliases.push_back(&other);
-  }
-  return aliases;
-}
-
-void write_resource_details(Output& out, const Session& session, const Resource& resource) {
+void write_resource_details(Output& out, const Session& session, const ResourceSet& all,
+                            const Resource& resource) {
   write_resource_row(out, session.resources(), resource);
   if (!resource.usage.empty()) {
     write_joined(out << "  usage ", resource.usage, "|");
@@ -85,7 +73,7 @@ void write_resource_details(Output& out, const Session& session, const Resource&
     if (resource.names.size() > 1)
       out << "  called \"" << UserText{name.text} << "\" from submission " << name.first_submission << '\n';
   }
-  for (const Resource* alias : aliases_of(session.resources(), resource)) {
+  for (const Resource* alias : all.aliases_of(resource)) {
     write_label(out << "  shares bytes with ", *alias);
     out << '\n';
   }
@@ -109,6 +97,7 @@ void write_resource_record(JsonWriter& json, const Session& session, const Resou
   json.member("device", resource.device).member("handle", Hex{resource.handle});
   json.member("memory", first == nullptr ? std::nullopt : first->memory);
   json.member("first_submission", resource.first_submission).member("freed_before", resource.freed_before);
+  if (!resource.size && first != nullptr) json.member("known_bytes", first->size);
   if (!resource.usage.empty()) json.key("usage").array(resource.usage);
   if (const std::optional<Resource::Image>& image = resource.image) {
     json.member("format", image->format)
@@ -263,7 +252,10 @@ class HistoryText {
       out_ << event.packet->name;
     }
     (out_ << "  ").pad_to(start + kTextColumn);
-    if (has_several_) out_ << event.resource->ordinal << ": ";
+    if (has_several_) {
+      write_label(out_, *event.resource, event.submission);
+      out_ << ": ";
+    }
     out_ << text_;
     if (repeats_ != 0) out_ << "; " << std::exchange(repeats_, 0) << " more up to " << last_;
     out_ << '\n';
@@ -324,7 +316,8 @@ void write_resource_history(Output& out, bool is_json, const Session& session,
     return json.begin_record("resource_summary").member("unbounded_work", unbounded).end_record();
   }
   write_resource_heading(out);
-  for (const Resource* resource : resources) write_resource_details(out, session, *resource);
+  const ResourceSet all = ResourceSet::of_buffers_and_images(session.resources());
+  for (const Resource* resource : resources) write_resource_details(out, session, all, *resource);
   out << '\n';
   HistoryText text{out, session.trace(), resources.size() > 1};
   const std::uint64_t unbounded =

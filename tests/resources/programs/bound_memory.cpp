@@ -107,9 +107,9 @@ int main(int count, char** /*words*/) {
     add_into(commands, stale);
     vkDestroyBuffer(vk.device, stale, nullptr);
     vk.run(vk.graphics, commands);
-    vkFreeMemory(vk.device, own, nullptr);
     commands = vk.begin(vk.graphics.pool);
     mark(commands, a, 8);
+    vkFreeMemory(vk.device, own, nullptr);
     vk.run(vk.graphics, commands);
   }
   vk.named(VK_OBJECT_TYPE_BUFFER, late, "late");
