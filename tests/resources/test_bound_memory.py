@@ -5,11 +5,11 @@ import subprocess
 import pytest
 
 from support import kernel, pm4cap
-from support.capture import (DRIVERS, TEST_PROGRAMS, capture, display,  # noqa: F401
-                             each_driver, needs_program, needs_virtual_device)
+from support.capture import (DRIVERS, TEST_PROGRAMS, capture, capture_command, display,  # noqa: F401
+                             driver_environment, each_driver, needs_program, needs_virtual_device)
 from support.hang import report
 from support.inputs import saved
-from support.program import PM4, records, run
+from support.program import records, run
 
 pytestmark = needs_virtual_device
 PROGRAM = TEST_PROGRAMS / "bound_memory"
@@ -19,7 +19,8 @@ SPARSE = {"radv_legacy_sparse_binding": "true"}
 
 @pytest.fixture(scope="module", params=DRIVERS)
 def path(request, tmp_path_factory):
-    return capture(tmp_path_factory.mktemp("memory") / "c", PROGRAM, "stale", driver=request.param, env=SPARSE)
+    folder = tmp_path_factory.mktemp("memory")
+    return capture(folder / "c", PROGRAM, "stale", driver=request.param, env=SPARSE)
 
 
 def by_label(path):
@@ -40,19 +41,22 @@ def test_each_buffer_is_where_its_packets_write(path):
     for number, label in enumerate(["a", "b again", "late", "buffer#4", "wide", "narrow"]):
         assert int(listed[label]["address"], 16) + 16 == int(marked[number]["fields"]["dst_mem_addr"], 16)
         assert listed[label]["memory"] == listed["heap"]["id"]
-    assert (listed["wide"]["size"], listed["wide"]["type"], listed["buffer#4"]["name"]) == (8192, "buffer", None)
+    assert (listed["wide"]["size"], listed["wide"]["type"]) == (8192, "buffer")
+    assert listed["buffer#4"]["name"] is None
 
 
 def test_an_address_has_the_name_of_its_time(path):
     names = {number: packet["resources"][0] for number, packet in markers(path).items()}
-    assert [names[number]["resource"] for number in (0, 1, 2, 3, 7)] == ["a", "b", "late", "buffer#4", "b again"]
+    assert [names[number]["resource"] for number in (0, 1, 2, 3, 7)] == [
+        "a", "b", "late", "buffer#4", "b again"]
     assert '-> dst_mem_addr points to "late"+0x10' in run("decode", path, "--brief").stdout
 
 
 def test_aliases_are_told_apart_only_where_they_can_be(path):
     wide, narrow = (markers(path)[number]["resources"][0] for number in (4, 5))
     assert (wide["resource"], wide["resource_evidence"]) == ("wide", "exact")
-    assert (narrow["resource"], narrow["aliased"], narrow["resource_evidence"]) == ("narrow", True, "inferred")
+    assert (narrow["resource"], narrow["aliased"], narrow["resource_evidence"]) == (
+        "narrow", True, "inferred")
     text = run("resources", path, "wide").stdout
     assert 'shares bytes with "narrow"' in text and 'as "narrow"+0x10 or an alias' in text
 
@@ -99,6 +103,15 @@ def test_a_fault_in_freed_memory_names_the_buffer(tmp_path, path):
     assert "had been freed" in says and 'buffer "stale" (destroyed before submission' in says
 
 
+def test_check_names_a_buffer_whose_memory_was_freed(tmp_path):
+    # The program may or may not survive its fault.
+    path = tmp_path / "c"
+    subprocess.run(capture_command(path, PROGRAM, "stale", "dangling"), env=driver_environment(**SPARSE),
+                   capture_output=True, timeout=300)
+    findings = records("check", path, kind="finding", status=1)
+    assert any('"dangling"+0x10 (destroyed)' in each["message"] for each in findings)
+
+
 def test_the_text_is_the_same_from_run_to_run(tmp_path):
     first, second = (run("resources", capture(tmp_path / name, PROGRAM, env=SPARSE)).stdout for name in "ab")
     assert first == second
@@ -130,7 +143,7 @@ def test_swapchain_images_are_the_targets(tmp_path, display, driver):  # noqa: F
         # The barrier before the draw names the image by its handle, which is a second way to it.
         events = records("resources", path, target["resource"], kind="resource_event")
         assert target["resource"] in {each["label"] for each in images}
-        assert any(each["type"] == "transition" and each["submission"] == target["submission"] for each in events)
+        assert ("transition", target["submission"]) in [(each["type"], each["submission"]) for each in events]
     assert len(drawn) == 2
 
 
@@ -143,5 +156,5 @@ def test_a_damaged_record_of_resources_costs_only_names(tmp_path, path):
 
 
 def test_an_input_without_resources_says_so():
-    done = subprocess.run([PM4, "resources", "-", "x"], input="c0001000 00000000", capture_output=True, text=True)
-    assert done.returncode == 2 and "does not say what its buffers and images are" in done.stderr
+    done = run("resources", "-", "x", input="c0001000 00000000", status=2)
+    assert "does not say what its buffers and images are" in done.stderr

@@ -29,7 +29,8 @@ def scene(request, tmp_path_factory):
 @functools.cache
 def work_by_label(path):
     calls = records("commands", path, kind="command")
-    labels = {call["id"]: call["args"]["pLabelInfo"]["pLabelName"] for call in calls if "pLabelInfo" in call["args"]}
+    labels = {call["id"]: call["args"]["pLabelInfo"]["pLabelName"]
+              for call in calls if "pLabelInfo" in call["args"]}
     found = {label: [] for label in labels.values()}
     for call in calls:
         for work in call.get("driver_work", []):
@@ -57,7 +58,7 @@ def test_the_work_is_what_the_calls_need(scene):
     work = work_by_label(path)
     assert {("fill", "staging"), ("copy", "texture")} <= set(work["upload"])
     assert ("resolve", "resolved") in work["resolve"]
-    assert {resource for kind, resource in work["scene"] if kind in ("clear", "fast-clear")} == {"color", "depth"}
+    assert {image for kind, image in work["scene"] if kind.endswith("clear")} == {"color", "depth"}
     if chip == "gfx1201":
         assert {kind for kind, _ in work["init"] + work["to general"]} <= {"metadata-init"}
         return
@@ -110,6 +111,8 @@ def test_an_images_history(scene):
     for term in ("reads=vertices", "reads=indices", "reads=tint", "reads=texture and draw"):
         assert [each["work"] for each in records("find", path, term, kind="packet")] == [the_draw(path)]
     assert records("find", path, "reads=unused") == []
+    for step in records("decode", path, kind="packet"):
+        assert all(each["resource"] != "memory#0" for each in step.get("resources", []))
     assert 'in "color"' in run("state", path, "--at", the_draw(path), "--registers", "CB_COLOR0_BASE").stdout
 
 
@@ -128,7 +131,8 @@ def test_inferred_places_lie_within_the_recorded_ones(tmp_path, scene):
         return {each["name"]: (int(each["address"], 16), each["size"] or each["known_bytes"])
                 for each in records("resources", path, kind="resource") if each["name"] and each["address"]}
 
-    true, inferred = ranges(scene[1]), ranges(saved(tmp_path, without_resource_records(scene[1].read_bytes())))
+    true = ranges(scene[1])
+    inferred = ranges(saved(tmp_path, without_resource_records(scene[1].read_bytes())))
     assert {"color", "depth", "texture", "resolved", "staging"} <= inferred.keys()
     for name, (start, size) in inferred.items():
         assert true[name][0] <= start < start + size <= sum(true[name]), name

@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "codec/effects/effects.hpp"
-#include "cp/locate.hpp"
+#include "cp/work/locate.hpp"
 
 namespace pm4 {
 namespace {

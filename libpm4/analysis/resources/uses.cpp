@@ -5,7 +5,7 @@
 
 #include <pm4/error.hpp>
 
-#include "cp/locate.hpp"
+#include "cp/work/locate.hpp"
 #include "support/suggest.hpp"
 #include "support/text.hpp"
 

@@ -8,9 +8,9 @@
 #include "analysis/shaders/occupancy.hpp"
 #include "analysis/state/snapshot.hpp"
 #include "api/opencl/calls.hpp"
-#include "cp/locate.hpp"
 #include "cp/processor.hpp"
 #include "cp/work/access_reader.hpp"
+#include "cp/work/locate.hpp"
 #include "trace/calls/recording.hpp"
 
 namespace pm4 {

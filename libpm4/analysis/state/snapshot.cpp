@@ -4,7 +4,7 @@
 
 #include <pm4/error.hpp>
 
-#include "cp/locate.hpp"
+#include "cp/work/locate.hpp"
 #include "trace/submission_reader.hpp"
 
 namespace pm4 {

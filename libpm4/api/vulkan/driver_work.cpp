@@ -12,9 +12,9 @@
 #include "api/vulkan/resources.hpp"
 #include "api/vulkan/sync_request.hpp"
 #include "api/vulkan/work_trail.hpp"
-#include "cp/locate.hpp"
 #include "cp/render_mode.hpp"
 #include "cp/work/access_reader.hpp"
+#include "cp/work/locate.hpp"
 #include "cp/work/targets.hpp"
 
 namespace pm4 {

@@ -135,7 +135,10 @@ class Inference {
   void include_image(const api::Value& image, const WorkAccess& access) {
     const bool has_size =
         access.bound == WorkAccess::Bound::Exact || access.bound == WorkAccess::Bound::AtLeast;
-    include(meet(image), access.va, has_size ? access.size : Bytes{1});
+    // The size of metadata is an estimate, and before GFX9 a swizzle can take its address past the image.
+    const bool is_metadata = access.metadata != WorkAccess::Metadata::None;
+    if (is_metadata && device().gpu.generation < Generation::Gfx9) return;
+    include(meet(image), access.va, has_size && !is_metadata ? access.size : Bytes{1});
   }
 
   void include_buffer(const api::Value& buffer, const api::Value& offset, Address at) {

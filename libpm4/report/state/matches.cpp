@@ -7,7 +7,7 @@
 #include "analysis/sync/sync.hpp"
 #include "codec/format.hpp"
 #include "codec/value_text.hpp"
-#include "cp/locate.hpp"
+#include "cp/work/locate.hpp"
 #include "report/call_text.hpp"
 #include "report/resource_text.hpp"
 #include "report/trace_json.hpp"

@@ -112,6 +112,14 @@ int main(int count, char** /*words*/) {
     vkFreeMemory(vk.device, own, nullptr);
     vk.run(vk.graphics, commands);
   }
+  if (count > 2) {
+    // The same mistake in a packet, where check sees it.
+    VkDeviceMemory own = program.memory(kSize, "own");
+    commands = vk.begin(vk.graphics.pool);
+    mark(commands, program.buffer(own, 0, kSize, "dangling"), 9);
+    vkFreeMemory(vk.device, own, nullptr);
+    vk.run(vk.graphics, commands);
+  }
   vk.named(VK_OBJECT_TYPE_BUFFER, late, "late");
   std::_Exit(0);
 }

@@ -1,4 +1,4 @@
-#include "cp/locate.hpp"
+#include "cp/work/locate.hpp"
 
 #include <vector>
 
@@ -19,9 +19,12 @@ bool can_hold(const Located& place, const WorkAccess& access) {
 
 Located locate(const Resources& resources, const WorkAccess& access, std::size_t submission) {
   const Resource::Type likely = access.image ? Resource::Type::Image : Resource::Type::Buffer;
-  const Located best = resources.find(access.va, submission, likely);
+  // A swizzle in the address of metadata can take it past the end of its image.
+  const bool is_metadata = access.metadata != WorkAccess::Metadata::None;
+  const Address va = is_metadata ? access.base : access.va;
+  const Located best = resources.find(va, submission, likely);
   if (!best.is_aliased) return best;
-  std::vector<Located> fitting = resources.find_all(access.va, submission, likely);
+  std::vector<Located> fitting = resources.find_all(va, submission, likely);
   std::erase_if(fitting, [&](const Located& place) { return !can_hold(place, access); });
   if (fitting.size() == 1) fitting[0].is_aliased = false;
   return fitting.empty() ? best : fitting[0];
@@ -43,7 +46,15 @@ Located locate(const Resources& resources, const AddressUse& use, std::size_t su
   if (use.known_bits < 48) return {};
   // The registers that point into resources are those of targets.
   const bool is_target = use.source == AddressUse::Source::Register;
-  return resources.find(use.va, submission, is_target ? std::optional{Resource::Type::Image} : std::nullopt);
+  const std::optional<Resource::Type> likely =
+      is_target ? std::optional{Resource::Type::Image} : std::nullopt;
+  const Located plain = resources.find(use.va, submission, likely);
+  const auto is_image = [&](const Located& place) { return place && place.resource->type == likely; };
+  for (unsigned bits = 1; bits <= use.swizzle_bits && !is_image(plain); ++bits) {
+    const Located place = resources.find(Address{use.va.value() >> bits << bits}, submission, likely);
+    if (is_image(place)) return place;
+  }
+  return plain;
 }
 
 }  // namespace pm4
