@@ -42,6 +42,12 @@ bool LiveMemory::is_mapped(Address va) const {
   return card_->find_mapping(va) != nullptr;
 }
 
+std::optional<std::uint64_t> LiveMemory::buffer_at(Address va) const {
+  const auto lock = hold(Lock::Cards);
+  const Mapping* const mapping = card_->find_mapping(va);
+  return mapping != nullptr ? std::optional{mapping->buffer.id} : std::nullopt;
+}
+
 std::optional<std::uint64_t> LiveMemory::cpu_buffer_at(Address va) const {
   const auto lock = hold(Lock::Cards);
   const Mapping* const mapping = card_->find_mapping(va);

@@ -20,7 +20,9 @@ class LiveMemory final : public Memory {
   // For memory that is saved on a guess, or whose size shows only as it is read.
 
   bool is_mapped(Address va) const;
-  /// The BufferInfo::id of the buffer that holds `va`, if the driver has mapped that for the CPU.
+  /// The BufferInfo::id of the buffer that holds `va`.
+  std::optional<std::uint64_t> buffer_at(Address va) const;
+  /// Likewise, if the driver has mapped that for the CPU.
   std::optional<std::uint64_t> cpu_buffer_at(Address va) const;
   /// Appends up to `most` dwords of such a buffer, and keeps no copy. False if there are none.
   bool peek(Address va, Dwords most, std::vector<std::uint32_t>& dwords) const;

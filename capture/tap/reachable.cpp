@@ -1,6 +1,7 @@
 #include "capture/tap/reachable.hpp"
 
 #include <algorithm>
+#include <map>
 #include <optional>
 #include <set>
 #include <utility>
@@ -8,6 +9,8 @@
 
 #include <pm4/error.hpp>
 
+#include "capture/tap/shader_reads.hpp"
+#include "capture/tap/uploaded_code.hpp"
 #include "cp/descriptors.hpp"
 #include "cp/packet_reads.hpp"
 #include "cp/pointers.hpp"
@@ -20,9 +23,8 @@ namespace {
 
 constexpr Dwords kCodeBudget = to_dwords(Bytes{16 << 20});
 constexpr Dwords kDescriptorBudget = to_dwords(Bytes{4 << 20});
-/// Descriptors are saved in whole pages, so that one that has not changed is stored once.
-constexpr Bytes kPage{4096};
-constexpr Bytes kPointerReach{2048};
+constexpr Bytes kPage = ShaderReads::kPage;
+constexpr Bytes kPointerReach = ShaderReads::kPointerReach;
 constexpr Dwords kCodeStep{256};
 constexpr Dwords kProbeSize = to_dwords(Bytes{64 << 10});
 
@@ -35,8 +37,9 @@ void sort_and_merge(std::vector<T>& values) {
 /// The addresses of programs, and the values of user data, in a walk.
 class ShaderValues {
  public:
-  ShaderValues(const Submission& submission, Generation generation)
-      : registers_(shader_registers(generation)) {
+  ShaderValues(const Submission& submission, Generation generation, const LiveMemory& memory,
+               ShaderReads::CodeSource code)
+      : reads(memory, generation, std::move(code)), registers_(shader_registers(generation)) {
     trace_.devices.push_back({.gpu = generation});
     trace_.add({.engine = submission.engine, .is_whole = true}, Contents{});
     // It is given no memory, so that it adds nothing to what is saved.
@@ -56,6 +59,10 @@ class ShaderValues {
           user_data.push_back(state[change.offset].value);
       }
     }
+    if (step.kind == Step::Kind::Packet && step.packet.category() == Category::Memory &&
+        step.packet.damage() == Damage::None)
+      reads.note_writes(step.packet);
+    if (is_work(step)) reads.visit_work(step, state, has_new_program_);
     if (!is_work(step) || !std::exchange(has_new_program_, false)) return;
     for (const StageRegisters& stage : registers_.stages) {
       const TrackedValue& low = state[stage.address_low.offset];
@@ -66,6 +73,7 @@ class ShaderValues {
 
   std::vector<Address> programs;
   std::vector<std::uint32_t> user_data;
+  ShaderReads reads;
 
  private:
   static bool is_shader_register(RegisterOffset offset) {
@@ -87,14 +95,14 @@ class Saver {
   Saver(LiveMemory& memory, Generation generation) : memory_(memory), generation_(generation) {}
 
   void save(ShaderValues& found) {
+    found.programs.insert(found.programs.end(), found.reads.programs.begin(), found.reads.programs.end());
     sort_and_merge(found.programs);
     sort_and_merge(found.user_data);
     std::set<Address> ranges;
     for (const Address va : found.programs) {
       const std::optional<std::uint64_t> buffer = memory_.cpu_buffer_at(va);
       if (memory_.is_mapped(va)) ranges.insert(range_of_code(va));
-      if (!buffer) continue;
-      code_buffers_.insert(*buffer);
+      if (buffer) code_buffers_.insert(*buffer);
       save_code(va);
     }
     // Drivers use one range, and the limit keeps a wild stream from costing more.
@@ -105,16 +113,35 @@ class Saver {
       for (const std::uint32_t value : found.user_data) {
         // Even one that points there by chance is followed: a page too many costs little.
         const std::optional<Pointer> pointer = pointer_in(value, std::nullopt, scope);
-        if (pointer) follow(pointer->va, found.programs);
+        if (pointer) follow(pointer->va, found);
         if (pointer && has_host_calls()) save_kernel_arguments(pointer->va, scope);
       }
     }
+    for (const Address page : found.reads.table_pages) {
+      const std::optional<std::uint64_t> buffer = memory_.cpu_buffer_at(page);
+      if (buffer && !code_buffers_.contains(*buffer)) save_page(page, found.reads);
+    }
+    for (const auto& [va, size] : found.reads.constants()) {
+      const Address first{va.value() / 4 * 4};
+      const Dwords dwords = to_dwords(va + size + Bytes{3} - first);
+      std::vector<std::uint32_t> values;
+      if (spend(descriptors_, dwords, kDescriptorBudget) && memory_.peek(first, dwords, values))
+        memory_.keep(first, std::move(values));
+    }
+  }
+
+  /// It is read once.
+  const std::vector<std::uint32_t>& code_at(Address va) {
+    const auto [found, is_new] = codes_.try_emplace(va);
+    if (is_new)
+      found->second = memory_.cpu_buffer_at(va) ? read_code(va, kMaxCodeSize) : uploaded_code(memory_, va);
+    return found->second;
   }
 
   bool is_over_budget = false;
 
  private:
-  void follow(Address va, const std::vector<Address>& programs) {
+  void follow(Address va, const ShaderValues& found) {
     if (va + kPointerReach <= saved_to_) return;
     const std::optional<std::uint64_t> buffer = memory_.cpu_buffer_at(va);
     if (!buffer) return;
@@ -125,16 +152,21 @@ class Saver {
       code_buffers_.insert(*buffer);
     }
     if (code_buffers_.contains(*buffer)) {
-      if (may_be_part && !std::ranges::binary_search(programs, va)) save_code(va);
+      if (may_be_part && !std::ranges::binary_search(found.programs, va)) save_code(va);
       return;
     }
     Address page = std::max(saved_to_, Address{va.value() / kPage.count * kPage.count});
-    for (; page < va + kPointerReach && spend(descriptors_, to_dwords(kPage), kDescriptorBudget);
-         page = page + kPage) {
-      std::vector<std::uint32_t> dwords;
-      if (memory_.peek(page, to_dwords(kPage), dwords)) memory_.keep(page, std::move(dwords));
+    for (; page < va + kPointerReach && save_page(page, found.reads); page = page + kPage)
       saved_to_ = page + kPage;
-    }
+  }
+
+  /// False past the budget.
+  bool save_page(Address page, const ShaderReads& reads) {
+    if (!saved_pages_.insert(page).second) return true;
+    if (!spend(descriptors_, to_dwords(kPage), kDescriptorBudget)) return false;
+    if (const std::span dwords = reads.page(page); !dwords.empty())
+      memory_.keep(page, {dwords.begin(), dwords.end()});
+    return true;
   }
 
   /// Zink passes them in a small buffer, whose descriptor is the first of its set.
@@ -165,9 +197,9 @@ class Saver {
   }
 
   void save_code(Address va) {
-    std::vector<std::uint32_t> code = read_code(va, kMaxCodeSize);
+    const std::vector<std::uint32_t>& code = code_at(va);
     has_jump_ = has_jump_ || may_jump(code, generation_);
-    if (!code.empty()) memory_.keep(va, std::move(code));
+    if (!code.empty()) memory_.keep(va, code);
   }
 
   bool spend(Dwords& spent, Dwords size, Dwords budget) {
@@ -183,6 +215,8 @@ class Saver {
   Generation generation_;
   std::set<std::uint64_t> code_buffers_;
   std::set<std::uint64_t> probed_buffers_;
+  std::map<Address, std::vector<std::uint32_t>> codes_;
+  std::set<Address> saved_pages_;
   Address saved_to_;  ///< Pointers come in order, so no page below this is wanted again.
   Dwords code_;
   Dwords descriptors_;
@@ -202,8 +236,11 @@ void save_range(LiveMemory& memory, const AddressRange& range) {
 
 bool copy_reachable(const Submit& submit, Generation generation, const std::shared_ptr<LiveMemory>& memory,
                     bool saves_shaders) {
+  Saver saver{*memory, generation};
   std::optional<ShaderValues> found;
-  if (saves_shaders) found.emplace(submit.submission, generation);
+  if (saves_shaders)
+    found.emplace(submit.submission, generation, *memory,
+                  [&saver](Address va) { return std::span{saver.code_at(va)}; });
   bool is_followed = saves_shaders;
   PacketReads reads{generation, submit.submission.engine, [&memory](Address va) {
                       std::vector<std::uint32_t> dword;
@@ -225,7 +262,6 @@ bool copy_reachable(const Submit& submit, Generation generation, const std::shar
     return true;  // The walk is too long. Whoever reads the capture is told the same.
   }
   for (const AddressRange& range : reads.finish()) save_range(*memory, range);
-  Saver saver{*memory, generation};
   if (found) saver.save(*found);
   return !saver.is_over_budget;
 }

@@ -13,6 +13,7 @@
 #include "inspector-gui/panels/stateful_panel.hpp"
 #include "report/indirect_text.hpp"
 #include "report/resources/api_state_view.hpp"
+#include "report/shaders/kernel_run_view.hpp"
 #include "report/shaders/kernel_view.hpp"
 #include "report/shaders/shader_view.hpp"
 #include "report/view/search.hpp"
@@ -77,6 +78,8 @@ Page shader_page(const Trace& trace, const Work& work, const BoundShader& bound)
     const qsizetype used = std::min(fit->waves, fit->wave_slots);
     page.line({{QString{used, u'■'}, &Theme::good}, dim_cell(QString{fit->wave_slots - used, u'□'})}, 1);
   }
+  if (work.kernel) add_kernel_run(lines, *work.kernel);
+  add_lines(page, std::exchange(lines, {}));
   add_inputs(lines, bound);
   add_lines(page, std::exchange(lines, {}));
   add_compile_chain(lines, trace, work);
@@ -108,6 +111,8 @@ std::vector<StageTab> tabs_of(const Document& document, const StateIndex& state,
   const RegisterState registers = state.state_at(id);
   WorkInspector inspector{session, id.submission, *contents, sync != nullptr ? sync->mapping : made};
   Work work = inspector.inspect(row.step(), registers);
+  KernelBudget budget;
+  work.kernel = inspector.kernel_at(row.step(), registers, budget);
   std::vector<StageTab> tabs;
   for (const BoundShader& bound : work.shaders) {
     QString name = to_qt(name_of(bound.shader.stage));

@@ -5,7 +5,6 @@
 namespace pm4 {
 
 std::size_t code_length(std::span<const std::uint32_t> dwords) {
-  constexpr std::uint32_t kCodeEnd = 0xbf9f0000;
   std::size_t run = 0;
   for (std::size_t i = 0; i < dwords.size(); ++i) {
     run = i > 0 && dwords[i] == dwords[i - 1] ? run + 1 : 1;

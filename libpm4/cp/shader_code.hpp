@@ -14,6 +14,7 @@
 namespace pm4 {
 
 inline constexpr Dwords kMaxCodeSize{1 << 18};
+inline constexpr std::uint32_t kCodeEnd = 0xbf9f0000;  ///< s_code_end
 /// How many s_code_end in a row end the code. One alone can be the literal of an instruction.
 inline constexpr std::size_t kCodeMarkerRun = 3;
 /// How many zeros in a row do.

@@ -21,8 +21,8 @@ using ShaderUseVisitor = std::function<void(const ShaderSurvey::Use&)>;
 
 class Surveyor {
  public:
-  Surveyor(const Session& session, const ShaderUseVisitor& visit)
-      : session_(session), visit_(visit), cp_(session.trace()) {}
+  Surveyor(const Session& session, const ShaderUseVisitor& visit, std::optional<Range> kernels)
+      : session_(session), visit_(visit), kernels_(kernels), cp_(session.trace()) {}
 
   /// One that is not wanted still sets state and takes numbers.
   void add(std::size_t submission, const std::shared_ptr<const Contents>& contents, bool is_wanted) {
@@ -41,7 +41,10 @@ class Surveyor {
       use_.number = number;
       use_.pipeline = find_pipeline(*step, inspector);
       use_.indirect = inspector.indirect_sizes().copy_at(*step);
+      const std::size_t next_shader = survey.shaders.size();
       find_shaders(*step, inspector.code());
+      if (survey.shaders.size() > next_shader && kernels_ && kernels_->contains(next_shader))
+        survey.shaders[next_shader].kernel = inspector.kernel_at(*step, cp_.state(), budget_);
       add_use();
     }
   }
@@ -111,6 +114,8 @@ class Surveyor {
 
   const Session& session_;
   const ShaderUseVisitor& visit_;
+  std::optional<Range> kernels_;
+  KernelBudget budget_;
   Processor cp_;
   std::uint64_t draws_ = 0;
   std::uint64_t dispatches_ = 0;
@@ -134,8 +139,9 @@ void ShaderSurvey::Uses::add(const Use& use) {
   has_other_grids |= use.grid.workgroups != first.front().grid.workgroups;
 }
 
-ShaderSurvey survey_shaders(const Session& session, Range submissions, const ShaderUseVisitor& visit) {
-  Surveyor surveyor{session, visit};
+ShaderSurvey survey_shaders(const Session& session, Range submissions, const ShaderUseVisitor& visit,
+                            std::optional<Range> kernels) {
+  Surveyor surveyor{session, visit, kernels};
   for (SubmissionReader reader{session, {.last = submissions.last}};
        const LoadedSubmission* next = reader.next();) {
     surveyor.add(next->index, next->contents, submissions.contains(next->index));

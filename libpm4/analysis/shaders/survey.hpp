@@ -40,6 +40,7 @@ struct ShaderSurvey {
     Shader shader;
     Uses uses;
     std::vector<std::size_t> pipelines;
+    std::optional<KernelRun> kernel;  ///< At its first use, if that was asked for.
   };
   struct PipelineEntry {
     PipelineSource source;
@@ -54,8 +55,9 @@ struct ShaderSurvey {
 };
 
 /// Shows each draw and dispatch to `visit`, if there is one. Throws Error as a walk does, or if there are
-/// more shaders or more code than the limits allow.
+/// more shaders or more code than the limits allow. `kernels` are the shaders whose `kernel` is wanted.
 ShaderSurvey survey_shaders(const Session& session, Range submissions = {},
-                            const std::function<void(const ShaderSurvey::Use&)>& visit = {});
+                            const std::function<void(const ShaderSurvey::Use&)>& visit = {},
+                            std::optional<Range> kernels = {});
 
 }  // namespace pm4

@@ -188,6 +188,24 @@ void WorkInspector::find_accesses(Work& work, const Step& step, const RegisterSt
     work.access_places.push_back(locate(resources_, access, step.id.submission));
 }
 
+std::optional<KernelRun> WorkInspector::kernel_at(const Step& step, const RegisterState& state,
+                                                  KernelBudget& budget) const {
+  if (step.packet.category() != Category::Dispatch || step.packet.language() != Language::Pm4 ||
+      !contents_.memory)
+    return std::nullopt;
+  std::optional<KernelRun> run = analyse_kernel(trace_.device_of(step.id.submission).gpu, step.packet, state,
+                                                *contents_.memory, step.ib->vmid, budget);
+  if (!run) return run;
+  for (KernelAccess& access : run->accesses) {
+    if (!access.base) continue;
+    const auto type =
+        access.space == KernelAccess::Space::Image ? Resource::Type::Image : Resource::Type::Buffer;
+    if (const Located place = resources_.find(*access.base, step.id.submission, type); !place.is_aliased)
+      access.resource = place.label;
+  }
+  return run;
+}
+
 std::optional<Work> work_at(const Session& session, PacketId at) {
   if (at.submission >= session.trace().submissions().size()) return std::nullopt;
   const std::shared_ptr<const Contents> contents = session.trace().contents(at.submission);
@@ -210,6 +228,8 @@ std::optional<Work> work_at(const Session& session, PacketId at) {
   WorkInspector inspector{session, at.submission, *contents, mapping};
   Work work = inspector.inspect(step, state);
   inspector.find_accesses(work, step, state, indices);
+  KernelBudget budget;
+  work.kernel = inspector.kernel_at(step, state, budget);
   return work;
 }
 

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "analysis/kernel_run/kernel_run.hpp"
 #include "analysis/shaders/indirect.hpp"
 #include "analysis/shaders/reader.hpp"
 #include "analysis/shaders/spirv.hpp"
@@ -70,9 +71,11 @@ struct Work {
   std::optional<IndirectWork> indirect;
   std::vector<BoundShader> shaders;  ///< In the order of the hardware's stages.
   std::optional<PipelineSource> pipeline;
-  WorkAccesses accesses;  ///< Only find_accesses() finds these, and the resource of each.
-  std::vector<Located> access_places;
   std::vector<opencl::Argument> arguments;  ///< Of an OpenCL kernel.
+  // work_at() finds these, but inspect() does not.
+  WorkAccesses accesses;
+  std::vector<Located> access_places;  ///< The resource of each.
+  std::optional<KernelRun> kernel;
 };
 
 /// The draw or dispatch at a packet or, failing that, the next in its submission or else the last. Empty if
@@ -97,6 +100,9 @@ class WorkInspector {
   /// What tells that pipeline from others: its object, or its shader objects. Empty where that is null.
   using PipelineKey = std::vector<const api::Object*>;
   const PipelineKey& pipeline_key_at(const Step& step);
+  /// Empty for a draw, and if the input lacks the code.
+  std::optional<KernelRun> kernel_at(const Step& step, const RegisterState& state,
+                                     KernelBudget& budget) const;
   CodeCache& code() { return code_; }
   IndirectSizes& indirect_sizes() { return indirect_sizes_; }
 

@@ -27,6 +27,17 @@ std::optional<Op> same_op(Action action) {
   }
 }
 
+/// Its bit in the mask of v_cmp_class.
+unsigned class_of_float(std::uint64_t bits, bool is_half) {
+  const unsigned mantissa_bits = is_half ? 10 : 23;
+  const std::uint64_t largest = is_half ? 31 : 255;
+  const std::uint64_t exponent = bits >> mantissa_bits & largest;
+  const std::uint64_t mantissa = bits & ((std::uint64_t{1} << mantissa_bits) - 1);
+  if (exponent == largest && mantissa != 0) return static_cast<unsigned>(mantissa >> (mantissa_bits - 1));
+  const unsigned size = exponent == largest ? 3 : exponent != 0 ? 2 : mantissa != 0 ? 1 : 0;
+  return (bits >> (is_half ? 15 : 31) & 1) != 0 ? 5 - size : 6 + size;
+}
+
 class Alu {
  public:
   Alu(NodeBuilder& nodes, bool is_wide) : nodes_(nodes), is_wide_(is_wide) {}
@@ -149,6 +160,12 @@ Node comparison(NodeBuilder& nodes, const Opcode& opcode, const Sources& sources
     case Action::GeI: return make(Relation::LeI, b, a);
     case Action::BitIs0: return make(Relation::Eq, bit(), kZero);
     case Action::BitIs1: return make(Relation::Ne, bit(), kZero);
+    case Action::Class:
+      // ACO tests a bit of the second source so.
+      if (const auto value = nodes.constant_of(a))
+        return make(Relation::Ne,
+                    bit_field(nodes, b, class_of_float(*value, opcode.source(0) == 'h'), 1, false), kZero);
+      [[fallthrough]];
     default: return make(Relation::Other, a, b);
   }
 }

@@ -120,6 +120,7 @@ class Decoder {
     out_.mask_result = kVcc;
     const bool names_lane = opcode.action == Action::ReadLane || opcode.action == Action::WriteLane;
     out_.sources = {operand(bits(8, 0)), names_lane ? operand(bits(16, 9)) : vgpr(bits(16, 9)), kVcc};
+    if (op == 0x3f) out_.sources[1] = out_.result;  // The second source of a swap.
     if (out_.sources[0] == kSdwa && from(Generation::Gfx8) && !from(Generation::Gfx11)) {
       add_sdwa(op == 0x3e);
     } else if (!add_dpp()) {
@@ -150,8 +151,9 @@ class Decoder {
     add_long_sources(opcode);
     const bool has_carry = opcode.has(Opcode::kCarry);
     if (has_carry) out_.mask_result = operand(bits(14, 8));
-    out_.is_modified =
-        bits(63, 59) != 0 || (from(Generation::Gfx8) && flag(15)) || (!has_carry && bits(14, 8) != 0);
+    out_.negates = opcode.action == Action::Class && bits(63, 59) == 4;
+    out_.is_modified = (bits(63, 59) != 0 && !out_.negates) || (from(Generation::Gfx8) && flag(15)) ||
+                       (!has_carry && bits(14, 8) != 0);
     return true;
   }
 

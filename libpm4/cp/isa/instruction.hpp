@@ -20,6 +20,7 @@ inline constexpr Operand kM0 = 124;
 inline constexpr Operand kNull = 125;  ///< Reads as 0. Also what an instruction has for one that it lacks.
 inline constexpr Operand kExec = 126;
 inline constexpr Operand kSgprCount = 128;
+inline constexpr Operand kInlineFloats = 240;
 inline constexpr Operand kScc = 253;
 inline constexpr Operand kLiteral = 255;
 inline constexpr Operand kVgpr0 = 256;
@@ -40,6 +41,7 @@ struct Instruction {
   /// A branch's distance, an access's offset, an export's target or an attribute's number.
   std::int32_t immediate = 0;
   bool is_modified = false;    ///< It clamps, negates or picks a half, so its action does not say all.
+  bool negates = false;        ///< The first source of Action::Class.
   bool crosses_lanes = false;  ///< With DPP.
   bool is_done = false;        ///< Of an export.
   /// SDWA: a byte from 0, a word from 4, or the dword. 8 more extends the sign.

@@ -22,6 +22,15 @@ NodeId Lifter::read(Operand operand, unsigned dwords, std::uint32_t literal) {
   return registers_.read(operand, dwords, literal);
 }
 
+NodeId Lifter::half_of(const Instruction& instruction, std::size_t source, NodeId whole) {
+  constexpr Operand kOne = 242;
+  const Operand operand = instruction.sources[source];
+  if (operand < kInlineFloats || operand >= kScc) return bit_field(nodes_, whole, 0, 16, false);
+  // What an integer instruction makes of a float constant differs between chips.
+  const bool is_one = instruction.action() == Action::Class && source == 0 && operand >> 1 == kOne >> 1;
+  return is_one ? nodes_.constant(operand == kOne ? 0x3c00 : 0xbc00) : nodes_.uniform();
+}
+
 Sources Lifter::read_sources(const Instruction& instruction) {
   Sources sources{kZero, kZero, kZero};
   if (instruction.opcode == nullptr) return sources;
@@ -33,8 +42,11 @@ Sources Lifter::read_sources(const Instruction& instruction) {
       const bool is_word = (select & 4) != 0;
       source = bit_field(nodes_, source, (select & 3) * (is_word ? 16 : 8), is_word ? 16 : 8, select >= 8);
     }
-    if (opcode.source(i) == 'h') source = bit_field(nodes_, source, 0, 16, false);
+    if (opcode.source(i) == 'h') source = half_of(instruction, i, source);
   }
+  if (instruction.negates)
+    sources[0] =
+        nodes_.apply(Op::Xor, sources[0], nodes_.constant(opcode.source(0) == 'h' ? 0x8000 : 0x80000000));
   if (instruction.crosses_lanes) sources[0] = kData;
   if (opcode.has(Opcode::kAccumulates) && opcode.action != Action::WriteLane && opcode.sources() < 3)
     sources[opcode.sources()] = read(instruction.result, dwords(opcode.result()));
@@ -45,8 +57,24 @@ Sources Lifter::read_sources(const Instruction& instruction) {
   return sources;
 }
 
+void Lifter::note_exec(const Instruction& instruction, NodeId before, NodeId source) {
+  const NodeId after = registers_.exec();
+  // Operations across a wave turn all lanes on, and then pick some, with no branch in the source.
+  if (instruction.action() == Action::Or && instruction.opcode->has(Opcode::kSaves) &&
+      nodes_.constant_of(source))
+    before_whole_wave_ = before;
+  if (before_whole_wave_) {
+    if (after == before_whole_wave_) before_whole_wave_.reset();
+  } else if (instruction.result == kExec + 1 && !choices.empty() && choices.back().condition == before) {
+    choices.back().condition = after;                // The second half of one mask.
+  } else if (instruction.action() != Action::Xor) {  // With which LLVM starts an `else`.
+    choices.push_back({instruction.at, block_, false, before, after});
+  }
+}
+
 NodeId Lifter::lift(std::uint32_t block, std::span<const Instruction> instructions) {
   block_ = block;
+  before_whole_wave_.reset();
   for (std::size_t i = 0; i < instructions.size(); ++i) {
     const Instruction& instruction = instructions[i];
     const NodeId before = registers_.exec();
@@ -56,9 +84,7 @@ NodeId Lifter::lift(std::uint32_t block, std::span<const Instruction> instructio
       execute(instructions[i], read_sources(instructions[i]));
     }
     execute(instruction, sources);
-    // LLVM starts an `else` with s_xor.
-    if (const NodeId after = registers_.exec(); after != before && instruction.action() != Action::Xor)
-      choices.push_back({instruction.at, false, before, after});
+    if (registers_.exec() != before) note_exec(instruction, before, sources[0]);
   }
   return instructions.empty() ? kZero : jump_condition(instructions.back());
 }
@@ -68,7 +94,7 @@ NodeId Lifter::jump_condition(const Instruction& instruction) {
     return nodes_.compare(relation, read(mask, dwords('m')), kZero, program_.wave_size == 64);
   };
   const auto chosen = [&](NodeId condition) {
-    choices.push_back({instruction.at, true, registers_.exec(), condition});
+    choices.push_back({instruction.at, block_, true, registers_.exec(), condition});
     return condition;
   };
   switch (instruction.action()) {

@@ -2,7 +2,10 @@
 
 // Follows instructions through the registers of a wave, and adds what they do to a program.
 
+#include <cstddef>
 #include <cstdint>
+#include <optional>
+#include <span>
 #include <vector>
 
 #include "cp/isa/alu.hpp"
@@ -15,6 +18,7 @@ class Lifter {
   /// An instruction that takes lanes out of EXEC, or jumps on a condition.
   struct Choice {
     std::uint32_t at;
+    std::uint32_t block;
     bool is_jump;
     NodeId exec;       ///< Before it.
     NodeId condition;  ///< EXEC after it, or what it jumps on.
@@ -30,6 +34,8 @@ class Lifter {
 
  private:
   NodeId read(Operand operand, unsigned dwords = 1, std::uint32_t literal = 0);
+  NodeId half_of(const Instruction& instruction, std::size_t source, NodeId whole);
+  void note_exec(const Instruction& instruction, NodeId before, NodeId source);
   Sources read_sources(const Instruction& instruction);
   void execute(const Instruction& instruction, const Sources& sources);
   void run_scalar(const Instruction& instruction, const Sources& sources);
@@ -47,6 +53,7 @@ class Lifter {
   WaveRegisters& registers_;
   Generation generation_;
   std::uint32_t block_ = 0;
+  std::optional<NodeId> before_whole_wave_;
   bool is_moving_ = false;  ///< What is read is only copied.
 };
 

@@ -32,6 +32,9 @@ std::optional<NodeId> NodeBuilder::simplified(const Node& node) {
     case Op::Low:
     case Op::High:
       if (a.op == Op::Pair) return node.op == Op::Low ? a.a : a.b;
+      // A choice between two descriptors is made a pair of dwords at a time.
+      if (a.op == Op::Select && (*this)[a.a].op == Op::Pair && (*this)[a.b].op == Op::Pair)
+        return select(a.c, apply(node.op, a.a), apply(node.op, a.b), false);
       return node.a == kData ? std::optional{kData} : std::nullopt;
     case Op::And:
       if (b == 0U) return kZero;

@@ -73,7 +73,7 @@ class OpcodeIndex {
       for (std::uint32_t i = 0; i < type.count; ++i) {
         Opcode row{.action = type.action == LtU   ? kUnsigned[i]
                              : type.action == LtI ? kSigned[i]
-                                                  : OtherCompare,
+                                                  : type.action,
                    .shape = type.shape};
         const std::uint32_t code = static_cast<std::uint32_t>(type.codes[column_]) + i;
         put(Format::Vop3, code, comparisons_.emplace_back(row));

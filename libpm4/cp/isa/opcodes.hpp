@@ -30,7 +30,7 @@ enum class Action : std::uint8_t {
   BfeU, BfeI, Bfm, Bfi, AlignBit, ShlAdd, AddShl, ShlOr, AndOr, Or3, Add3, Xor3, XorAdd, Med3U, Med3I, Abs,
   ScaledAdd, Select, MoveIf, BitSet0, BitSet1, Sext8, Sext16, PackLL, PackLH, PackHL, PackHH,
   ToFloat, Reciprocal, MulFloat, ToUnsigned,  // Compilers divide integers with these.
-  Eq, Ne, LtU, LeU, GtU, GeU, LtI, LeI, GtI, GeI, BitIs0, BitIs1, OtherCompare,
+  Eq, Ne, LtU, LeU, GtU, GeU, LtI, LeI, GtI, GeI, BitIs0, BitIs1, Class, OtherCompare,
   CountLow, CountHigh, ReadLane, WriteLane, FirstLane, Swap, MoveRelative, IndexMode, GetPc,
   Branch, IfScc0, IfScc1, IfVccZero, IfVccNotZero, IfExecZero, IfExecNotZero, IfOther, SetPc, Call, End,
   Load, Store, Atomic, Sample, Intersect,

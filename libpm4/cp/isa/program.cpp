@@ -259,14 +259,18 @@ class Pass {
       // A jump that asks whether lanes are left belongs to the fork that took them out.
       const std::vector<NodeId> tests = tests_in(choice.condition, Conditions::kAlways);
       if (tests.empty() || !std::ranges::all_of(tests, [this](NodeId id) { return forked_.contains(id); }))
-        program_.forks.push_back({choice.at, true});
+        program_.forks.push_back({choice.at, choice.block, true});
       return;
     }
     const Conditions::Id after = nodes_.lanes_of(choice.condition);
     if (after == before || !conditions().implies(after, before)) return;
     std::vector<NodeId> tests = tests_in(choice.condition, before);
     forked_.insert(tests.begin(), tests.end());
-    if (!tests.empty()) program_.forks.push_back({choice.at, false, std::move(tests)});
+    if (!tests.empty()) {
+      program_.forks.push_back({choice.at, choice.block, false, std::move(tests)});
+    } else if (after != Conditions::kNever) {
+      program_.forks.push_back({choice.at, choice.block, false, {}, choice.exec, choice.condition});
+    }
   }
 
   Program& program_;

@@ -38,8 +38,12 @@ struct Site {
 /// Where the source had an `if`, or a loop's condition.
 struct Fork {
   std::uint32_t at = 0;
+  std::uint32_t block = 0;
   bool is_jump = false;       ///< The whole wave jumps. Otherwise EXEC loses the lanes that do not go on.
   std::vector<NodeId> tests;  ///< Those that decide which lanes do.
+  /// Where there are none, as when the compiler has worked the mask out: EXEC before and after.
+  NodeId before = kZero;
+  NodeId after = kZero;
 };
 
 /// An instruction of the vector ALU that does more than move.

@@ -9,7 +9,6 @@ namespace {
 constexpr Operand kInlineZero = 128;
 constexpr Operand kInlineLargest = 192;
 constexpr Operand kInlineSmallest = 208;
-constexpr Operand kInlineFloats = 240;
 constexpr std::array<std::uint32_t, 9> kFloatBits{0x3f000000, 0xbf000000, 0x3f800000, 0xbf800000, 0x40000000,
                                                   0xc0000000, 0x40800000, 0xc0800000, 0x3e22f983};
 

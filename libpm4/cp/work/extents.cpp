@@ -146,6 +146,13 @@ std::uint64_t least_texels(const ImageView& view, Generation generation) {
   return texels;
 }
 
+Address dcc_without_swizzle(Address dcc, Address image) {
+  constexpr std::uint64_t kPastSwizzle = 1 << 16;
+  const int shared_bits = std::countr_zero((dcc.value() ^ image.value()) | kPastSwizzle);
+  const Address start{dcc.value() >> shared_bits << shared_bits};
+  return start > image ? start : dcc;
+}
+
 Bytes least_metadata_size(Address va, std::uint64_t bytes) {
   constexpr std::uint64_t kSwizzleBits = 0xff00;
   constexpr std::uint64_t kAlignment = 256;
@@ -194,6 +201,7 @@ std::optional<ImageExtent> ImageExtent::of(const DescriptorWords& words, Generat
   extent.metadata = Address{generation >= Generation::Gfx10
                                 ? middle << 16 | fields.metadata_low(words) << 8
                                 : std::uint64_t{fields.metadata_high(words)} << 40 | middle << 8};
+  extent.metadata = dcc_without_swizzle(*extent.metadata, base);
   // DCC has a byte for each 256, and HTILE one for each 16 pixels.
   extent.metadata_size = least_metadata_size(
       *extent.metadata, std::min(extent.size.count / 256, least_texels(extent.view, generation) / 16));

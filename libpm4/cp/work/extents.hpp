@@ -46,7 +46,9 @@ std::uint32_t bytes_of_buffer_format(std::uint32_t format, Generation generation
 std::uint64_t least_texels(const ImageView& view, Generation generation);
 /// From `va`, whose low bits before GFX9 may be a tile swizzle that nothing tells from the address.
 Bytes least_size(Address va, const ImageView& view, Generation generation);
-/// Likewise on any generation.
+/// DCC takes the tile swizzle of its image, as far as its own alignment allows. `image` has that swizzle.
+Address dcc_without_swizzle(Address dcc, Address image);
+/// Like least_size(), on any generation.
 Bytes least_metadata_size(Address va, std::uint64_t bytes);
 
 }  // namespace pm4

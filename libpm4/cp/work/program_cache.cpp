@@ -10,7 +10,7 @@
 namespace pm4 {
 
 void ProgramCache::begin(Gpu gpu, const Memory* memory) {
-  constexpr std::size_t kMaxKeptNodes = 1 << 22;
+  constexpr std::size_t kMaxKeptNodes = 1 << 21;
   constexpr std::size_t kMaxPlaces = 1 << 18;
   if (gpu != gpu_ || nodes_ > kMaxKeptNodes || places_.size() > kMaxPlaces) *this = {};
   gpu_ = gpu;

@@ -120,20 +120,28 @@ ValueRange RangeEvaluator::load(const isa::Node& node) {
                : ValueRange::any(false, last_load_.doubts);
 }
 
-std::optional<bool> RangeEvaluator::decide(isa::NodeId condition) {
+ValueRange RangeEvaluator::truth_of(isa::NodeId condition) {
   const isa::Node& node = program_->nodes[condition];
+  ValueRange truth = ValueRange::between(0, 1);
   if (node.op == isa::Op::Compare || node.op == isa::Op::Test) {
-    if (node.relation == isa::Relation::Other || node.a == isa::kData || node.b == isa::kData)
-      return std::nullopt;
+    if (node.relation == isa::Relation::Other || node.a == isa::kData || node.b == isa::kData) return truth;
     const ValueRange& a = (*this)(node.a);
     const ValueRange& b = (*this)(node.b);
-    return ((a.doubts | b.doubts) & ValueRange::kFromBuffer) != 0 ? std::nullopt
-                                                                  : context_->math.decide(node, a, b);
+    if (const std::optional<bool> holds = context_->math.decide(node, a, b)) truth = {*holds ? 1U : 0U};
+    truth.doubts = a.doubts | b.doubts;
+    return truth;
   }
   const ValueRange& value = (*this)(condition);
-  const bool is_decided =
-      value.is_exact() && value.doubts == 0 && (value.base == 0 || value.base == program_->all_lanes());
-  return is_decided ? std::optional{value.base != 0} : std::nullopt;
+  if (value.is_exact() && (value.base == 0 || value.base == program_->all_lanes()))
+    truth = {value.base != 0 ? 1U : 0U};
+  truth.doubts = value.doubts;
+  return truth;
+}
+
+std::optional<bool> RangeEvaluator::decide(isa::NodeId condition) {
+  const ValueRange truth = truth_of(condition);
+  return truth.is_exact() && (truth.doubts & ValueRange::kFromBuffer) == 0 ? std::optional{truth.base != 0}
+                                                                           : std::nullopt;
 }
 
 ValueRange RangeEvaluator::work_out(const isa::Node& node) {
@@ -143,7 +151,7 @@ ValueRange RangeEvaluator::work_out(const isa::Node& node) {
     case Constant: return {node.value};
     case Sgpr: return initial_sgpr(static_cast<std::uint32_t>(node.value));
     case Vgpr: return initial_vgpr(node.value);
-    case Pc: return {code_.sign_extended() + node.value};
+    case Pc: return {code_.value() + node.value};
     case Load: return load(node);
     case Phi: {
       if (program_->is_loop_phi(node)) return ValueRange::any(node.is_wide);
@@ -154,17 +162,13 @@ ValueRange RangeEvaluator::work_out(const isa::Node& node) {
     }
     case Select:
     case Blend: {
-      if (const std::optional<bool> is_set = decide(node.c); is_set && node.value == 0)
-        return (*this)(*is_set ? node.a : node.b);
+      // The lanes that a partial write leaves out are not those in which its test fails.
+      const ValueRange truth = node.value == 0 ? truth_of(node.c) : ValueRange::between(0, 1);
+      if (truth.is_exact())
+        return math.add((*this)(truth.base != 0 ? node.a : node.b), {.doubts = truth.doubts});
       return math.either((*this)(node.a), (*this)(node.b), node.is_wide);
     }
-    case Compare: {
-      const ValueRange& a = (*this)(node.a);
-      const ValueRange& b = (*this)(node.b);
-      const std::optional<bool> holds = math.decide(node, a, b);
-      return math.add(holds ? ValueRange{*holds ? 1U : 0U} : ValueRange::between(0, 1),
-                      {.doubts = static_cast<std::uint8_t>(a.doubts | b.doubts)});
-    }
+    case Compare: return truth_of(static_cast<isa::NodeId>(&node - program_->nodes.data()));
     case FirstLane: {
       const ValueRange value = math.unsigned32((*this)(node.a));
       return math.add(ValueRange::between(math.least(value), math.least(value) + math.span(value)),

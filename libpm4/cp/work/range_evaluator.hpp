@@ -68,6 +68,8 @@ class RangeEvaluator {
   bool is_near_code(Address va) const { return va.value() >> 32 == code_.value() >> 32; }
 
  private:
+  /// 0, 1 or either.
+  ValueRange truth_of(isa::NodeId condition);
   ValueRange work_out(const isa::Node& node);
   ValueRange initial_sgpr(std::uint32_t number);
   ValueRange initial_vgpr(std::size_t number) const;

@@ -90,7 +90,11 @@ bool SiteReader::reads_ring_table(const isa::Site* site) const {
   const auto is_sgpr = [this](isa::NodeId id, std::uint64_t number) {
     return program_.nodes[id].op == isa::Op::Sgpr && program_.nodes[id].value == number;
   };
-  return pointer.op == isa::Op::Pair && is_sgpr(pointer.a, 0) && is_sgpr(pointer.b, 1);
+  const auto is_pair_at = [&](std::uint64_t first) {
+    return is_sgpr(pointer.a, first) && is_sgpr(pointer.b, first + 1);
+  };
+  return pointer.op == isa::Op::Pair &&
+         (is_pair_at(0) || (context_.inputs.stage == Stage::Cs && is_pair_at(2)));
 }
 
 void SiteReader::add_pointer(const isa::Site& site, WorkAccess access, const ValueRange& address,

@@ -15,7 +15,8 @@ struct StageRole {
   bool fetches_vertices = false;
   bool feeds_rasteriser = false;
   bool tessellates = false;
-  /// RADV gives every stage but a plain compute shader a table of its rings, in the first two SGPRs.
+  /// RADV gives each graphics stage a table of its rings in the first two SGPRs, and a task shader in the
+  /// next two.
   bool may_have_ring_table = false;
 };
 

@@ -64,8 +64,12 @@ class TargetReader {
   }
 
   void add_metadata(WorkAccess access, const spec::AddressRole* role, Metadata which, std::uint64_t bytes) {
-    const std::optional<Address> va = address_in(role);
+    std::optional<Address> va = address_in(role);
     if (!va) return;
+    if (which == Metadata::Dcc) {
+      const std::uint64_t swizzle = get({fields_.colors[access.slot].base->low, 0xff}) << 8;
+      va = dcc_without_swizzle(*va, Address{access.base.value() | swizzle});
+    }
     access.va = *va;
     access.size = least_metadata_size(*va, bytes);
     access.metadata = which;

@@ -2,6 +2,7 @@
 #include "report/indirect_text.hpp"
 #include "report/resource_text.hpp"
 #include "report/shaders/access_view.hpp"
+#include "report/shaders/kernel_run_view.hpp"
 #include "report/shaders/kernel_view.hpp"
 #include "report/shaders/shader_report.hpp"
 #include "report/shaders/shader_view.hpp"
@@ -74,6 +75,11 @@ class ShaderJson final : public ShaderPrinter {
       json_.array(part.code.view.dwords.subspan(to_dwords(instruction.offset).count, instruction.size.count));
       json_.end_record();
     }
+  }
+
+  void kernel_run(std::size_t index, const KernelRun& run, const ShaderSurvey::Use* /*first*/,
+                  bool /*is_brief*/) override {
+    write_kernel_run(json_, index, run);
   }
 
   void accesses(const Work& work) override { write_accesses(json_, work); }

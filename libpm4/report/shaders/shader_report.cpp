@@ -10,6 +10,7 @@
 #include "api/opencl/calls.hpp"
 #include "report/indirect_text.hpp"
 #include "report/shaders/access_view.hpp"
+#include "report/shaders/kernel_run_view.hpp"
 #include "report/shaders/kernel_view.hpp"
 #include "report/shaders/shader_view.hpp"
 #include "support/suggest.hpp"
@@ -50,7 +51,7 @@ class ShaderText final : public ShaderPrinter {
       : out_(out), survey_(survey), shows_times_(shows_times) {}
 
   void shader(std::size_t index, const BoundShader* bound) override {
-    const auto& [shader, uses, pipelines] = survey_.shaders[index];
+    const auto& [shader, uses, pipelines, run] = survey_.shaders[index];
     ShaderLines lines;
     add_shader(lines, shader, "shader " + std::to_string(index) + "  ");
     if (bound != nullptr) {
@@ -112,6 +113,14 @@ class ShaderText final : public ShaderPrinter {
       write({ShaderLine::row("part", describe_place(part) + " (inferred)")});
     write({ShaderLine::row("mix", describe_mix(disassembly))});
     for (const Instruction& instruction : disassembly.instructions) write_instruction(instruction, part);
+  }
+
+  void kernel_run(std::size_t /*index*/, const KernelRun& run, const Use* first, bool is_brief) override {
+    constexpr std::size_t kBriefLines = 16;
+    ShaderLines lines;
+    add_kernel_run(lines, run, first != nullptr ? point_of(*first) : "this dispatch",
+                   is_brief ? std::optional{kBriefLines} : std::nullopt);
+    write(lines);
   }
 
   void accesses(const Work& work) override {
@@ -205,6 +214,7 @@ void print_work(ShaderPrinter& printer, const Work& work, const Use& use, bool d
     const BoundShader& bound = work.shaders[i];
     const std::size_t index = use.shaders.at(i);
     printer.shader(index, &bound);
+    if (work.kernel) printer.kernel_run(index, *work.kernel, nullptr, false);
     if (!disassembles) continue;
     printer.code(index, bound.shader, disassemble_shader(bound.shader));
     for (const Shader& part : bound.parts) printer.code(index, part, disassemble_shader(part));
@@ -216,7 +226,8 @@ void print_work(ShaderPrinter& printer, const Work& work, const Use& use, bool d
 void print_list(ShaderPrinter& printer, const ShaderSurvey& survey, const ShaderQuery& query) {
   const auto print_shader = [&](std::size_t index) {
     printer.shader(index, nullptr);
-    const Shader& shader = survey.shaders[index].shader;
+    const auto& [shader, uses, pipelines, run] = survey.shaders[index];
+    if (run) printer.kernel_run(index, *run, uses.first.data(), !query.shader);
     if (query.shader || query.disassembles) printer.code(index, shader, disassemble_shader(shader));
   };
   if (query.shader) return print_shader(*query.shader);
@@ -237,10 +248,13 @@ void write_shaders(Output& out, bool is_json, const Session& session, const Shad
   if (!query.kernel.empty()) work = find_kernel(session, query);
   KernelSurvey kernels{session.trace()};
   Use use_of_work;
-  const ShaderSurvey survey = survey_shaders(session, query.submissions, [&](const Use& use) {
+  const auto note_use = [&](const Use& use) {
     kernels.add(use);
     if (work && use.origin.id == work->origin.id) use_of_work = use;
-  });
+  };
+  const Range runs = query.shader ? Range{*query.shader, *query.shader} : Range{};
+  const ShaderSurvey survey =
+      survey_shaders(session, query.submissions, note_use, work ? std::nullopt : std::optional{runs});
   check_index(query.shader, survey.shaders.size(), "shader");
   check_index(query.pipeline, survey.pipelines.size(), "pipeline");
   const std::unique_ptr<ShaderPrinter> printer =

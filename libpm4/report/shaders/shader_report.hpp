@@ -43,6 +43,9 @@ class ShaderPrinter {
   virtual void use(const ShaderSurvey::Use& use, bool is_heading) = 0;
   /// Of the shader, or of a part of it at another address.
   virtual void code(std::size_t index, const Shader& part, const Disassembly& disassembly) = 0;
+  /// `first` is the use that it is for, in a list. With `is_brief`, some of it may be left out.
+  virtual void kernel_run(std::size_t index, const KernelRun& run, const ShaderSurvey::Use* first,
+                          bool is_brief) = 0;
   virtual void accesses(const Work& work) = 0;
   /// Its compile chain.
   virtual void kernel(const Trace& trace, const Kernel& kernel) = 0;

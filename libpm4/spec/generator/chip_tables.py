@@ -11,6 +11,8 @@ LIMITS = (
     "waves_per_simd", "simds_per_cu", "vgprs_per_simd", "vgpr_granule", "sgprs_per_simd", "sgpr_granule",
     "lds_bytes_per_cu", "lds_bytes_per_workgroup", "lds_granule_bytes",
 )
+# The first members of pm4::Throughput. They are given as limits are.
+CACHES = ("cache_line_bytes", "lds_banks")
 KEY_TABLES = {"pci": "kPciIds", "family": "kFamilies", "gc": "kGcVersions"}
 
 
@@ -22,6 +24,7 @@ class Entry:
     generation: str
     limits: dict[str, int]
     llvm_name: Optional[str] = None
+    peak: str = '0, 0, ""'
     flags: list[str] = field(default_factory=list)
     aliases: list[str] = field(default_factory=list)
     keys: list[tuple[str, int, int]] = field(default_factory=list)  # Table, first and last key.
@@ -51,14 +54,16 @@ def read_line(words: list[str], generations: list[Entry], entries: list[Entry]) 
         if not set(rest[2:]) <= {"apu", "compute_only"}:
             raise ValueError("a chip's flags are apu and compute_only")
         parent = generations[-1]
-        entries.append(Entry(rest[0], parent.generation, dict(parent.limits), rest[1], rest[2:]))
+        entries.append(Entry(rest[0], parent.generation, dict(parent.limits), rest[1], flags=rest[2:]))
     elif keyword == "alias":
         entries[-1].aliases += rest
     elif keyword == "limits":
         for name, value in (word.split("=") for word in rest):
-            if name not in LIMITS:
-                raise ValueError(f"'{name}' is not one of {', '.join(LIMITS)}")
+            if name not in LIMITS + CACHES:
+                raise ValueError(f"'{name}' is not one of {', '.join(LIMITS + CACHES)}")
             entries[-1].limits[name] = int(value)
+    elif keyword == "peak":
+        entries[-1].peak = f'{int(rest[0])}, {int(rest[1])}, "{" ".join(rest[2:])}"'
     elif keyword in KEY_TABLES:
         entries[-1].keys += [(keyword, *key_range(keyword, word)) for word in rest]
     else:
@@ -98,12 +103,13 @@ def source(entries: list[Entry]) -> str:
             keys[table].append(f"{{{first:#x}, {last:#x}, {gpu}}}")
         if entry.llvm_name:
             limits = ", ".join(str(entry.limits[name]) for name in LIMITS)
+            caches = ", ".join(str(entry.limits[name]) for name in CACHES)
             flags = f"{'apu' in entry.flags}, {'compute_only' not in entry.flags}".lower()
             variant = entry.name.capitalize() if entry.name in VARIANTS else "None"
             chips.append(
                 f'{{"{entry.name}", "{entry.llvm_name}", {{kAliases + {len(aliases)}, '
                 f"std::size_t{{{len(entry.aliases)}}}}}, {{{limits}}}, {generation}, {flags}, "
-                f"Variant::{variant}}}"
+                f"Variant::{variant}, {{{caches}, {entry.peak}}}}}"
             )
             aliases += [f'"{alias}"' for alias in entry.aliases]
     return (

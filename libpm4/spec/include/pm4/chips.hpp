@@ -24,6 +24,16 @@ struct ShaderLimits {
   std::uint32_t lds_granule_bytes;
 };
 
+/// What decides how fast a kernel runs.
+struct Throughput {
+  std::uint16_t cache_line_bytes;  ///< Of the vector cache of a CU.
+  std::uint16_t lds_banks;         ///< That one wave reaches, a dword wide each.
+  /// The peaks of one product, for 32-bit floats and for its memory. 0 and empty if they are not known.
+  std::uint32_t gflops;
+  std::uint32_t gigabytes_per_second;
+  std::string_view product;
+};
+
 struct Chip {
   std::string_view name;       ///< Lower case: "navi21".
   std::string_view llvm_name;  ///< "gfx1030". Several chips may share one.
@@ -33,6 +43,7 @@ struct Chip {
   bool is_apu;
   bool has_graphics;  ///< False for the CDNA accelerators, which have compute queues only.
   Variant variant;
+  Throughput throughput;
 };
 
 /// Every chip, oldest generation first.

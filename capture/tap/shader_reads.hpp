@@ -1,0 +1,73 @@
+#pragma once
+
+// Finds what shaders load on their way to memory, by following their code at each draw and dispatch.
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <set>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "capture/tap/live_memory.hpp"
+#include "codec/effects/effects.hpp"
+#include "cp/work/access_reader.hpp"
+#include "trace/walker.hpp"
+
+namespace pm4::tap {
+
+class ShaderReads final : private Memory {
+ public:
+  /// Pages are saved whole, so that one that has not changed is stored once.
+  static constexpr Bytes kPage{4096};
+  /// So much is saved after each value of user data that may be a pointer, without a look at the code.
+  static constexpr Bytes kPointerReach{2048};
+  /// Gives the code at an address, which lasts as long as this.
+  using CodeSource = std::function<std::span<const std::uint32_t>(Address)>;
+
+  ShaderReads(const LiveMemory& memory, Generation generation, CodeSource code);
+
+  /// Takes each undamaged packet of Category::Memory.
+  void note_writes(const Packet& packet);
+  /// `is_new` says that a program's address may have changed since the last draw or dispatch.
+  void visit_work(const Step& step, const RegisterState& state, bool is_new);
+  /// Empty if the CPU has not mapped it.
+  std::span<const std::uint32_t> page(Address va) const;
+  /// A compute shader's arguments, and other constants that it loads, unless this submission writes them.
+  std::map<Address, Bytes> constants() const;
+
+  std::set<Address> table_pages;
+  std::set<Address> programs;  ///< With the parts to which they jump.
+
+ private:
+  using Programs = std::array<std::uint32_t, kStageCount>;
+
+  DwordView read(Vmid vmid, Address va, Dwords size) const override;
+  Dwords size() const override { return {}; }
+  bool is_within_reach(const WorkAccess& table, const RegisterState& state) const;
+  bool is_near_a_program(Address va) const;
+  void take(const WorkAccesses& found, const RegisterState& state, bool is_dispatch);
+  Programs programs_of(const RegisterState& state, bool is_dispatch) const;
+
+  const LiveMemory& memory_;
+  Generation generation_;
+  CodeSource code_;
+  std::unique_lock<std::mutex> lock_;
+  std::optional<AccessReader> own_reader_;
+  AccessReader* reader_ = nullptr;
+  std::uint64_t version_ = 0;
+  /// Programs that load only within kPointerReach of their user data need no second look.
+  std::set<Programs> plain_;
+  std::array<std::optional<bool>, 2> is_plain_;  ///< Those of the next draw, and of the next dispatch.
+  PacketEffects effects_;
+  std::vector<std::pair<Address, Bytes>> written_;
+  std::map<Address, Bytes> constants_;
+  mutable std::map<Address, std::vector<std::uint32_t>> pages_;
+  mutable std::vector<std::uint32_t> joined_;
+};
+
+}  // namespace pm4::tap
