@@ -49,9 +49,8 @@ Occupancy fit_waves(const ShaderLimits& chip, const WaveNeeds& needs) {
     result.limit = limit;
   };
   const std::uint64_t halves = 64 / needs.wave_size;
-  bound(Limit::Vgprs, chip.vgprs_per_simd * halves / in_granules(needs.vgprs, chip.vgpr_granule * halves));
-  if (chip.sgprs_per_simd != 0)
-    bound(Limit::Sgprs, chip.sgprs_per_simd / in_granules(needs.sgprs, chip.sgpr_granule));
+  bound(Limit::Vgprs, chip.vgprs_per_simd * halves / allocated_vgprs(chip, needs.vgprs, needs.wave_size));
+  if (chip.sgprs_per_simd != 0) bound(Limit::Sgprs, chip.sgprs_per_simd / allocated_sgprs(chip, needs.sgprs));
   result.waves_if_split = result.waves;
 
   const std::uint64_t simds = chip.simds_per_cu * needs.cus;
@@ -73,6 +72,18 @@ Occupancy fit_waves(const ShaderLimits& chip, const WaveNeeds& needs) {
 std::string_view name_of(Occupancy::Limit limit) {
   constexpr std::array<std::string_view, 5> kNames{"wave-slots", "vgprs", "sgprs", "lds", "workgroups"};
   return kNames[static_cast<std::size_t>(limit)];
+}
+
+std::uint32_t most_vgprs_of_wave(const Chip& chip) {
+  return chip.has_graphics ? 256 : chip.limits.vgprs_per_simd;
+}
+
+std::uint32_t allocated_vgprs(const ShaderLimits& chip, std::uint32_t vgprs, std::uint32_t wave_size) {
+  return static_cast<std::uint32_t>(in_granules(vgprs, std::uint64_t{chip.vgpr_granule} * 64 / wave_size));
+}
+
+std::uint32_t allocated_sgprs(const ShaderLimits& chip, std::uint32_t sgprs) {
+  return chip.sgpr_granule == 0 ? sgprs : static_cast<std::uint32_t>(in_granules(sgprs, chip.sgpr_granule));
 }
 
 std::vector<const Chip*> possible_chips(Gpu gpu, Queue queue) {

@@ -27,6 +27,14 @@ struct Occupancy {
 /// "wave-slots", "vgprs", "sgprs", "lds" or "workgroups".
 std::string_view name_of(Occupancy::Limit limit);
 
+inline constexpr std::uint32_t kMostThreadsOfWorkgroup = 1024;
+
+/// An instruction names one of 256. Where the accumulators share the VGPRs' file, they are as many again.
+std::uint32_t most_vgprs_of_wave(const Chip& chip);
+/// What a wave is given if it asks for that many.
+std::uint32_t allocated_vgprs(const ShaderLimits& chip, std::uint32_t vgprs, std::uint32_t wave_size);
+std::uint32_t allocated_sgprs(const ShaderLimits& chip, std::uint32_t sgprs);
+
 /// The chip or, where only the generation is known, each of its chips that has such a queue.
 std::vector<const Chip*> possible_chips(Gpu gpu, Queue queue);
 

@@ -3,6 +3,7 @@ import subprocess
 
 import pytest
 
+from support import work_cases
 from support.capture import needs_virtual_device
 from support.capture_client import run_client
 from support.check_cases import CAPTURES, CLIENT, DISPATCH, DRAW, FLUSH, STREAMS, write
@@ -68,7 +69,8 @@ def test_a_swizzle_may_lead_past_the_end_of_a_buffer(tmp_path):
 
 
 def test_every_rule_has_a_case():
-    assert {case.rule for case in STREAMS + CAPTURES} == set(RULES) - {"over-budget"}  # See test_in_ci.py.
+    tested = {case.rule for case in STREAMS + CAPTURES} | work_cases.RULES
+    assert tested == set(RULES) - {"over-budget"}  # See test_in_ci.py.
 
 
 def test_the_page_lists_every_rule_with_its_severity_and_a_fact():

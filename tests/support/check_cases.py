@@ -25,9 +25,12 @@ FLUSH = ".raw 0xc0004600 0x407"
 DISPATCH = ".raw 0xc0031502 1 1 1 1"
 DRAW = ".raw 0xc0012d00 3 2"
 CALL = "INDIRECT_BUFFER ib_base=0x10000 ib_size=8"
-COMPUTE_STATE = (".set COMPUTE_PGM_LO=0x100 COMPUTE_PGM_RSRC1=0 COMPUTE_PGM_RSRC2=0 COMPUTE_NUM_THREAD_X=1"
+COMPUTE_STATE = (".set COMPUTE_PGM_LO=0x100 COMPUTE_PGM_HI=0 COMPUTE_PGM_RSRC1=0 COMPUTE_PGM_RSRC2=0"
+                 " COMPUTE_START_X=0 COMPUTE_START_Y=0 COMPUTE_START_Z=0 COMPUTE_NUM_THREAD_X=1"
                  " COMPUTE_NUM_THREAD_Y=1 COMPUTE_NUM_THREAD_Z=1")
-DRAW_STATE = ".set SPI_SHADER_PGM_LO_ES=0x100 VGT_SHADER_STAGES_EN=0 VGT_PRIMITIVE_TYPE=4"
+DRAW_STATE = (".set SPI_SHADER_PGM_LO_VS=0x100 SPI_SHADER_PGM_HI_VS=0 SPI_SHADER_PGM_RSRC1_VS=0"
+              " SPI_SHADER_PGM_RSRC2_VS=0 VGT_SHADER_STAGES_EN=0 VGT_PRIMITIVE_TYPE=4 SPI_SHADER_POS_FORMAT=4"
+              " PA_CL_CLIP_CNTL={DX_RASTERIZATION_KILL=1}; NUM_INSTANCES")
 WAIT = "WAIT_REG_MEM mem_poll_addr=0x2000 reference=1"
 
 
@@ -147,7 +150,7 @@ STREAMS = [
          scope="submission"),
     Case("state-not-set", f"<{DRAW}; {DRAW_STATE}|{DRAW_STATE}; {DRAW}>; .pad", scope="submission"),
     Case("state-not-set", f"<{FLUSH}|SET_BASE base_index=PATCH_TABLE_BASE address=0x1000>; {COMPUTE_STATE};"
-         " DISPATCH_INDIRECT; .pad", 14, scope="submission"),
+         " DISPATCH_INDIRECT; .pad", 18, scope="submission"),
     Case("state-not-set", f"<{FLUSH}|{CALL}>; {DISPATCH}; .pad", 2, scope="submission"),
     Case("driver-quirk", ".raw 0xc0024600 0x115 <0x100c|0x1010> 0; RELEASE_MEM", gpu="gfx9"),
     Case("driver-quirk", ".raw 0xc0016900 <0xce|0x115> 0", gpu="gfx12"),
@@ -163,7 +166,8 @@ def pad(dwords): return [0xFFFF1000] * (-len(dwords) % 8) + dwords
 def write(va, count=1): return [0xC0023700 + (count << 16), 0x100500, va & 0xFFFFFFFF, va >> 32] + [1] * count
 def wait(va): return [0xC0053C00, 0x13, va & 0xFFFFFFFF, va >> 32, 1, 0xFFFFFFFF, 4]
 def program(low, high):
-    return [0xC0027602, 0x20C, low & 0xFFFFFFFF, high, 0xC0027602, 0x212, 0, 0, 0xC0037602, 0x207, 1, 1, 1]
+    return [0xC0027602, 0x20C, low & 0xFFFFFFFF, high, 0xC0027602, 0x212, 0, 0,
+            0xC0067602, 0x204, 0, 0, 0, 1, 1, 1]
 def writable(va, dwords):
     handle = gpu.create(pack(dwords))
     gpu.ioctl(GEM_VA, struct.pack("4I3Q", handle, 0, MAP, 0xE, va, 0, PAGE))

@@ -12,8 +12,8 @@
 #include "analysis/check/framing_rules.hpp"
 #include "analysis/check/memory_rules.hpp"
 #include "analysis/check/register_rules.hpp"
-#include "analysis/check/state_rules.hpp"
 #include "analysis/check/wait_rules.hpp"
+#include "analysis/check/work_rules.hpp"
 #include "codec/value_text.hpp"
 #include "trace/submission_reader.hpp"
 
@@ -33,10 +33,12 @@ class Checker {
     Walker walker{session_, submission.index, submission.contents};
     cp_.begin_submission(submission.index, walker.contents());
     has_buffers_ = memory_.begin_submission();
-    report.has_checked_state |= state_.begin_submission();
+    report.has_checked_buffers |= has_buffers_;
+    report.has_checked_state |= work_.begin_submission(walker.contents());
     packets_ = 0;
     while (const Step* step = walker.next()) {
       const Effects& effects = cp_.visit(*step);
+      work_.note_changes(cp_);
       if (step->kind == Step::Kind::Packet) {
         if (!step->is_unreachable && !unsaved_depth_) visit(*step, effects);
         packets_ += 1 + walker.skip_padding();
@@ -48,11 +50,11 @@ class Checker {
     }
     ++report.submissions;
     report.packets += packets_;
-    report.has_checked_buffers |= has_buffers_;
   }
 
   Report finish() && {
     waits_.finish(cp_);
+    work_.finish();
     Report report = std::move(context_.report());
     const auto order = [](const PlacedFinding& each) {
       return std::tie(each.place.id, each.place.ib, each.place.packet, each.rule, each.message);
@@ -106,7 +108,7 @@ class Checker {
       if (!has_buffers_) registers_.check_programs(step);
     }
     if (!effects.addresses.empty()) memory_.visit(step, effects);
-    if (effects.launch && is_pm4) state_.check_launch(step, effects, cp_);
+    if (effects.launch && is_pm4) work_.check_launch(step, effects, cp_);
     if (category == Category::Sync || category == Category::Memory) waits_.visit(step, effects);
   }
 
@@ -167,9 +169,8 @@ class Checker {
   RegisterRules registers_{context_};
   MemoryRules memory_{context_};
   WaitRules waits_{context_};
-  StateRules state_{context_};
-  Processor cp_{session_.trace(),
-                {Follow::Registers::Chosen, Follow::Addresses::Registers, true, StateRules::registers()}};
+  WorkRules work_{context_, memory_};
+  Processor cp_{session_.trace(), {Follow::Registers::AllWithinLimits, Follow::Addresses::Registers, true}};
   std::optional<std::size_t> unsaved_depth_;  ///< Of the IB whose packets are passed over.
   std::optional<Dwords>
       previous_;  ///< Where the packet just before starts, if it is sound and in the same IB.

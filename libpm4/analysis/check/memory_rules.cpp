@@ -70,6 +70,17 @@ bool MemoryRules::is_writable(Address va) {
   return entry != nullptr && entry->is_writable();
 }
 
+std::optional<Address> MemoryRules::early_end(Address va, Bytes size) {
+  if (buffers_ == nullptr) return std::nullopt;
+  std::uint64_t at = va.value();
+  for (int i = 0; i < kMostMappingsOfAccess && at < va.value() + size.count; ++i) {
+    const BufferMap::Entry* entry = find(Address{at});
+    if (entry == nullptr) return i == 0 ? std::nullopt : std::optional{Address{at}};
+    at = entry->end();
+  }
+  return std::nullopt;
+}
+
 void MemoryRules::check_root(const Ib& ib, const Place& place) {
   if (buffers_ == nullptr || !ib.va || ib.size.count == 0 || ib.kind() != Root::Kind::Ib) return;
   check_mapping(

@@ -24,6 +24,8 @@ class MemoryRules {
   void check_root(const Ib& ib, const Place& place);
   void visit(const Step& step, const Effects& effects);
   bool is_writable(Address va);
+  /// Where mapped memory ends, if that is inside a range whose start is mapped.
+  std::optional<Address> early_end(Address va, Bytes size);
 
  private:
   const BufferMap::Entry* find(Address va);

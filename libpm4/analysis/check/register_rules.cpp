@@ -8,6 +8,7 @@
 #include <pm4/chips.hpp>
 #include <pm4/register_spec.hpp>
 
+#include "analysis/check/work.hpp"
 #include "codec/build/encoder.hpp"
 #include "cp/addresses.hpp"
 #include "cp/registers.hpp"
@@ -250,9 +251,7 @@ void RegisterRules::check_programs(const Step& step) {
   packet.for_each_register_write([&](const RegisterWrite& write) {
     const std::uint32_t at = write.offset.dword - kFirstSh.dword;
     if (at >= high_halves_.size() || high_halves_[at] == nullptr || !write.is_known) return;
-    // A sign-extended address leaves ones above the 8 bits, up to bit 23 or 31.
-    const bool fits = write.value <= 0xff || write.value >> 7 == 0x1ffff || write.value >> 7 == 0x1ffffff;
-    if (fits) return;
+    if (fits_high_half(write.value)) return;
     if (write.value >> 8 == 1 && high_halves_[at]->name == "COMPUTE_PGM_HI" &&
         may_use_atc(context_->device().gpu))
       return;
