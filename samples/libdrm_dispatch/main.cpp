@@ -42,7 +42,7 @@ void record(pm4::CommandStream& cs, pm4::Address shader, pm4::Address numbers, p
   pm4::signal_fence(cs, {.address = fence, .value = kFenceValue, .write_back_caches = true});
 }
 
-void run() {
+bool run() {
   Device device;
   const pm4::Gpu gpu = device.gpu();
   const pm4::Address shader = device.upload(code_for(gpu.generation));
@@ -59,13 +59,14 @@ void run() {
   std::printf("\n# The fence holds %u.\n", fence.dwords[0]);
   std::printf("# The last thread wrote %u. On a GPU that is %u; a virtual device runs no shader.\n",
               numbers.dwords[kGroups * kGroupSize - 1], kGroups * kGroupSize - 1);
+  return fence.dwords[0] == kFenceValue;
 }
 
 }  // namespace
 
 int main() {
   try {
-    run();
+    return run() ? 0 : 1;
   } catch (const std::exception& error) {
     std::fprintf(stderr, "libdrm_dispatch: %s\n", error.what());
     return 1;

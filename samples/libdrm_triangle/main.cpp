@@ -55,7 +55,7 @@ void show(std::span<const std::uint32_t> pixels) {
   }
 }
 
-void run() {
+bool run() {
   Device device;
   const pm4::IbMemory image = device.allocate(pm4::Dwords{std::uint64_t{kWidth} * kHeight});
   const pm4::IbMemory fence = device.allocate(pm4::Dwords{1});
@@ -69,13 +69,14 @@ void run() {
   device.run(ib, pm4::Queue::Gfx);
   std::printf("\n# The fence holds %u.\n", fence.dwords[0]);
   show(image.dwords);
+  return fence.dwords[0] == kFenceValue;
 }
 
 }  // namespace
 
 int main() {
   try {
-    run();
+    return run() ? 0 : 1;
   } catch (const std::exception& error) {
     std::fprintf(stderr, "libdrm_triangle: %s\n", error.what());
     return 1;

@@ -18,7 +18,7 @@ DRAWING = sorted({"vega10", "navi21", "navi31", CHIP})
 def test_sample(tmp_path, sample, work, chip):
     capture = tmp_path / "a.pm4cap"
     text = run_capture(capture, SAMPLES / sample, chip=chip).stdout
-    assert "The fence holds" in text
+    assert "The fence holds 42." in text
 
     packets = records("decode", capture, kind="packet")
     assert [packet["name"] for packet in packets].count(work) == 1
