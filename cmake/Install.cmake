@@ -2,7 +2,7 @@
 
 include(CMakePackageConfigHelpers)
 
-foreach(name support spec codec testing trace cp machine check)
+foreach(name support spec codec testing trace cp machine vulkan check)
   install(TARGETS pm4_${name} EXPORT pm4Targets
     ARCHIVE COMPONENT development
     INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})

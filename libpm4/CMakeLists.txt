@@ -1,9 +1,9 @@
 # Each folder is one library, and uses only those before it.
-foreach(folder support spec codec testing trace cp analysis/check analysis/machine)
+foreach(folder support spec codec testing trace cp api analysis/check analysis/hazards analysis/machine)
   add_subdirectory(${folder})
 endforeach()
 if(PM4_TOOLS)
-  foreach(folder api formats analysis report)
+  foreach(folder formats analysis report)
     add_subdirectory(${folder})
   endforeach()
 endif()

@@ -1,5 +1,7 @@
 #include "capture/layer/calls.hpp"
 
+#include <array>
+#include <atomic>
 #include <chrono>
 #include <utility>
 
@@ -9,6 +11,8 @@
 
 namespace pm4::layer {
 namespace {
+
+std::atomic<std::uint64_t> calls_on_queues{0};
 
 std::uint64_t now_ns() {
   const std::chrono::nanoseconds time = std::chrono::steady_clock::now().time_since_epoch();
@@ -72,13 +76,17 @@ QueueCall::QueueCall(VkQueue queue, Slot slot, const void* arguments) noexcept
       queue_(queue),
       arguments_(arguments),
       frame_(tap::current_frame().value_or(0)),
-      start_ns_(now_ns()) {}
+      start_ns_(now_ns()) {
+  calls_on_queues.fetch_add(1, std::memory_order_relaxed);
+}
 
 const std::shared_ptr<const Entry>& QueueCall::entry() {
   if (entry_) return entry_;
   // A wait of the host is dated by its end, so that it comes after what it waited for.
   const bool is_wait = slot_ == Slot::vkWaitForFences || slot_ == Slot::vkWaitSemaphores ||
-                       slot_ == Slot::vkWaitSemaphoresKHR || slot_ == Slot::vkDeviceWaitIdle;
+                       slot_ == Slot::vkWaitSemaphoresKHR || slot_ == Slot::vkDeviceWaitIdle ||
+                       slot_ == Slot::vkGetFenceStatus || slot_ == Slot::vkGetSemaphoreCounterValue ||
+                       slot_ == Slot::vkGetSemaphoreCounterValueKHR;
   FieldWriter out;
   out.number(frame_).number(is_wait ? now_ns() : start_ns_).number(number_of(queue_));
   if (queue_ != nullptr) {
@@ -107,6 +115,15 @@ void QueueCall::end_batch(bool has_signals) {
 }
 
 void QueueCall::expect_command_buffers() { scope_.expect(queue_, std::move(buffers_)); }
+
+bool is_news(std::uint64_t handle, std::uint64_t value) noexcept {
+  constexpr unsigned kPlaceBits = 8;
+  constexpr std::uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
+  using Poll = std::array<std::uint64_t, 3>;
+  thread_local std::array<Poll, 1 << kPlaceBits> seen{};
+  const Poll poll{handle, value, calls_on_queues.load(std::memory_order_relaxed)};
+  return std::exchange(seen[handle * kGoldenRatio >> (64 - kPlaceBits)], poll) != poll;
+}
 
 VkResult QueueCall::finish(VkResult result) noexcept {
   if (result < VK_SUCCESS) scope_.set_failed();

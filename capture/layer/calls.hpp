@@ -96,4 +96,8 @@ class QueueCall : public DeviceCall {
   SubmitScope scope_;
 };
 
+/// For a poll of a fence or semaphore: false if this thread saw the same value since the last call on a
+/// queue. A program may poll in a tight loop.
+bool is_news(std::uint64_t handle, std::uint64_t value) noexcept;
+
 }  // namespace pm4::layer

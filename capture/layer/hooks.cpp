@@ -163,6 +163,21 @@ VkResult vkQueuePresentKHR(Slot slot, VkQueue queue, const VkPresentInfoKHR* pPr
   return result;
 }
 
+VkResult vkGetFenceStatus(Slot slot, VkDevice device, VkFence fence) {
+  const arguments::vkGetFenceStatus packed{fence};
+  QueueCall call{device, slot, &packed};
+  const VkResult result = call.next<PFN_vkGetFenceStatus>()(device, fence);
+  return result == VK_SUCCESS && is_news(number_of(fence), 0) ? call.finish(result) : result;
+}
+
+VkResult vkGetSemaphoreCounterValue(Slot slot, VkDevice device, VkSemaphore semaphore,
+                                    std::uint64_t* pValue) {
+  const arguments::vkGetSemaphoreCounterValue packed{semaphore, pValue};
+  QueueCall call{device, slot, &packed};
+  const VkResult result = call.next<PFN_vkGetSemaphoreCounterValue>()(device, semaphore, pValue);
+  return result == VK_SUCCESS && is_news(number_of(semaphore), *pValue) ? call.finish(result) : result;
+}
+
 void vkGetDeviceQueue(Slot slot, VkDevice device, std::uint32_t queueFamilyIndex, std::uint32_t queueIndex,
                       VkQueue* pQueue) {
   const DeviceCall call{device, slot};

@@ -124,7 +124,7 @@ TEST(TransferQueue, TheWaitForTheFollowerServesTheBarrier) {
 TEST(TransferQueue, TheNopOfABarrierServesIt) {
   const Session session{transfer_trace()};
   EXPECT_THAT(SyncAnalyser{session}.analyse(0).served_by(2).size(), 1U);
-  EXPECT_THAT(render([&](Output& out) { write_barriers(out, session, {}, true); }),
+  EXPECT_THAT(render([&](Output& out) { write_barriers(out, session, {}, BarrierDetail::Packets); }),
               testing::HasSubstr("does     the queue waits for earlier copies, fills and writes"));
 }
 

@@ -46,7 +46,12 @@ def wait(function, reference, mask):
     return f".raw 0xc0053c00 0x1{function} 0x2000 0 {reference} {mask} 4; {FLUSH}"
 
 
+COPY = ".raw 0xc0055000 <0|0x80000000> 0x1000 0 0x2000 0 256"
+
 STREAMS = [
+    Case("hazard-read-after-write", f"{COPY}; .raw 0xc0044000 0x100501 0x2000 0 0x3000 0", 7),
+    Case("hazard-write-after-read", f"{COPY}; {write(1, 0x1000)}", 7),
+    Case("hazard-write-after-write", f"{COPY}; {write(1)}", 7),
     Case("bad-header", f"{FLUSH}; .raw <0x40000000|0xffff1000>; {FLUSH}", 2),
     Case("bad-header", f".raw <0x40000000|0xffff1000>; {FLUSH}", severity="warning"),
     Case("unknown-opcode", f".raw <0xc0000100|0xc0001000> 0; {FLUSH}"),

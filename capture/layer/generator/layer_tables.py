@@ -14,6 +14,7 @@ from vulkan_registry import Command, Field, Registry
 QUEUE_CALLS = """
     vkQueueSubmit vkQueueSubmit2 vkQueueBindSparse vkQueuePresentKHR vkQueueWaitIdle vkDeviceWaitIdle
     vkAcquireNextImageKHR vkAcquireNextImage2KHR vkWaitForFences vkWaitSemaphores vkSignalSemaphore
+    vkGetFenceStatus vkGetSemaphoreCounterValue
     vkQueueBeginDebugUtilsLabelEXT vkQueueEndDebugUtilsLabelEXT vkQueueInsertDebugUtilsLabelEXT
 """.split()
 # Their create infos are kept.
@@ -29,6 +30,7 @@ WRITTEN_BY_HAND = """
     vkQueuePresentKHR vkCreateCommandPool vkDestroyCommandPool vkResetCommandPool vkTrimCommandPool
     vkAllocateCommandBuffers vkFreeCommandBuffers vkResetCommandBuffer vkAllocateDescriptorSets
     vkGetDeviceQueue vkGetDeviceQueue2 vkSetDebugUtilsObjectNameEXT
+    vkGetFenceStatus vkGetSemaphoreCounterValue
     vkAllocateMemory vkBindBufferMemory vkBindBufferMemory2 vkBindImageMemory vkBindImageMemory2
     vkCreateSwapchainKHR vkDestroySwapchainKHR
 """.split()

@@ -1,2 +1,2 @@
 # A library of its own, since users' unit tests link it.
-pm4_add_library(check pm4::cp)
+pm4_add_library(check pm4::vulkan)

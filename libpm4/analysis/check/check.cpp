@@ -10,6 +10,7 @@
 #include "analysis/check/field_rules.hpp"
 #include "analysis/check/flow_rules.hpp"
 #include "analysis/check/framing_rules.hpp"
+#include "analysis/check/hazard_rules.hpp"
 #include "analysis/check/memory_rules.hpp"
 #include "analysis/check/register_rules.hpp"
 #include "analysis/check/wait_rules.hpp"
@@ -31,6 +32,7 @@ class Checker {
     Report& report = context_.report();
     context_.begin_submission(submission.index);
     Walker walker{session_, submission.index, submission.contents};
+    hazards_.begin_submission(submission.contents);
     cp_.begin_submission(submission.index, walker.contents());
     has_buffers_ = memory_.begin_submission();
     report.has_checked_buffers |= has_buffers_;
@@ -47,12 +49,14 @@ class Checker {
       } else {
         leave(*step->ib);
       }
+      hazards_.visit(*step, effects, cp_);
     }
     ++report.submissions;
     report.packets += packets_;
   }
 
   Report finish() && {
+    hazards_.finish();
     waits_.finish(cp_);
     work_.finish();
     Report report = std::move(context_.report());
@@ -166,6 +170,7 @@ class Checker {
   Context context_;
   FieldRules fields_{context_};
   FlowRules flow_{context_};
+  HazardRules hazards_{session_, context_};
   RegisterRules registers_{context_};
   MemoryRules memory_{context_};
   WaitRules waits_{context_};

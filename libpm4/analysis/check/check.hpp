@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -15,6 +16,10 @@
 #include "support/range.hpp"
 #include "trace/calls/submit.hpp"
 #include "trace/session.hpp"
+
+namespace pm4 {
+struct Conflict;
+}
 
 namespace pm4::lint {
 
@@ -41,7 +46,10 @@ struct PlacedFinding : Finding {
   std::string_view doubt;
   bool is_inferred =
       false;  ///< It rests on what is not known, although it is likely enough for its severity.
+  /// For a hazard: the pair, and the calls and the resource where they are known.
+  std::shared_ptr<const Conflict> hazard;
   std::optional<api::CallId> earlier_command;
+  std::optional<api::CallId> barrier_command;  ///< The one that the driver wrote too little for.
   std::string resource;
 
   Evidence evidence() const { return doubt.empty() && !is_inferred ? Evidence::Exact : Evidence::Inferred; }
@@ -70,6 +78,7 @@ struct Report {
   std::uint64_t submissions = 0;
   std::uint64_t packets = 0;
   std::uint64_t missing_ibs = 0;  ///< Wholly or partly absent from the input, and so not checked.
+  std::uint64_t unjudged = 0;     ///< Draws and dispatches with accesses that cannot be bounded.
   bool has_checked_buffers = false;
   bool has_checked_state = false;
   std::vector<BudgetUse> budgets;

@@ -56,6 +56,8 @@ inline constexpr std::pair<std::string_view, api::CallKind> kCallKinds[] = {
     {"vkWait", api::CallKind::HostWait},
     {"vkQueueWaitIdle", api::CallKind::HostWait},
     {"vkDeviceWaitIdle", api::CallKind::HostWait},
+    {"vkGetFenceStatus", api::CallKind::HostWait},
+    {"vkGetSemaphoreCounterValue", api::CallKind::HostWait},
     {"vkSignalSemaphore", api::CallKind::HostSignal},
     {"unknown", api::CallKind::Unknown},
 };

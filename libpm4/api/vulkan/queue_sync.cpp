@@ -80,6 +80,8 @@ QueueSync sync_of(const api::Call& call) {
         sync.batches.push_back({uses_of_arrays(info["pSemaphores"], info["pValues"])});
       }
       sync.awaited_fences = args["pFences"].elements();
+      if (const api::Value fence = args["fence"]) sync.awaited_fences.push_back(fence);
+      sync.polled_semaphore = args["semaphore"];
       sync.waits_for_any = waits_for_any(args);
       break;
     case api::CallKind::HostSignal: {

@@ -28,7 +28,8 @@ struct QueueSync {
   std::vector<Batch> batches;
   api::Value signalled_fence;  ///< Null without one.
   std::vector<api::Value> awaited_fences;
-  bool waits_for_any = false;  ///< The host waits for just one of several fences or semaphores.
+  api::Value polled_semaphore;  ///< A timeline whose value the host read. What it saw is not recorded.
+  bool waits_for_any = false;   ///< The host waits for just one of several fences or semaphores.
 };
 
 QueueSync sync_of(const api::Call& call);

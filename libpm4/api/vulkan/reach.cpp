@@ -74,25 +74,16 @@ bool holds_nothing_back(const SyncDependency& dependency) {
          stages[0] == "BOTTOM_OF_PIPE";
 }
 
-/// Shaders cannot write such an image. Where a barrier says that they did, RADV takes it to mean its own
-/// draws for a copy or clear. Empty for anything but an image whose create info is known.
-std::optional<bool> lacks_storage_usage(const SyncDependency& dependency) {
-  constexpr std::uint64_t kStorageUsage = 0x8;
-  const api::Object* image =
-      dependency.kind == SyncDependency::Kind::Image ? dependency.object.object() : nullptr;
-  if (image == nullptr) return std::nullopt;
-  return (image->info["usage"].number() & kStorageUsage) == 0;
-}
-
 CacheSet caches_for(const SyncDependency& dependency) {
-  const std::optional<bool> lacks_storage = lacks_storage_usage(dependency);
   CacheSet caches;
   for (const std::string_view access : dependency.destination.accesses) {
     caches |= look_up(kDestinationAccesses, access, kAnyData);
   }
   // Only a shader's write could have left the render caches' copy of the data behind.
-  if (lacks_storage == true) caches = caches - CacheSet{Cache::Colour, Cache::Depth};
-  const bool may_be_drawn = lacks_storage.value_or(dependency.kind == SyncDependency::Kind::Image);
+  if (dependency.has_storage_usage == false) caches = caches - CacheSet{Cache::Colour, Cache::Depth};
+  // Where a barrier says that shaders wrote an image which they cannot, RADV takes it to mean its own draws.
+  const bool may_be_drawn =
+      !dependency.has_storage_usage.value_or(dependency.kind != SyncDependency::Kind::Image);
   for (const std::string_view access : dependency.source.accesses) {
     // A read leaves nothing in a cache to make available.
     if (access.find("_READ") != std::string_view::npos) continue;

@@ -9,6 +9,7 @@ namespace {
 using api::CallKind;
 using api::Value;
 using vulkan::ImplicitDependencies;
+using vulkan::short_names;
 using Dependencies = std::vector<SyncDependency>;
 
 std::string_view without_prefix(std::string_view name, std::initializer_list<std::string_view> prefixes) {
@@ -16,16 +17,6 @@ std::string_view without_prefix(std::string_view name, std::initializer_list<std
     if (name.starts_with(prefix)) return name.substr(prefix.size());
   }
   return name;
-}
-
-std::vector<std::string_view> short_names(const Value& flags) {
-  std::vector<std::string_view> names = flags.flag_names();
-  for (std::string_view& name : names) {
-    name = without_prefix(name, {"VK_PIPELINE_STAGE_2_", "VK_PIPELINE_STAGE_", "VK_ACCESS_2_", "VK_ACCESS_"});
-    name = name.substr(0, name.rfind("_BIT"));
-  }
-  if (flags.unnamed_flags() != 0) names.emplace_back("UNKNOWN");
-  return names;
 }
 
 std::string_view layout_name(const Value& layout) {
@@ -50,6 +41,10 @@ void add_barriers(Dependencies& dependencies, const Value& holder) {
       SyncDependency& added =
           dependencies.emplace_back(with_scopes(kind, barrier, has_stages ? holder : barrier));
       added.object = barrier[kind == SyncDependency::Kind::Buffer ? "buffer" : "image"];
+      added.barrier = barrier;
+      constexpr std::uint64_t kStorageUsage = 0x8;
+      if (const api::Object* image = kind == SyncDependency::Kind::Image ? added.object.object() : nullptr)
+        added.has_storage_usage = (image->info["usage"].number() & kStorageUsage) != 0;
       added.old_layout = layout_name(barrier["oldLayout"]);
       added.new_layout = layout_name(barrier["newLayout"]);
       added.from = index_in(barrier["srcQueueFamilyIndex"]);
@@ -172,14 +167,8 @@ class RenderPass {
     return all;
   }
 
-  std::vector<Value> views() const {
-    const Value given = begin_.extension("VkRenderPassAttachmentBeginInfo")["pAttachments"];
-    const api::Object* framebuffer = begin_["framebuffer"].object();
-    return (given || framebuffer == nullptr ? given : framebuffer->info["pAttachments"]).elements();
-  }
-
   void add_transitions(Dependencies& found, const std::vector<Attachment>& attachments) const {
-    std::vector<Value> objects = views();
+    std::vector<Value> objects = vulkan::attachment_views(begin_);
     objects.resize(attachments.size());
     for (std::uint32_t i = 0; i < attachments.size(); ++i) {
       const Attachment& one = attachments[i];
@@ -227,6 +216,22 @@ std::string_view name_of(SyncDependency::Kind kind) {
 std::string_view name_of(SyncRequest::Kind kind) {
   constexpr std::array kNames{"pipeline_barrier", "set_event", "reset_event", "wait_events", "render_pass"};
   return kNames[static_cast<std::size_t>(kind)];
+}
+
+std::vector<std::string_view> vulkan::short_names(const Value& flags) {
+  std::vector<std::string_view> names = flags.flag_names();
+  for (std::string_view& name : names) {
+    name = without_prefix(name, {"VK_PIPELINE_STAGE_2_", "VK_PIPELINE_STAGE_", "VK_ACCESS_2_", "VK_ACCESS_"});
+    name = name.substr(0, name.rfind("_BIT"));
+  }
+  if (flags.unnamed_flags() != 0) names.emplace_back("UNKNOWN");
+  return names;
+}
+
+std::vector<Value> vulkan::attachment_views(const Value& begin) {
+  const Value given = begin.extension("VkRenderPassAttachmentBeginInfo")["pAttachments"];
+  const api::Object* framebuffer = begin["framebuffer"].object();
+  return (given || framebuffer == nullptr ? given : framebuffer->info["pAttachments"]).elements();
 }
 
 std::optional<ImplicitDependencies> vulkan::implicit_dependencies_of(

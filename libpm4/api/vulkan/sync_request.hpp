@@ -35,7 +35,10 @@ struct SyncDependency {
   Kind kind = Kind::Execution;
   SyncScope source;
   SyncScope destination;
-  api::Value object;  ///< The buffer, image or image view. Null if there is none or it is not known.
+  api::Value object;   ///< The buffer, image or image view. Null if there is none or it is not known.
+  api::Value barrier;  ///< The struct that asks for one of Kind::Buffer or Kind::Image.
+  /// Whether the image may be bound for storage. Empty for any other kind, or if it is not known.
+  std::optional<bool> has_storage_usage;
   /// Of an image or attachment, such as "GENERAL".
   std::string_view old_layout;
   std::string_view new_layout;
@@ -101,6 +104,11 @@ enum class ImplicitDependencies : std::uint8_t {
 
 /// Takes api::Submit::driver_version. Empty if that is.
 std::optional<ImplicitDependencies> implicit_dependencies_of(std::optional<std::uint32_t> driver_version);
+
+/// The names that all versions of some stage or access flags share.
+std::vector<std::string_view> short_names(const api::Value& flags);
+/// The image views of a VkRenderPassBeginInfo. Empty if they are not known.
+std::vector<api::Value> attachment_views(const api::Value& begin);
 
 /// Empty for a call that asks for no ordering. Throws Error if its arguments are damaged.
 std::optional<SyncRequest> request_of(const CallMapping& mapping, const MappedCall& call,

@@ -1,11 +1,10 @@
 #include "report/barriers/barrier_list.hpp"
 
 #include <algorithm>
-#include <array>
 
 #include <pm4/error.hpp>
 
-#include "codec/sync_text.hpp"
+#include "report/barriers/barrier_text.hpp"
 
 namespace pm4 {
 namespace {
@@ -34,35 +33,6 @@ std::shared_ptr<const SubmissionSync> with_history(const Session& session, std::
   }
   return std::make_shared<const SubmissionSync>(
       analyser.analyse(submission, alone->contents, alone->mapping));
-}
-
-void append_word(std::string& text, std::string_view word) {
-  if (!text.empty()) text += ", ";
-  text += word;
-}
-
-std::string abbreviate_waits(const Outcome& outcome, Queue queue) {
-  static constexpr std::array kShortNames{"VS", "PS", "targets", "CS", "CP DMA"};
-  if (outcome.drains) return "drain";
-  if (outcome.shares_drain) return "shared drain";
-  std::string text;
-  (outcome.waits.all() | outcome.older_waits.all()).for_each([&](WorkKind work) {
-    append_word(text, queue == Queue::Sdma ? "transfers" : kShortNames[static_cast<std::size_t>(work)]);
-  });
-  if (outcome.outside_wait != Stall::None) append_word(text, "a value");
-  return text.empty() && outcome.is_incomplete ? "unknown" : text;
-}
-
-/// A cache stands for its metadata too.
-std::string abbreviate(CacheSet caches) {
-  std::string text;
-  caches.for_each([&](Cache cache) {
-    const bool is_implied = (cache == Cache::ColourMetadata && caches.has(Cache::Colour)) ||
-                            (cache == Cache::DepthMetadata && caches.has(Cache::Depth)) ||
-                            (cache == Cache::L2Metadata && caches.has(Cache::L2));
-    if (!is_implied) append_word(text, words_for(cache));
-  });
-  return text;
 }
 
 }  // namespace

@@ -17,6 +17,12 @@ namespace pm4 {
 std::vector<std::string> describe(const Outcome& outcome, Queue queue);
 /// The same for a barrier's packets, or why it has none.
 std::vector<std::string> describe(const SubmissionSync& sync, const Barrier& barrier);
+/// "drain", "VS, PS" or "CS", for a table. Empty if it waits for nothing.
+std::string abbreviate_waits(const Outcome& outcome, Queue queue);
+/// "colour, L2". A cache stands for its metadata too.
+std::string abbreviate(CacheSet caches);
+/// Adds a word to such a list.
+void append_word(std::string& text, std::string_view word);
 /// Of PacketPlace::call. For a place in another submission it is not known here, so it counts as inferred.
 Evidence writer_evidence(const CallMapping& mapping, const PacketPlace& place);
 /// `submission 0 signals semaphore "progress" = 1, and submission 1 waits for it`.

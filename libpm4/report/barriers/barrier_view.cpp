@@ -4,7 +4,9 @@
 #include <utility>
 
 #include "report/barriers/barrier_text.hpp"
+#include "report/barriers/verdict_text.hpp"
 #include "report/call_text.hpp"
+#include "report/resource_text.hpp"
 #include "support/text.hpp"
 
 namespace pm4 {
@@ -231,6 +233,17 @@ BarrierView view_of(const SubmissionSync& sync, const BarrierEntry& entry, std::
   }
   view.unlisted_packets = members.size() - view.packets.size();
   return view;
+}
+
+void add_findings(BarrierView& view, const SubmissionSync& sync, std::size_t submission,
+                  const BarrierSurvey& survey, std::span<const DriverWork> work) {
+  if (!view.call) return;
+  for (const DriverWork& one : driver_work_of(work, sync.mapping, *sync.mapping.find(*view.call)))
+    view.driver_work.push_back(describe(one, submission));
+  if (const JudgedBarrier* judged = survey.find(*view.call)) {
+    view.verdict = describe_verdict(*judged, *view.call);
+    view.suggestion = describe_suggestion(*judged);
+  }
 }
 
 }  // namespace pm4

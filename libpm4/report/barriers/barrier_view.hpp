@@ -6,11 +6,12 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "analysis/sync/sync.hpp"
+#include "analysis/sync/verdicts.hpp"
 
 namespace pm4 {
 
@@ -60,7 +61,10 @@ struct BarrierView {
   std::string alert;                ///< "drains the pipeline", "produced nothing" or empty.
   std::vector<Demand> request;
   std::vector<std::string> effect;
-  std::string work;  ///< What else the driver wrote in the call.
+  std::string work;                      ///< What else the driver wrote in the call.
+  std::vector<std::string> driver_work;  ///< Its name: `FMASK decompress of "albedo"`.
+  std::vector<std::string> verdict;
+  std::vector<std::string> suggestion;
   std::vector<CallLink> merged_with;
   bool has_more_merged = false;
   std::vector<Member> packets;
@@ -74,5 +78,9 @@ std::string title_of(const SubmissionSync& sync, const BarrierEntry& entry);
 Evidence mapping_evidence(const SubmissionSync& sync, const BarrierEntry& entry);
 /// Dependencies and packets beyond `limit` are only counted.
 BarrierView view_of(const SubmissionSync& sync, const BarrierEntry& entry, std::size_t limit = SIZE_MAX);
+/// Adds to the view of a barrier what takes more than its own packets to find. `work` is that of its
+/// submission.
+void add_findings(BarrierView& view, const SubmissionSync& sync, std::size_t submission,
+                  const BarrierSurvey& survey, std::span<const DriverWork> work);
 
 }  // namespace pm4

@@ -4,7 +4,11 @@
 #include "report/barriers/barrier_text.hpp"
 #include "report/barriers/barrier_view.hpp"
 #include "report/barriers/barriers.hpp"
+#include "report/barriers/pairs.hpp"
+#include "report/barriers/summary.hpp"
+#include "report/barriers/verdict_text.hpp"
 #include "report/call_text.hpp"
+#include "report/resource_text.hpp"
 #include "report/trace_json.hpp"
 
 namespace pm4 {
@@ -16,13 +20,16 @@ std::optional<std::string_view> stall_name(Stall stall) {
 
 class BarrierRecords {
  public:
-  BarrierRecords(Output& out, const Trace& trace) : json_(out), trace_(trace) {
-    for (std::size_t device = 0; device < trace.devices.size(); ++device)
-      write_device_record(json_, trace, device);
+  BarrierRecords(Output& out, const Session& session, Range submissions)
+      : json_(out), session_(session), survey_(survey_barriers(session, submissions)) {
+    for (std::size_t device = 0; device < session.trace().devices.size(); ++device)
+      write_device_record(json_, session.trace(), device);
+    write_barrier_summary_json(json_, survey_);
   }
 
   void part(std::size_t index, const SubmissionSync& sync, bool is_first) {
-    if (is_first) write_submission_record(json_, trace_, index);
+    if (is_first) write_submission_record(json_, session_.trace(), index);
+    work_ = work_of_barriers(session_, index, sync);
     for (const SyncGroup& group : sync.groups) write_group(sync, group, index);
     for (const Pairing& pairing : sync.pairings) write_pairing(sync, pairing);
     for (const Barrier& barrier : sync.barriers) {
@@ -150,7 +157,7 @@ class BarrierRecords {
     const MappedCall& call = *sync.mapping.call(barrier.call);
     json_.begin_record("barrier").member("submission", submission).member("command", call.id);
     json_.member("name", call.call.name()).member("type", name_of(barrier.request.kind));
-    json_.key("dependencies").begin_array();
+    json_.member("label", sync.mapping.label_of(call)).key("dependencies").begin_array();
     for (const SyncDependency& dependency : barrier.request.dependencies)
       write_dependency(dependency, sync.extra_dependencies);
     json_.end_array().key("events").begin_array();
@@ -170,6 +177,8 @@ class BarrierRecords {
     json_.end_array();
     begin_outcome("effect", barrier.outcome).key("text").array(describe(sync, barrier)).end_object();
     if (barrier.gang_outcome) begin_outcome("gang_effect", *barrier.gang_outcome).end_object();
+    write_driver_work(json_, driver_work_of(work_, sync.mapping, call), submission);
+    write_verdict_members(json_, *survey_.find(call.id));
     json_.end_record();
   }
 
@@ -185,13 +194,17 @@ class BarrierRecords {
   }
 
   JsonWriter json_;
-  const Trace& trace_;
+  const Session& session_;
+  BarrierSurvey survey_;
+  std::vector<DriverWork> work_;  ///< Of the current submission.
 };
 
 }  // namespace
 
-void write_barriers_json(Output& out, const Session& session, Range submissions) {
-  BarrierRecords records{out, session.trace()};
+void write_barriers_json(Output& out, const Session& session, Range submissions, BarrierDetail detail) {
+  if (detail == BarrierDetail::Pairs) return write_pairs_json(out, session, submissions);
+  BarrierRecords records{out, session, submissions};
+  if (detail == BarrierDetail::Summary) return;
   analyse_sync(session, submissions, std::bind_front(&BarrierRecords::part, &records));
   for (const QueueLink& link : queue_links(session.trace(), submissions)) records.link(link);
 }

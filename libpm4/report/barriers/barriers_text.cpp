@@ -4,6 +4,8 @@
 #include "report/barriers/barrier_text.hpp"
 #include "report/barriers/barrier_view.hpp"
 #include "report/barriers/barriers.hpp"
+#include "report/barriers/pairs.hpp"
+#include "report/barriers/summary.hpp"
 #include "report/describe.hpp"
 #include "support/text.hpp"
 
@@ -35,9 +37,14 @@ void write_barrier_view(Output& out, const BarrierView& view) {
   out << '\n';
   for (const BarrierView::Demand& demand : view.request)
     write_demand(labelled_row(out, "asks", &demand == view.request.data()), demand);
-  for (const std::string& line : view.effect)
-    labelled_row(out, "does", &line == view.effect.data()) << line << '\n';
+  const auto write_rows = [&out](std::string_view label, const std::vector<std::string>& lines) {
+    for (const std::string& line : lines) labelled_row(out, label, &line == lines.data()) << line << '\n';
+  };
+  write_rows("does", view.effect);
   if (!view.work.empty()) labelled_row(out, "work") << view.work << '\n';
+  write_rows(view.work.empty() ? "work" : "", view.driver_work);
+  write_rows("verdict", view.verdict);
+  write_rows("use", view.suggestion);
   for (const BarrierView::CallLink& other : view.merged_with) {
     (&other == view.merged_with.data() ? labelled_row(out, "merged") << "with #" : out << ", #") << other.id;
   }
@@ -58,7 +65,11 @@ void write_barrier_packets(Output& out, const BarrierView& view) {
 
 }  // namespace
 
-void write_barriers(Output& out, const Session& session, Range submissions, bool shows_packets) {
+void write_barriers(Output& out, const Session& session, Range submissions, BarrierDetail detail) {
+  if (detail == BarrierDetail::Pairs) return write_pairs(out, session, submissions);
+  const BarrierSurvey survey = survey_barriers(session, submissions);
+  write_barrier_summary(out, survey, detail == BarrierDetail::Summary);
+  if (detail == BarrierDetail::Summary) return;
   const Trace& trace = session.trace();
   std::optional<std::size_t> device;
   std::uint64_t barriers = 0;
@@ -75,10 +86,12 @@ void write_barriers(Output& out, const Session& session, Range submissions, bool
       out << Style::Heading << "Submission " << index << ": " << describe(submission) << Style::Plain << '\n';
     }
     if (sync.groups.empty() && sync.barriers.empty()) out << "  no sync packets found\n";
+    const std::vector<DriverWork> work = work_of_barriers(session, index, sync);
     for (const BarrierEntry& entry : entries_of(sync)) {
-      const BarrierView view = view_of(sync, entry);
+      BarrierView view = view_of(sync, entry);
+      add_findings(view, sync, index, survey, work);
       write_barrier_view(out, view);
-      if (shows_packets) write_barrier_packets(out, view);
+      if (detail == BarrierDetail::Packets) write_barrier_packets(out, view);
       if (entry.barrier == nullptr) continue;
       empty += entry.barrier->produced_nothing() ? 1 : 0;
       inferred += mapping_evidence(sync, entry) == Evidence::Exact ? 0 : 1;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "analysis/hazards/conflicts.hpp"
+#include "report/barriers/pairs.hpp"
 #include "report/call_text.hpp"
 #include "support/json.hpp"
 #include "support/text.hpp"
@@ -53,7 +55,7 @@ void write_finding(Output& out, const Session& session, const PlacedFinding& fin
   out << ":\n  ";
   out.styled(style_of(finding.severity), name_of(finding.severity)) << ": " << finding.message << ' ';
   out << Style::Dim << '[' << finding.rule << ']' << Style::Plain << '\n';
-  if (finding.is_inferred && finding.doubt.empty())
+  if (finding.is_inferred && finding.doubt.empty() && !finding.hazard)
     out << "  but: this is inferred, as the CPU or a shader may write it\n";
   if (!finding.doubt.empty()) out << "  but: " << finding.doubt << '\n';
   if (const Author author = author_of(session, place); author.call != nullptr) {
@@ -82,6 +84,21 @@ void write_budgets_and_baseline(Output& out, const Report& report) {
   for (std::size_t i = 0; i < std::min(unused.size(), kMostLines); ++i)
     out << (i == 0 ? " " : ", ") << unused[i];
   out << (unused.size() > kMostLines ? ", ...\n" : "\n");
+}
+
+void write_hazard_members(JsonWriter& json, const PlacedFinding& finding) {
+  const Conflict& hazard = *finding.hazard;
+  const PacketLink& earlier = hazard.earlier.packet;
+  json.member("earlier_command", finding.earlier_command).member("resource", unless_empty(finding.resource));
+  json.member("address", Address{hazard.shared.first}).member("agent", name_of(hazard.later.path.agent));
+  json.key("earlier")
+      .begin_object()
+      .member("submission", earlier.id.submission)
+      .member("index", earlier.id.index);
+  json.member("offset", earlier.offset).member("name", earlier.name);
+  json.member("agent", name_of(hazard.earlier.path.agent)).end_object();
+  write_steps_member(json, "missing", hazard.ordering.missing);
+  json.member("other_queue", hazard.spans_queues()).member("barrier_command", finding.barrier_command);
 }
 
 }  // namespace
@@ -114,6 +131,11 @@ void write_findings(Output& out, const Session& session, const Report& report) {
   write_budgets_and_baseline(out, report);
   if (const std::string lacking = describe_unchecked(report, session.trace()); !lacking.empty())
     out.styled(Style::Dim, lacking) << '\n';
+  if (report.unjudged > 0) {
+    out << Style::Dim << "Not judged for hazards: accesses of "
+        << counted(report.unjudged, "draw or dispatch", "draws and dispatches") << " that cannot be bounded"
+        << Style::Plain << '\n';
+  }
 }
 
 void write_findings_json(Output& out, const Session& session, const Report& report) {
@@ -129,6 +151,7 @@ void write_findings_json(Output& out, const Session& session, const Report& repo
     json.member("packet", has_packet ? std::optional{place.packet} : std::nullopt);
     json.member("command", call != nullptr ? std::optional{call->id} : std::nullopt);
     if (call != nullptr) json.member("command_evidence", name_of(evidence));
+    if (finding.hazard) write_hazard_members(json, finding);
     json.member("message", finding.message).member("fix", finding.fix).member("count", finding.count);
     json.member("evidence", name_of(finding.evidence()));
     json.member("doubt", finding.doubt.empty() ? std::nullopt : std::optional{finding.doubt}).end_record();
@@ -156,12 +179,13 @@ void write_findings_json(Output& out, const Session& session, const Report& repo
   }
   json.end_object().member("submissions", report.submissions).member("packets", report.packets);
   json.member("missing_ibs", report.missing_ibs).member("buffers_checked", report.has_checked_buffers);
+  json.member("unjudged_work", report.unjudged);
   json.member("state_checked", report.has_checked_state).end_record();
 }
 
 void write_rules(Output& out, bool is_json) {
-  constexpr unsigned kSeverityColumn = 24;
-  constexpr unsigned kSummaryColumn = 33;
+  constexpr unsigned kSeverityColumn = 26;
+  constexpr unsigned kSummaryColumn = 35;
   JsonWriter json{out};
   for (const lint::RuleInfo& rule : lint::rules()) {
     if (is_json) {
