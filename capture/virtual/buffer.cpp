@@ -51,6 +51,7 @@ std::vector<ProcessMapping> mappings_like(const void* address) {
     if (each.start == reinterpret_cast<std::uintptr_t>(address)) own = each;
     each = {};
   }
+  require(own.inode != 0, ENOMEM);
   std::erase_if(
       all, [&](const ProcessMapping& each) { return each.inode != own.inode || each.device != own.device; });
   return all;

@@ -4,6 +4,9 @@
 #include <sys/syscall.h>
 
 #include <algorithm>
+#include <array>
+#include <cstring>
+#include <utility>
 
 #include "capture/virtual/handlers.hpp"
 

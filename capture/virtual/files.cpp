@@ -7,9 +7,12 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <climits>
 #include <cstdarg>
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
+#include <functional>
 
 #include "capture/preload/libc.hpp"
 #include "capture/virtual/ioctls.hpp"
@@ -93,6 +96,12 @@ Listing* listing_of(DIR* folder) {
   return !is_before(listing, listings.data()) && is_before(listing, listings.data() + listings.size())
              ? listing
              : nullptr;
+}
+
+/// Allocators call mmap() from within dlsym(), so the next one is looked up ahead of time.
+constinit std::atomic<decltype(&mmap64)> next_mmap = nullptr;
+[[gnu::constructor]] void find_mmap() {
+  next_mmap = reinterpret_cast<decltype(&mmap64)>(dlsym(RTLD_NEXT, "mmap64"));
 }
 
 DIR* open_listing(const Entry& entry) {
@@ -246,10 +255,13 @@ int closedir(DIR* folder) {
 void* mmap64(void* address, std::size_t size, int protection, int flags, int descriptor,
              off64_t offset) noexcept {
   using namespace pm4::virtual_gpu;
-  // Allocators come here while dlsym() calls them, so the kernel is asked directly.
-  const long result = syscall(SYS_mmap, address, size, protection, flags, descriptor, offset);
-  if (result != -1 || errno != ENODEV || !describe(descriptor).is_node())
-    return reinterpret_cast<void*>(result);
+  const auto next = next_mmap.load(std::memory_order_relaxed);
+  void* const memory =
+      next != nullptr
+          ? next(address, size, protection, flags, descriptor, offset)
+          : reinterpret_cast<void*>(syscall(SYS_mmap, address, size, protection, flags, descriptor, offset));
+  // A node is a socket, which cannot be mapped.
+  if (memory != MAP_FAILED || errno != ENODEV || !describe(descriptor).is_node()) return memory;
   return map_node(descriptor, {address, size, protection, flags, static_cast<std::uint64_t>(offset)});
 }
 

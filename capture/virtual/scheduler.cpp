@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <set>
 #include <thread>
+#include <utility>
 
 #include "capture/virtual/loss.hpp"
 #include "capture/virtual/protocol.hpp"

@@ -6,6 +6,7 @@
 #include <array>
 #include <atomic>
 #include <map>
+#include <utility>
 
 #include "capture/virtual/arguments.hpp"
 

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <cstring>
+#include <iterator>
+#include <utility>
 
 #include "capture/virtual/handlers.hpp"
 #include "capture/virtual/identity.hpp"

@@ -1,8 +1,9 @@
-"""libdrm's own tests, which real cards pass. Never add suite 13 or test 1.13: they write to sysfs and debugfs."""
+"""libdrm's tests, which real cards pass. Never add suite 13 or test 1.13, which write to sysfs."""
 
 import os
 import re
 import shutil
+import tempfile
 
 import pytest
 
@@ -20,10 +21,11 @@ OTHERS = "1.3 1.14 2.1 2.2 2.3 2.4 2.5 2.6 8.2 8.3 9.1 9.2 9.3 11.1".split()
 
 def run_test(tmp_path, chip, number, *options):
     suite, test = number.split(".")
-    unprivileged = []
-    if os.getuid() == 0:
-        unprivileged = [shutil.which("setpriv"), "--reuid=65534", "--regid=65534", "--clear-groups"]
-    done = run_capture(tmp_path / "c", *unprivileged, PROGRAM, *options, "-s", suite, "-t", test, chip=chip)
+    unprivileged = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"] if os.getuid() == 0 else []
+    with tempfile.TemporaryDirectory() as folder:
+        os.chmod(folder, 0o755)  # That user may not reach the build tree.
+        command = [*unprivileged, shutil.copy(PROGRAM, folder), *options, "-s", suite, "-t", test]
+        done = run_capture(tmp_path / "c", *command, chip=chip)
     assert re.search(r"tests +\d+ +1 +1 +0 ", done.stdout), done.stdout + done.stderr
 
 

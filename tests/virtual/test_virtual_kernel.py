@@ -43,14 +43,15 @@ def test_bad_arguments(run_script):
         va, data, handle = gpu.memory()
         ib = gpu.ib(write_data(va, 1))
         assert [error_of(*call) for call in [
-            (gpu.job,), (gpu.job, ib_chunk(va, 5, GFX, ring=1)), (gpu.job, ib_chunk(va, 5, 7)), (gpu.job, *[ib] * 193),
-            (gpu.job, ib, (99, pack([1]))), (gpu.job, ib, user_fence(handle, PAGE)), (gpu.job, ib, signals(9, 1)),
+            (gpu.job,), (gpu.job, ib_chunk(va, 5, GFX, ring=1)), (gpu.job, ib_chunk(va, 5, 7)),
+            (gpu.job, *[ib] * 193), (gpu.job, ib, (99, pack([1]))),
+            (gpu.job, ib, user_fence(handle, PAGE)), (gpu.job, ib, signals(9, 1)),
             (gpu.job, ib, waits(gpu.sync_object(), 1)), (gpu.map, handle, va), (gpu.map, handle, VA - 1),
             (gpu.map, handle, 1 << 47), (gpu.map, handle, None, 2 * PAGE), (gpu.new, PAGE, 2, 1 << 40),
             (gpu.info, 0x7f, "I")]] == ["EINVAL"] * 14
         assert [error_of(*call) for call in [
-            (gpu.job, ib, waits(9, 1)), (gpu.map, 99), (gpu.map, handle, va + PAGE, PAGE, UNMAP), (gpu.view, 99),
-            (gpu.wait, 99, 1)]] == ["ENOENT"] * 5
+            (gpu.job, ib, waits(9, 1)), (gpu.map, 99), (gpu.map, handle, va + PAGE, PAGE, UNMAP),
+            (gpu.view, 99), (gpu.wait, 99, 1)]] == ["ENOENT"] * 5
         assert error_of(gpu.view, gpu.new(flags=2)) == "EPERM" and error_of(gpu.new, 1 << 40) == "ENOMEM"
         assert error_of(gpu.call, CS, "4IQ", gpu.context, 0, 1, 0, 8) == "EFAULT"
         assert data[0] == 0
@@ -76,7 +77,7 @@ def test_a_timeline_follows_its_jobs(run_script):
     run_script("""
         va, data, _ = gpu.memory()
         timeline = gpu.sync_object()
-        assert (error_of(gpu.wait, timeline, 1), error_of(gpu.wait, timeline, 1, FOR_SUBMIT)) == ("EINVAL", "ETIME")
+        assert [error_of(gpu.wait, timeline, 1, flags) for flags in (0, FOR_SUBMIT)] == ["EINVAL", "ETIME"]
         gpu.job(gpu.ib(wait_until(va, 1)), signals(timeline, 3))
         gpu.job(gpu.ib(write_data(va + 4, 9), COMPUTE), waits(timeline, 2), signals(timeline, 5))
         gpu.signal(timeline, 8)
@@ -171,11 +172,25 @@ def test_a_job_that_is_stuck_when_the_program_ends(run_script, path):
     assert "as the program ended" in Report(path).says("finding")
 
 
-def test_a_user_mode_queue_runs_at_its_doorbell(run_script):
+def test_a_wait_for_what_a_shader_writes(run_script):
+    """The shader is two v_mov, a global_store_dword of 1 through its first user data, and s_endpgm."""
+    run_script("""
+        code = gpu.memory([0x7E000280, 0x7E020281, 0xDC708000, 0x100, 0xBF810000, *[0xBF9F0000] * 16])[0]
+        va, data, _ = gpu.memory()
+        set_sh = lambda offset, *values: [0xC0007602 | len(values) << 16, offset, *values]
+        state = (set_sh(0x20C, code >> 8 & 0xFFFFFFFF, code >> 40 & 0xFF) + set_sh(0x212, 0, 4)
+                 + set_sh(0x207, 1, 1, 1) + set_sh(0x240, va & 0xFFFFFFFF, va >> 32))
+        job = gpu.job(gpu.ib(state + dispatch(1) + wait_until(va, 1) + write_data(va + 64, 5), COMPUTE))
+        assert not gpu.is_busy(job, COMPUTE, FOREVER) and data[16] == 5
+        """, chip="navi21")
+
+
+def test_a_user_mode_queue_runs_at_its_doorbell(run_script, path):
     run_script("""
         (ring_va, ring, _), (va, data, _), doorbells = gpu.memory(), gpu.memory(), gpu.new(domain=0x40)
         doorbell, area = gpu.view(doorbells), ctypes.c_uint64(va + 2048)
-        queue = gpu.call(USERQ, "6I6Q", 1, 0, COMPUTE, doorbells, 4, 0, ring_va, PAGE, va, va + 8, address_of(area), 8)[0]
+        queue = gpu.call(USERQ, "6I6Q", 1, 0, COMPUTE, doorbells, 4, 0, ring_va, PAGE,
+                         va, va + 8, address_of(area), 8)[0]
         def push(dwords):
             for dword in dwords:
                 ring[data[2] % len(ring)] = dword
@@ -190,4 +205,8 @@ def test_a_user_mode_queue_runs_at_its_doorbell(run_script):
             gpu.call(USERQ_SIGNAL, "2I4Q2I", queue, 0, address_of(done), 1, 0, 0, 0, 0)
             gpu.wait(done[0], 0, timeout=FOREVER)
             assert (data[4], data[0]) == (value, data[2])
+        push(write_data(0x7000123000, 1))
+        signal = lambda: gpu.call(USERQ_SIGNAL, "2I4Q2I", queue, 0, 0, 0, 0, 0, 0, 0)
+        soon(lambda: error_of(signal) == "ECANCELED")
         """, chip="navi31")
+    assert Report(path).verdict["fault"] == "0x7000123000"

@@ -2,7 +2,8 @@
 
 import pytest
 
-from support.capture import (CHIP, SAMPLES, TEST_PROGRAMS, each_driver, mesa_of, needs_virtual_device, run_capture)
+from support.capture import (CHIP, SAMPLES, TEST_PROGRAMS, each_driver, mesa_of, needs_backports,
+                             needs_virtual_device, run_capture)
 from support.hang import Report
 from support.mapping import commands
 from support.program import records
@@ -14,11 +15,22 @@ TRANSFER_QUEUE = {"RADV_PERFTEST": "transfer_queue", "RADV_EXPERIMENTAL": "trans
 @each_driver
 @pytest.mark.parametrize("chip", sorted({"polaris10", "vega10", "navi31", CHIP}))
 def test_results_that_need_no_shader(tmp_path, driver, chip):
-    done = run_capture(tmp_path / "c", TEST_PROGRAMS / "checked_results", chip=chip, driver=driver, env=TRANSFER_QUEUE)
+    done = run_capture(tmp_path / "c", TEST_PROGRAMS / "checked_results", chip=chip, driver=driver,
+                       env=TRANSFER_QUEUE)
     passed = done.stdout.splitlines()
-    assert {"events", "timestamps", "vkCmdUpdateBuffer", "a timeline orders two queues", "the sparse queue"} <= set(passed)
+    assert {"events", "timestamps", "vkCmdUpdateBuffer", "a timeline orders two queues"} <= set(passed)
+    assert passed[-1] == "the sparse queue"
     assert ("the transfer queue" in passed) == (mesa_of(driver) >= 25 and chip != "polaris10")
     assert "is lost" not in done.stderr
+
+
+@needs_backports
+@pytest.mark.parametrize("program", ["generated_commands graphics", "generated_commands compute",
+                                     "mesh_shaders", "ray_tracing"])
+def test_no_job_is_lost_for_want_of_a_shader(tmp_path, program):
+    name, *arguments = program.split()
+    done = run_capture(tmp_path / "c", TEST_PROGRAMS / name, *arguments, chip="navi31", driver="backports")
+    assert "captured" in done.stderr and "is lost" not in done.stderr
 
 
 def test_the_libdrm_sample_reads_its_fence(tmp_path):
@@ -26,7 +38,8 @@ def test_the_libdrm_sample_reads_its_fence(tmp_path):
 
 
 def lose_device(path, mistake, driver, env=None, **options):
-    done = run_capture(path, TEST_PROGRAMS / "lost_device", mistake, driver=driver, env={"PM4_LOCKUP_TIMEOUT": 100, **(env or {})}, **options)
+    done = run_capture(path, TEST_PROGRAMS / "lost_device", mistake, driver=driver,
+                       env={"PM4_LOCKUP_TIMEOUT": 100, **(env or {})}, **options)
     assert done.stdout == "lost\n"
     return Report(path)
 
@@ -34,11 +47,11 @@ def lose_device(path, mistake, driver, env=None, **options):
 @each_driver
 def test_an_event_that_is_never_set(tmp_path, driver):
     found = lose_device(tmp_path / "c", "event", driver)
-    assert (found.verdict["packet"], found.verdict["fault"], found.verdict["evidence"]) == ("WAIT_REG_MEM", None, "exact")
+    assert [found.verdict[key] for key in ("packet", "fault", "evidence")] == ["WAIT_REG_MEM", None, "exact"]
     assert "vkCmdWaitEvents" in found.says("call") and "which holds 0x0" in found.says("packet")
     place = found.claims("packet")[0]["place"]
-    packet, = (each for each in records("decode", tmp_path / "c", "--submissions", place["submission"], kind="packet")
-               if each["index"] == place["index"])
+    packets = records("decode", tmp_path / "c", "--submissions", place["submission"], kind="packet")
+    packet, = (each for each in packets if each["index"] == place["index"])
     waits = [call["id"] for call in commands(tmp_path / "c") if call["name"] == "vkCmdWaitEvents"]
     assert waits.index(packet["command"]) == 1
 
@@ -47,7 +60,7 @@ def test_an_event_that_is_never_set(tmp_path, driver):
 @pytest.mark.parametrize("debug, options, finding", [
     ("", [], "refused"), ("allbos", [], "faulted"), ("allbos", ["--last-frames", 2], "faulted")])
 def test_a_draw_from_a_freed_indirect_buffer(tmp_path, driver, debug, options, finding):
-    """With every live buffer listed, as in a bindless program, the job faults. Otherwise the kernel refuses it."""
+    """With all live buffers listed, as in a bindless program, the job faults. Otherwise it is refused."""
     found = lose_device(tmp_path / "c", "indirect", driver, {"RADV_DEBUG": debug}, options=options)
     assert finding in found.says("finding")
     assert found.verdict["packet"].startswith("DRAW_INDIRECT") and found.verdict["fault"] is not None

@@ -6,11 +6,13 @@ import mmap
 import struct
 import time
 
-from amdgpu_client import (CS, CTX, GEM_CREATE, GEM_MMAP, GEM_VA, GFX, MAP, PAGE, VA, Device, ib_chunk, libc, pack)
+from amdgpu_client import (CS, CTX, GEM_CREATE, GEM_MMAP, GEM_VA, GFX, MAP, PAGE, VA, Device, ib_chunk, libc,
+                           pack)
 
 INFO, WAIT_CS, FENCE_TO_HANDLE, USERQ_SIGNAL = 0x45, 0x49, 0x54, 0x57
 TO_FD, TO_HANDLE = 0x2D, 0x2E
-SYNC_CREATE, SYNC_TO_FD, SYNC_TO_HANDLE, SYNC_WAIT, SYNC_QUERY, SYNC_SIGNAL = 0xBF, 0xC1, 0xC2, 0xCA, 0xCB, 0xCD
+SYNC_CREATE, SYNC_TO_FD, SYNC_TO_HANDLE = 0xBF, 0xC1, 0xC2
+SYNC_WAIT, SYNC_QUERY, SYNC_SIGNAL = 0xCA, 0xCB, 0xCD
 FOR_SUBMIT, AVAILABLE = 2, 4
 FOREVER = (1 << 63) - 1
 
@@ -56,7 +58,8 @@ class Kernel(Device):
 
     def view(self, handle, size=PAGE):
         offset, = self.call(GEM_MMAP, "Q", handle)
-        memory = libc.mmap(None, size, mmap.PROT_READ | mmap.PROT_WRITE, mmap.MAP_SHARED, self.descriptor, offset)
+        memory = libc.mmap(None, size, mmap.PROT_READ | mmap.PROT_WRITE, mmap.MAP_SHARED, self.descriptor,
+                           offset)
         return (ctypes.c_uint32 * (size // 4)).from_address(memory)
 
     def map(self, handle, va=None, size=PAGE, operation=MAP, flags=0xE, offset=0):
