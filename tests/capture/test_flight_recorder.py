@@ -89,7 +89,7 @@ def test_a_submission_that_is_larger_than_the_limit_is_still_kept(path):
     done = run_client(path, """
         for size in range(3):
             gpu.load(VA, dispatch(size))
-            gpu.bind(gpu.create(os.urandom(1 << 21)), VA + PAGE, 1 << 21)
+            gpu.bind(gpu.create(os.urandom(1 << 21)), VA + PAGE, 1 << 21, operation=REPLACE)
             gpu.submit(ib_chunk(VA + PAGE, 1 << 19, SDMA), ib_chunk(VA, 5))""", options=["--last-mb", 1])
     assert done.stderr.count("so the file is larger") == 1
     assert dispatch_sizes(path) == [2] and path.stat().st_size < 2_200_000

@@ -10,6 +10,7 @@ from support.capture_client import run_client_on_strict_kernel
 from support.hang import Report, report
 from support.inputs import saved
 from support.program import records
+from support.stand_ins import capture_with_hang_report
 
 COUNTER = 0xFFFF800100002000
 GPU = ("--gpu", "navi21")
@@ -132,10 +133,9 @@ def test_the_fault_is_looked_up_among_the_captures_buffers(tmp_path, sample):
 
 @needs_virtual_device
 def test_a_real_report_is_matched_with_its_capture(tmp_path):
-    path = capture(tmp_path / "run.pm4cap", SAMPLES / "vector_add", status=134,
-                   env={"RADV_DEBUG": "hang", "HOME": tmp_path})
+    path = capture_with_hang_report(tmp_path, SAMPLES / "vector_add")
     (folder,) = tmp_path.glob("radv_dumps_*")
-    # The virtual GPU writes no trace point, so say that it reached the last one before a dispatch.
+    # The shim writes no trace point, so say that it reached the last one before a dispatch.
     log = folder / "trace.log"
     text = log.read_text()
     reached = int(re.findall(r"Trace point ID: (\d+)", text[:text.index("DISPATCH_DIRECT")])[-1])

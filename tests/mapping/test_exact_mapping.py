@@ -8,6 +8,7 @@ from support.capture import (SAMPLES, TEST_PROGRAMS, capture, each_driver, mesa_
                              needs_virtual_device)
 from support.mapping import calls_and_packets, commands, coverage, size_of, sized_work
 from support.program import records, run
+from support.stand_ins import capture_with_hang_report
 
 pytestmark = needs_virtual_device
 SIZED_CALLS = TEST_PROGRAMS / "sized_calls"
@@ -81,8 +82,7 @@ NOT_NAMED_BY_RADV = {"vkBeginCommandBuffer", "vkEndCommandBuffer", "vkCmdPipelin
 @needs_backports
 @pytest.mark.parametrize("program", ["vector_add", "render_to_texture", "events"])
 def test_agrees_with_the_names_in_radvs_hang_report(tmp_path, program):
-    path = capture(tmp_path / "a.pm4cap", SAMPLES / program, driver="backports", status=134,
-                   env={"RADV_DEBUG": "hang", "HOME": tmp_path})
+    path = capture_with_hang_report(tmp_path, SAMPLES / program, driver="backports")
     report = names_in_hang_report(next(tmp_path.glob("radv_dumps_*/trace.log")).read_text())
     calls, packets = calls_and_packets(path)
     ib = next(packet["ib"] for packet in packets if packet["command"] is not None)

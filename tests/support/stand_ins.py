@@ -17,6 +17,13 @@ def run_on(stand_ins, output, *program, chip=CHIP, driver="system", env=None, **
     return run_capture(output, *program, chip=None, driver=driver, env={**device, **(env or {})}, **options)
 
 
+def capture_with_hang_report(folder, program, **options):
+    """On Mesa's shim alone, RADV_DEBUG=hang takes the first job to hang, and reports in `folder`."""
+    env = {"RADV_DEBUG": "hang", "HOME": folder}
+    run_on([], folder / "run.pm4cap", program, status=134, env=env, **options)
+    return folder / "run.pm4cap"
+
+
 def mapped_buffers(log):
     """From the file of STALE_VRAM_LOG: the address, size, domains and flags of each buffer."""
     rows = [[int(word) for word in line.split()] for line in log.read_text().splitlines()]

@@ -66,7 +66,7 @@ class Device:
 
     def load(self, va, dwords, flags=0):
         handle = self.create(pack(dwords), flags)
-        self.bind(handle, va, -(-len(dwords) * 4 // PAGE) * PAGE)
+        self.bind(handle, va, -(-len(dwords) * 4 // PAGE) * PAGE, operation=REPLACE)
         return handle
 
     def free(self, handle):
