@@ -16,7 +16,8 @@ namespace {
 class DirectMapper {
  public:
   DirectMapper(const api::Submit& submit, std::span<const api::Tie> ties) : ties_(ties) {
-    lists_.command_buffers.push_back({submit.command_buffers.data(), submit.primaries.data()});
+    if (!ties.empty())
+      lists_.command_buffers.push_back({submit.command_buffers.data(), submit.primaries.data()});
   }
 
   void add(const Step& step, bool starts_command, std::uint64_t skipped) {
@@ -29,6 +30,8 @@ class DirectMapper {
     if (step.packet.category() == Category::Padding || step.packet.kind() == PacketKind::IndirectBuffer) {
       run.owner = step.packet.category() == Category::Padding ? Owner::Padding : Owner::Chaining;
       run.evidence = Evidence::Exact;
+    } else if (lists_.command_buffers.empty()) {
+      run.owner = Owner::Housekeeping;
     } else if (!has_begun_ || ties_.empty()) {
       run.owner = has_begun_ ? Owner::Postamble : Owner::Preamble;
       if (is_in_ring) run.evidence = Evidence::Exact;
@@ -47,7 +50,8 @@ class DirectMapper {
   }
 
   CallMapping::Lists finish() && {
-    lists_.command_buffers[0].end_call = static_cast<CallIndex>(lists_.calls.size());
+    for (MappedCommandBuffer& queue : lists_.command_buffers)
+      queue.end_call = static_cast<CallIndex>(lists_.calls.size());
     return std::move(lists_);
   }
 
@@ -75,6 +79,7 @@ class DirectMapper {
 }  // namespace
 
 api::Submit direct_submit(const api::Ties::OfSubmission& ties) {
+  if (ties.ties.empty()) return {};
   const api::Value queue = ties.ties[0].call->call.args()["command_queue"];
   return {.command_buffers = {{.handle = queue.number(), .name = queue.text(), .is_host_queue = true}},
           .primaries = {{0, 0, 0}}};

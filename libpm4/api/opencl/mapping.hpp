@@ -7,7 +7,7 @@
 
 namespace pm4::opencl {
 
-/// For Contents::calls of a submission whose ties are direct.
+/// For Contents::calls of a submission whose ties are direct. One with no ties is the driver's own.
 api::Submit direct_submit(const api::Ties::OfSubmission& ties);
 /// Joins the OpenCL calls of such a submission to its packets. Throws Error as a walk does.
 CallMapping::Lists map_calls(const Session& session, std::size_t submission,

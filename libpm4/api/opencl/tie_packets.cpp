@@ -11,6 +11,7 @@
 
 #include "api/opencl/queues.hpp"
 #include "codec/effects/effects.hpp"
+#include "cp/pointers.hpp"
 #include "cp/processor.hpp"
 
 namespace pm4::opencl {
@@ -35,9 +36,22 @@ Launch launch_of(const Packet& packet, const RegisterState& state) {
   return launch;
 }
 
+/// radeonsi keeps no buffer of the program's in the range of its shaders. Where the CPU cannot reach VRAM, it
+/// copies each shader there in a submission of its own.
+bool is_among_shaders(Address va, const Packet& packet, const RegisterState& state) {
+  const StageField& high = shader_registers(packet.target().generation)[Stage::Cs].address_high;
+  const std::uint32_t value = state[high.offset].value & high.mask;
+  return value != 0 && range_of_code(va) == range_of_code(code_address(0, value));
+}
+
+struct SubmissionWork {
+  std::vector<WorkPacket> packets;
+  bool uploads_shader = false;
+};
+
 /// Empty if the submission draws, which is OpenGL's doing.
-std::vector<WorkPacket> work_of(Walker walker, std::size_t submission, Processor& cp) {
-  std::vector<WorkPacket> work;
+SubmissionWork work_of(Walker walker, std::size_t submission, Processor& cp) {
+  SubmissionWork work;
   cp.begin_submission(submission, walker.contents());
   for (; const Step* step = walker.next(); walker.skip_padding()) {
     const Effects& effects = cp.visit(*step);
@@ -45,11 +59,13 @@ std::vector<WorkPacket> work_of(Walker walker, std::size_t submission, Processor
     const auto index = static_cast<std::uint32_t>(step->id.index);
     if (is_work(*step)) {
       if (step->packet.category() == Category::Draw) return {};
-      work.push_back({index, launch_of(step->packet, cp.state())});
+      work.packets.push_back({index, launch_of(step->packet, cp.state())});
     } else if (step->packet.category() == Category::Memory && !is_prefetch(step->packet)) {
       const auto write = std::ranges::find_if(effects.accesses, &MemoryAccess::writes);
-      if (write != effects.accesses.end() && write->size > Bytes{0})
-        work.push_back({index, {}, write->size->count});
+      if (write == effects.accesses.end() || write->size.value_or(Bytes{}).count == 0) continue;
+      const bool is_upload = is_among_shaders(write->va, step->packet, cp.state());
+      work.uploads_shader |= is_upload;
+      if (!is_upload) work.packets.push_back({index, {}, write->size->count});
     }
   }
   return work;
@@ -407,9 +423,9 @@ void tie_packets(const Session& session, std::span<const api::HostCall> calls, s
       api::Ties::OfSubmission& own = ties.submissions[submission];
       const std::shared_ptr<const Contents> contents = session.trace().contents(submission);
       const bool is_shared = !contents->roots.empty() && contents->roots[0].kind == Root::Kind::Ring;
-      own.ties = tier.tie(work_of(Walker{session, submission, contents}, submission, cp), job, is_shared,
-                          session.trace().submissions()[submission]);
-      own.is_direct = !own.ties.empty();
+      const SubmissionWork work = work_of(Walker{session, submission, contents}, submission, cp);
+      own.ties = tier.tie(work.packets, job, is_shared, session.trace().submissions()[submission]);
+      own.is_direct = !own.ties.empty() || (work.packets.empty() && work.uploads_shader);
     } catch (const Error&) {
       has_lost_one = true;  // Whoever walks the submission is told.
     }

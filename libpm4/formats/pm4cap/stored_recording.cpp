@@ -160,8 +160,9 @@ const Ties& StoredRecording::ties() const {
 }
 
 const Ties::OfSubmission* StoredRecording::ties_of(std::size_t submission) const {
-  if (host_calls().empty() || ties().submissions[submission].ties.empty()) return nullptr;
-  return &ties().submissions[submission];
+  if (host_calls().empty()) return nullptr;
+  const Ties::OfSubmission& own = ties().submissions[submission];
+  return own.is_direct || !own.ties.empty() ? &own : nullptr;
 }
 
 CallMapping::Lists StoredRecording::map_calls(const Session& session, std::size_t submission,
