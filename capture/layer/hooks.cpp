@@ -61,8 +61,12 @@ VkResult vkAllocateCommandBuffers(Slot slot, VkDevice device,
   const IbCollector collector{!has_failed && call.device.watches(pAllocateInfo->commandPool) ? &made
                                                                                              : nullptr};
   const VkResult result = call.next<PFN_vkAllocateCommandBuffers>()(device, pAllocateInfo, pCommandBuffers);
-  if (result == VK_SUCCESS)
-    guarded([&] { call.device.add_command_buffers(*pAllocateInfo, pCommandBuffers, made); });
+  if (result != VK_SUCCESS) return result;
+  guarded([&] {
+    call.device.add_command_buffers(*pAllocateInfo, pCommandBuffers, made);
+    for (VkCommandBuffer handle : std::span{pCommandBuffers, pAllocateInfo->commandBufferCount})
+      call.device.objects->add(VK_OBJECT_TYPE_COMMAND_BUFFER, number_of(handle), nullptr);
+  });
   return result;
 }
 
@@ -200,7 +204,8 @@ VkResult vkAllocateDescriptorSets(Slot slot, VkDevice device,
   const VkResult result = call.next<PFN_vkAllocateDescriptorSets>()(device, pAllocateInfo, pDescriptorSets);
   if (result != VK_SUCCESS) return result;
   for (VkDescriptorSet set : std::span{pDescriptorSets, pAllocateInfo->descriptorSetCount}) {
-    call.forget(VK_OBJECT_TYPE_DESCRIPTOR_SET, set);
+    // Numbered now, since threads race to be the first to use them.
+    guarded([&] { call.device.objects->add(VK_OBJECT_TYPE_DESCRIPTOR_SET, number_of(set), nullptr); });
   }
   return result;
 }

@@ -35,7 +35,10 @@ void PacketReads::add_packet(const Packet& packet, const Effects& effects) {
   if (effects.starts_dma()) return;
   for (const MemoryAccess& access : effects.accesses) {
     if (access.access != spec::Access::Read && access.access != spec::Access::ReadWrite) continue;
-    if (access.landing == Landing::Dma) continue;
+    // A packet that moves memory decides nothing by more than one value. A prefetch would bring in shader
+    // code.
+    const bool is_bulk = packet.category() == Category::Memory && access.size > Bytes{8};
+    if (access.landing == Landing::Dma || is_bulk) continue;
     if (access.size) {
       add(access.va, *access.size);
     } else if (packet.category() == Category::Register) {

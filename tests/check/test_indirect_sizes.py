@@ -57,6 +57,7 @@ def test_the_other_member_of_a_gang_may_write_them_too():
     (BASE + f"DRAW_INDIRECT_MULTI {LOCATIONS} count=1000000 stride=16", "0x1000 [0*16384]"),
     (".queue sdma\nPOLL_REGMEM addr=0x1000 value=0", "0x1000 [0]"),
     ("DMA_DATA src_addr=0x1000 dst_addr=0x2000 byte_count=8", None),
+    ("DMA_DATA src_addr=0x1000 dst_sel=DST_NOWHERE byte_count=96", None),
     ("DRAW_INDEX_2 index_base=0x1000 index_count=3 max_size=3", None),
 ])
 def test_only_the_bytes_that_decide_are_kept(packet, data):

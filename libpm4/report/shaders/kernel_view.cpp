@@ -263,7 +263,7 @@ void add_completion(ShaderLines& lines, const Trace& trace, const Completion& co
     fence += render([&](Output& out) {
       out << ", whose " << completion.submit->call.name() << " signals "
           << (completion.timeline_value ? "semaphore " : "fence ");
-      api::write_value(out, completion.fence);
+      api::write_handle(out, completion.fence, false);
       if (completion.timeline_value) out << " = " << *completion.timeline_value;
     });
   }
