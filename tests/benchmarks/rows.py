@@ -117,6 +117,17 @@ def throughput(bench: Bench, commands: list[str], scale: int, target: int = 0) -
                           load.size / timing.seconds >= target * MB)
 
 
+def run(bench: Bench) -> None:
+    inputs = bench.inputs
+    programs = [partial(inputs.program, name) for name in inputs.programs()]
+    for load_of in [partial(inputs.capture, 10), *programs]:
+        with bench.attempt("`run`"):
+            load = load_of()
+            timing = bench.watch.best(bench.pm4("run", load))
+            bench.add("`run`", load, describe(load.size, timing), "100 MB/s",
+                      load.size / timing.seconds >= 100 * MB)
+
+
 def walk(bench: Bench) -> None:
     for source in bench.sources():
         with bench.attempt("Framing and walking"):
@@ -166,7 +177,7 @@ def capture(bench: Bench) -> None:
 def scaling(bench: Bench) -> None:
     commands = ["decode", "decode --brief", "decode --format jsonl", "decode --format asm", "barriers",
                 "check", "commands", "diff {} {}", "encode", "export {} -o -", "find {} draw", "hang",
-                "shaders", "state", "state --each", "stats"]
+                "resources", "run", "shaders", "state", "state --each", "stats"]
 
     for words in commands:
         work = f"Ten times the input: {title(words)}"
@@ -201,6 +212,7 @@ GROUPS: dict[str, Callable[[Bench], None]] = {
     "stats": partial(throughput, commands=["stats"], scale=10, target=200),
     "find": partial(throughput, commands=["find {} CS_PARTIAL_FLUSH", "find {} address=0x800100200000+4096"],
                     scale=10, target=200),
+    "run": run,
     "heap": heap,
     "startup": startup,
     "capture": capture,

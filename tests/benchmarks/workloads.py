@@ -80,6 +80,29 @@ class Workloads:
         path = self._capture_file(scale)
         return Workload("capture", path, size_of_capture(self.pm4, path))
 
+    def programs(self) -> list[str]:
+        """Those that `program` can capture. The game is reference material, which a checkout may lack."""
+        game = ["game"] if self._game_source.exists() else []
+        return [] if self.given_captures else ["vkcube", "vkd3d-gears", *game]
+
+    def program(self, name: str) -> Workload:
+        path = self.scratch / f"{name}.pm4cap"
+        if name == "game":
+            output_of(["c++", "-O1", "-std=c++20", "-pthread", self._game_source, "-o", self.scratch / name,
+                       "-lvulkan", "-lxcb", "-ldl"])
+        # vkd3d-gears has no end of its own.
+        commands: dict[str, list[str | Path]] = {
+            "vkcube": ["vkcube", "--c", "5000", "--width", "64", "--height", "64"],
+            "vkd3d-gears": ["sh", "-c", "timeout 10 vkd3d-gears; [ $? = 124 ]"],
+            "game": [self.scratch / name, "frames=60", "buffers=2000", "pipelines=200"]}
+        output_of(["xvfb-run", "-a", self.pm4, "capture", "--virtual", "navi21", "-o", path, "--",
+                   *commands[name]])
+        return Workload(name, path, size_of_capture(self.pm4, path))
+
+    @property
+    def _game_source(self) -> Path:
+        return self.corpus_folder.parents[1] / "game.cpp"
+
     def stream(self, scale: int = 1) -> Workload:
         """Every PM4 IB of the capture, joined."""
         path = self.scratch / "joined.bin"
