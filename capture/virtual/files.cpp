@@ -13,6 +13,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <functional>
+#include <string_view>
 
 #include "capture/preload/libc.hpp"
 #include "capture/virtual/ioctls.hpp"
@@ -40,15 +41,23 @@ int open_entry(const Entry& entry, int flags) {
   return file >= 0 && pwrite(file, entry.text.data(), entry.text.size(), 0) < 0 ? -1 : file;
 }
 
+/// For a path such as /proc/self/fd/3.
+Role node_behind(const char* path) {
+  const int error = errno;
+  struct statx status{};
+  syscall(SYS_statx, AT_FDCWD, path, 0, STATX_MODE, &status);
+  errno = error;
+  const Described described{role_of_mode(status.stx_mode)};
+  return described.is_node() ? described.role : Role::None;
+}
+
 int open_path(const char* path, int flags, auto&& pass_on) {
   if (const std::optional<Entry> entry = find_entry(path)) return open_entry(*entry, flags);
   const int result = pass_on();
   if (result >= 0 || errno != ENXIO) return result;
   // A socket cannot be opened again through /proc, as a node can.
-  struct statx status{};
-  syscall(SYS_statx, AT_FDCWD, path, 0, STATX_MODE, &status);
-  const Described described{role_of_mode(status.stx_mode)};
-  return described.is_node() ? open_node(described.role, flags) : fail_with(ENXIO);
+  const Role node = node_behind(path);
+  return node != Role::None ? open_node(node, flags) : fail_with(ENXIO);
 }
 
 mode_t mode_argument(int flags, std::va_list arguments) {
@@ -208,7 +217,17 @@ int access(const char* path, int mode) noexcept {
 ssize_t readlink(const char* path, char* target, std::size_t size) noexcept {
   using namespace pm4::virtual_gpu;
   const std::optional<Entry> entry = find_entry(path);
-  if (!entry) return PM4_NEXT(readlink, ssize_t(const char*, char*, std::size_t))(path, target, size);
+  if (!entry) {
+    const ssize_t length = PM4_NEXT(readlink, ssize_t(const char*, char*, std::size_t))(path, target, size);
+    const bool is_socket =
+        length > 0 && std::string_view{target, static_cast<std::size_t>(length)}.starts_with("socket:");
+    const Role node = is_socket ? node_behind(path) : Role::None;
+    if (node == Role::None) return length;
+    // Callers count on the rest of a zeroed buffer staying so.
+    std::memset(target, 0, static_cast<std::size_t>(length));
+    const std::string_view name = node == Role::CardNode ? "/dev/dri/card0" : "/dev/dri/renderD128";
+    return static_cast<ssize_t>(name.copy(target, size));
+  }
   if (!S_ISLNK(entry->mode)) return fail_with(entry->mode == 0 ? ENOENT : EINVAL);
   return static_cast<ssize_t>(entry->text.copy(target, size));
 }

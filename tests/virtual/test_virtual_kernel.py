@@ -38,6 +38,18 @@ def test_sequence_numbers_and_user_fences(run_script, path):
     assert [each["seq"] for each in records("decode", path, kind="submission")] == [1, 2, 1]
 
 
+def test_a_descriptor_looks_like_its_node(run_script):
+    run_script("""
+        link = f"/proc/self/fd/{gpu.descriptor}"
+        assert os.readlink(link) == "/dev/dri/renderD128"
+        assert os.fstat(gpu.descriptor).st_rdev == os.makedev(226, 128)
+        assert os.listdir("/dev/dri") == ["card0", "renderD128"]
+        handle = gpu.new()
+        assert error_of(Kernel(os.dup(gpu.descriptor)).view, handle) is None
+        assert error_of(Kernel(os.open(link, os.O_RDWR)).view, handle) == "ENOENT"
+        """)
+
+
 def test_bad_arguments(run_script):
     run_script("""
         va, data, handle = gpu.memory()
