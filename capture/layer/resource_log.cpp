@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <map>
+#include <string>
 #include <utility>
 
 #include "capture/tap/locks.hpp"
@@ -22,6 +23,7 @@ struct Logged {
   Bytes size;
   std::optional<std::uint64_t> card;  ///< Once it has a place.
   bool is_written = false;
+  std::string encoded;  ///< Empty if it has changed since. A flight recorder stores it again after each cut.
 };
 /// By id, so an allocation comes before what is bound to it.
 using LoggedById = std::map<std::pair<bool, std::uint64_t>, std::shared_ptr<Logged>>;
@@ -29,6 +31,7 @@ using LoggedById = std::map<std::pair<bool, std::uint64_t>, std::shared_ptr<Logg
 /// Lock::Resources guards it. It is never destroyed, as calls still come while the program exits.
 struct ResourceLog {
   struct OfCard {
+    LoggedById known;  ///< Those that are alive, and those that were destroyed lately.
     LoggedById changed;
     std::uint64_t written_in = 0;  ///< An epoch of the writer.
   };
@@ -42,7 +45,10 @@ struct ResourceLog {
   }
 
   void note_change(const std::shared_ptr<Logged>& logged) {
-    if (logged->card) cards[*logged->card].changed.emplace(rank_of(*logged), logged);
+    logged->encoded.clear();
+    if (!logged->card) return;
+    cards[*logged->card].known.emplace(rank_of(*logged), logged);
+    cards[*logged->card].changed.emplace(rank_of(*logged), logged);
   }
 
   void remove(std::map<ResourceKey, std::shared_ptr<Logged>>::iterator place) {
@@ -55,6 +61,7 @@ struct ResourceLog {
     if (destroyed.size() <= kRememberedResources) return;
     const Logged& oldest = *destroyed.front();
     if (!oldest.is_written) cards[*oldest.card].changed.erase(rank_of(oldest));
+    cards[*oldest.card].known.erase(rank_of(oldest));
     destroyed.pop_front();
   }
 
@@ -73,7 +80,8 @@ void write_logged(std::uint64_t card, const LoggedById& all, pm4cap::Writer& wri
       writer.add_record(pm4cap::calls::kResources, card, out.bytes());
       out.clear();
     }
-    encode(out, logged->stored);
+    if (logged->encoded.empty()) logged->encoded = encode(logged->stored);
+    out.text(logged->encoded);
     logged->is_written = true;
   }
   writer.add_record(pm4cap::calls::kResources, card, out.bytes());
@@ -166,15 +174,9 @@ void write_resources(std::uint64_t card, pm4cap::Writer& writer) {
   const auto lock = hold(tap::Lock::Resources);
   ResourceLog& log = ResourceLog::get();
   ResourceLog::OfCard& own = log.cards[card];
-  if (std::exchange(own.written_in, writer.epoch()) != writer.epoch()) {
-    for (const auto& [key, logged] : log.live) {
-      if (logged->card == card) log.note_change(logged);
-    }
-    for (const std::shared_ptr<Logged>& logged : log.destroyed) {
-      if (logged->card == card) log.note_change(logged);
-    }
-  }
-  write_logged(card, std::exchange(own.changed, {}), writer);
+  const bool is_afresh = std::exchange(own.written_in, writer.epoch()) != writer.epoch();
+  write_logged(card, is_afresh ? own.known : own.changed, writer);
+  own.changed.clear();
 }
 
 }  // namespace pm4::layer

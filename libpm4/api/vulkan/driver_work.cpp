@@ -223,6 +223,14 @@ const WorkAccess* target_of(RenderMode mode, const WorkAccesses& targets) {
   return found == targets.accesses.end() ? nullptr : &*found;
 }
 
+/// All of them only where a shader or a target of the driver's own has to be followed.
+Follow registers_needed(const CallMapping& mapping) {
+  if (std::ranges::any_of(mapping.runs(), &PacketRun::is_internal)) return {};
+  if (mapping && std::ranges::count(mapping.runs(), Owner::Unknown, &PacketRun::owner) == 0)
+    return {.registers = Follow::Registers::None};
+  return {.registers = Follow::Registers::Chosen, .chosen = RenderModeReader::kRegisters};
+}
+
 class DriverWorkFinder {
  public:
   DriverWorkFinder(const Session& session, std::size_t submission, const Contents& contents,
@@ -232,8 +240,7 @@ class DriverWorkFinder {
         mapping_(mapping),
         gpu_(session.trace().device_of(submission).gpu),
         modes_(gpu_.generation),
-        cp_(session.trace(),
-            mapping ? Follow{} : Follow{Follow::Registers::Chosen, {}, false, RenderModeReader::kRegisters}) {
+        cp_(session.trace(), registers_needed(mapping)) {
     cp_.begin_submission(submission, contents);
     reader_.begin(gpu_, contents.memory.get());
   }
@@ -245,7 +252,7 @@ class DriverWorkFinder {
     const PacketRun& run = mapping_.run_at(step.id.index);
     const MappedCall* call = mapping_.call(run.call);
     const bool is_own = call != nullptr && has_own_work(*call);
-    if (call != nullptr && !is_own) return;
+    if (!is_own && run.owner != Owner::Unknown) return;
     if (is_own && std::exchange(current_, run.call) != run.call)
       call_.emplace(resources_, submission_, mapping_, *call);
 
@@ -257,7 +264,7 @@ class DriverWorkFinder {
     if (kind) {
       work.evidence = evidence;
       WorkAccesses targets;
-      if (mapping_) add_targets(gpu_.generation, cp_.state(), targets);
+      if (is_own) add_targets(gpu_.generation, cp_.state(), targets);
       place(work, target_of(mode, targets), is_own);
     } else if (is_own) {
       const vulkan::WorkTrail trail =

@@ -7,6 +7,7 @@
 
 #include "api/vulkan/resources.hpp"
 #include "formats/pm4cap/stored_recording.hpp"
+#include "support/fields.hpp"
 
 namespace pm4::pm4cap {
 namespace {
@@ -99,7 +100,7 @@ class ResourceReader {
 
 }  // namespace
 
-void encode(FieldWriter& out, const StoredResource& resource) {
+std::string encode(const StoredResource& resource) {
   FieldWriter item;
   const auto type = std::ranges::find(kResourceTypes, resource.type) - kResourceTypes.begin();
   item.number(resource.id).number(static_cast<std::uint64_t>(type));
@@ -108,7 +109,7 @@ void encode(FieldWriter& out, const StoredResource& resource) {
   item.number(resource.handle).text(resource.name).number(resource.ranges.size());
   for (const Resource::Range& range : resource.ranges)
     item.number(range.va.value()).number(range.size.count).optional(range.memory).number(range.buffer_object);
-  out.text(item.text(resource.creation).optional(resource.ordinal).bytes());
+  return item.text(resource.creation).optional(resource.ordinal).str();
 }
 
 void read_resources(const Archive& archive, const StoredRecording& calls,

@@ -11,7 +11,6 @@
 #include <vector>
 
 #include "formats/pm4cap/archive.hpp"
-#include "support/fields.hpp"
 #include "trace/resources.hpp"
 
 namespace pm4::pm4cap {
@@ -30,7 +29,8 @@ struct StoredResource {
   std::optional<std::uint64_t> ordinal;  ///< As calls show it.
 };
 
-void encode(FieldWriter& out, const StoredResource& resource);
+/// A record holds any number of these, each as a text.
+std::string encode(const StoredResource& resource);
 
 /// A record of resources, and its place in the trace.
 struct ResourceChanges {
