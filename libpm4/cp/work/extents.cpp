@@ -202,9 +202,10 @@ std::optional<ImageExtent> ImageExtent::of(const DescriptorWords& words, Generat
                                 ? middle << 16 | fields.metadata_low(words) << 8
                                 : std::uint64_t{fields.metadata_high(words)} << 40 | middle << 8};
   extent.metadata = dcc_without_swizzle(*extent.metadata, base);
-  // DCC has a byte for each 256, and HTILE one for each 16 pixels.
+  // DCC has a byte for each 256 of one sample or more, and HTILE one for each 16 pixels.
   extent.metadata_size = least_metadata_size(
-      *extent.metadata, std::min(extent.size.count / 256, least_texels(extent.view, generation) / 16));
+      *extent.metadata,
+      std::min(extent.size.count / 256 / extent.view.samples, least_texels(extent.view, generation) / 16));
   return extent;
 }
 

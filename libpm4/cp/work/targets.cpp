@@ -101,9 +101,10 @@ class TargetReader {
     WorkAccess access{
         .kind = kind, .unit = WorkAccess::Unit::Color, .slot = slot, .image = color_view(color)};
     if (!add_surface(access, color.base)) return;
-    // DCC has a byte for each 256, CMASK 4 bits for each 64 pixels, and FMASK a byte or more for each.
+    // DCC has a byte for each 256 of one sample or more, CMASK 4 bits for each 64 pixels, and FMASK a byte
+    // or more for each.
     const std::uint64_t pixels = least_texels(*access.image, generation_);
-    add_metadata(access, color.dcc, Metadata::Dcc, access.size.count / 256);
+    add_metadata(access, color.dcc, Metadata::Dcc, access.size.count / 256 / access.image->samples);
     add_metadata(access, color.cmask, Metadata::Cmask, pixels / 128);
     add_metadata(access, color.fmask, Metadata::Fmask, pixels);
   }
