@@ -114,7 +114,9 @@ void run(Kernels& kernels, const std::array<cl_command_queue, 2>& queues, std::s
     kernels.enqueue(queue, turn, handover, turn % 30 == 29 ? &done : nullptr);
     if (handover != nullptr) clReleaseEvent(handover);
     handover = done;
-    if (done != nullptr || turn % 23 == 22) check(clFlush(queue), "clFlush");
+    // Whether Rusticl flushes one queue for another would otherwise depend on timing.
+    if (done != nullptr) check(clWaitForEvents(1, &done), "clWaitForEvents");
+    if (turn % 23 == 22) check(clFlush(queue), "clFlush");
     if (turn % 71 == 70) {
       check(clEnqueueReadBuffer(queue, kernels.buffers[2], CL_TRUE, 0, bytes, values.data(), 0, nullptr,
                                 nullptr),

@@ -34,6 +34,11 @@ def test_a_thousand_enqueues_each_have_their_own_dispatch(tmp_path, options, way
     assert calls.records[-1]["unknown"] == 0
     signals = {wait["signal"] and wait["signal"]["name"] for wait in calls.of_kind("host_wait")}
     assert signals == {"RELEASE_MEM" if way == "userq" else None}
+    # The two queues reach the kernel in any order, so the totals are compared.
+    bare = capture(tmp_path / "bare.pm4cap", SAMPLE, 1000, options=["--no-layer"], **options(way))
+    totals = [[row[key] for row in records("stats", each) if row.get("by") == "total"
+               for key in ("submissions", "dispatches", "register_writes")] for each in (path, bare)]
+    assert totals[0] == totals[1] != []
 
 
 @each_path
