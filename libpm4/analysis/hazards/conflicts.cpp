@@ -26,7 +26,7 @@ bool may_miss(const ListedAccess& access, const ListedAccess& other) {
   switch (access.touches) {
     case Touches::AtMost: return true;
     case Touches::Vertices: return other.where.first >= access.where.first + kLongestVertex;
-    case Touches::Box: return other.touches == Touches::Box || is_target(other.path.agent);
+    case Touches::Box: return other.touches == Touches::Box || (is_target(other.path.agent) && access.writes);
     default: return false;
   }
 }
