@@ -129,6 +129,8 @@ def test_a_range_of_frames_has_command_buffers_from_before_it(tmp_path, display)
 def assert_all_is_mapped(path, least):
     total = coverage(path)
     assert total["exact"] > least and (total["inferred"], total["unknown"]) == (0, 0)
+    # These programs are right, and their captures are at hand.
+    assert "[hazard-" not in run("check", path, "--min-severity", "warning", status=None).stdout
 
 
 @each_driver
