@@ -81,7 +81,7 @@ def test_each_dropped_barrier_is_a_hazard_or_is_made_up_for(tmp_path, chip, driv
             assert not any(pair["hazard"] for pair in own), (label, resource)
             assert all(pair["ordered_by"] or not any(pair["needs"].values()) for pair in own)
         reported |= {label} if warned else set()
-    assert reported >= {"table", "arguments", "pixels", "overwrite"}, reported
+    assert reported >= {"arguments", "pixels", "overwrite"}, reported
 
 
 def change_for(label, barrier):

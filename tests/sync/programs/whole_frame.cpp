@@ -43,7 +43,7 @@ constexpr VkImageLayout kSampled = VK_IMAGE_LAYOUT_SHADER_READ_ONLY_OPTIMAL;
 constexpr VkImageLayout kGeneral = VK_IMAGE_LAYOUT_GENERAL;
 constexpr VkImageUsageFlags kColourUsage =
     VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT | VK_IMAGE_USAGE_SAMPLED_BIT | VK_IMAGE_USAGE_TRANSFER_SRC_BIT;
-/// RADV fills and copies less than 4 KiB with CP DMA, and more with a shader.
+/// RADV fills and copies less than 4 KiB with CP DMA, and may use a shader for more.
 constexpr std::uint32_t kSmall = 64;
 constexpr std::uint32_t kLarge = 1 << 16;
 
