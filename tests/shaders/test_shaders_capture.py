@@ -38,7 +38,7 @@ def captured(tmp_path, script, **options):
 def test_a_reused_address_is_another_shader(tmp_path):
     script = load(CODE, [S_ENDPGM] + END) + submit() + submit() + "gpu.free(handle)\n" + \
         load(CODE, [S_NOP, S_ENDPGM] + END) + submit()
-    found = records("shaders", captured(tmp_path, script))
+    found = records("shaders", captured(tmp_path, script), kind="shader")
     assert [(each["saved_bytes"], each["uses"]) for each in found] == [(4, 2), (8, 1)]
 
 
@@ -64,7 +64,7 @@ def test_the_budget_is_kept_and_told(tmp_path):
         [dword for n in range(20) for dword in compute_shader(CODE + n * 256) + dispatch_direct()]) + ")"
     path = captured(tmp_path, script)
     assert "more than 16 MiB of shader code" in run("shaders", path).stderr
-    assert max(each["saved_bytes"] for each in records("shaders", path)) == 1 << 20
+    assert max(each["saved_bytes"] for each in records("shaders", path, kind="shader")) == 1 << 20
 
 
 def test_a_pointer_needs_descriptors_behind_it(tmp_path):
@@ -90,6 +90,23 @@ def test_a_table_ends_where_the_shader_stops_loading(tmp_path):
     table, = records("shaders", captured(tmp_path, script), "--at", "end", kind="user_data")
     assert [each["va"] for each in table["descriptors"]] == [hex(TABLE), hex(TABLE + 32)]
     assert not table["more_descriptors"]
+
+
+def test_a_descriptor_far_into_a_table_is_saved(tmp_path):
+    store = [0xE0700000, 0x80010000]  # buffer_store_dword v0, off, s[4:7], 0
+    script = load(CODE, loads(0x3000)[:-1] + store + [S_ENDPGM] + END) + load(DATA, [0]) + \
+        load(TABLE, f"[0] * 0xC00 + {RAW_BUFFER}") + submit(user_data=(TABLE & 0xFFFFFFFF,))
+    found = records("shaders", captured(tmp_path, script), "--at", "end", kind="work_access")
+    assert [(each["va"], each["bytes"]) for each in found if each["access"] == "write"] == [(hex(DATA), 4)]
+
+
+def test_code_is_kept_from_the_copy_that_uploads_it(tmp_path):
+    code = [S_NOP, S_ENDPGM] + END
+    dma_data = [0xC0055000, 0x80000000, DATA & 0xFFFFFFFF, DATA >> 32, CODE & 0xFFFFFFFF, CODE >> 32, 28]
+    script = load(DATA, code) + load(CODE, [0] * 7, NO_CPU_ACCESS) + f"gpu.run({dma_data})\n" + submit() + \
+        "gpu.free(handle)\n" + load(CODE, [0] * 7, NO_CPU_ACCESS) + submit()
+    found = records("shaders", captured(tmp_path, script), kind="shader")
+    assert [each["saved_bytes"] for each in found] == [8, 0]
 
 
 def test_a_table_that_is_indexed_has_no_known_end(tmp_path):

@@ -135,7 +135,7 @@ def test_an_indirect_draw_names_its_registers(known):
 def test_pipeline_shows_both_chains(known):
     path = known("navi21", "system")[0]
     found = records("shaders", path, "--pipeline", 0, "--uses")
-    pipeline, shader, dispatch = found
+    pipeline, shader, _, dispatch = found
     assert pipeline["name"] == "inputs" and 0 < pipeline["duration_ns"] < pipeline["lead_ns"]
     spirv = pipeline["modules"][0]["spirv"]
     assert (spirv["execution_model"], spirv["execution_modes"]) == ("GLCompute", ["LocalSize 8 4 1"])
