@@ -20,11 +20,11 @@ class Strides {
   }
   /// For pieces of `size` at every sum of them.
   Footprint cover(std::int64_t size) {
-    std::sort(all_.begin(), all_.begin() + static_cast<std::ptrdiff_t>(count_));
+    std::ranges::sort(all_);
     bool has_gaps = false;
-    for (std::size_t i = 0; i < count_; ++i) {
-      has_gaps |= all_[i].first > size;
-      size += all_[i].first * all_[i].second;
+    for (const auto& [stride, times] : all_) {
+      has_gaps |= stride > size;
+      size += stride * times;
     }
     return {.size = static_cast<std::uint64_t>(size), .has_gaps = has_gaps};
   }
