@@ -32,7 +32,7 @@ def dispatch(gpu, shader, address=DATA):
 
 def dma(source, destination, control=0, command=0):
     """It goes past L2 up to GFX8."""
-    return f".raw 0xc0055000 {control} {source} 0 {destination} 0 {256 | command}"
+    return f".raw 0xc0055000 {control} {source:#x} 0 {destination:#x} 0 {256 | command:#x}"
 
 
 def indirect(gpu):

@@ -22,7 +22,8 @@ def stream(tmp_path, gpu, *statements, queue="gfx"):
 
 
 def hazards(tmp_path, gpu, *statements, queue="gfx"):
-    found = records("check", stream(tmp_path, gpu, *statements, queue=queue), kind="finding", status=None)
+    *found, summary = records("check", stream(tmp_path, gpu, *statements, queue=queue), status=None)
+    assert summary["packets"] >= len(statements)
     return [finding for finding in found if finding["rule"].startswith("hazard-")]
 
 
