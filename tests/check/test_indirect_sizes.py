@@ -11,7 +11,8 @@ LOCATIONS = "start_inst_loc=SPI_SHADER_USER_DATA_GS_3"
 
 
 def sizes(*args, **options):
-    return [p["as_of_submit"] for p in records("decode", *args, kind="packet", **options) if "as_of_submit" in p]
+    packets = records("decode", *args, kind="packet", **options)
+    return [packet["as_of_submit"] for packet in packets if "as_of_submit" in packet]
 
 
 def test_arguments_have_the_layout_of_their_packet():
@@ -33,7 +34,8 @@ def test_arguments_have_the_layout_of_their_packet():
     ("INDIRECT_BUFFER ib_base=0x9000 ib_size=8\n", [3, 2, 1], 0),
 ])
 def test_what_an_earlier_packet_may_write_is_no_fact(before, grid, writer):
-    text = HEAD + ".queue compute\n" + before + "DISPATCH_INDIRECT addr=0x1000\nWRITE_DATA dst_mem_addr=0x1000 [9]"
+    text = HEAD + ".queue compute\n" + before + "DISPATCH_INDIRECT addr=0x1000\n"
+    text += "WRITE_DATA dst_mem_addr=0x1000 [9]"
     (work,) = sizes("-", input=text)
     assert [list(each.values()) for each in work["arguments"]] == ([grid] if grid else [])
     assert work["may_be_written_by"] == writer
@@ -61,7 +63,8 @@ def test_the_other_member_of_a_gang_may_write_them_too():
     ("DRAW_INDEX_2 index_base=0x1000 index_count=3 max_size=3", None),
 ])
 def test_only_the_bytes_that_decide_are_kept(packet, data):
-    text = run("decode", "-", "--map", "0+0x10000000", "--format", "asm", input=".gpu navi21\n" + packet).stdout
+    source = ".gpu navi21\n" + packet
+    text = run("decode", "-", "--map", "0+0x10000000", "--format", "asm", input=source).stdout
     assert [line[6:] for line in text.splitlines() if line.startswith(".data")] == ([data] if data else [])
 
 

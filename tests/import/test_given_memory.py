@@ -69,7 +69,8 @@ def test_a_map_is_zero_where_nothing_fills_it(tmp_path):
 
 def test_only_a_map_makes_addresses_unmapped(tmp_path):
     ib = write_dwords(tmp_path / "ib.bin", [0xFFFF1000] * 8)
-    text = "WRITE_DATA dst_mem_addr=0x1ffc [1 2]\n" + call(0x8000, 8) + call(0x9000, 8) + ".ib 0x9000\nNOP\n.pad\n"
+    text = "WRITE_DATA dst_mem_addr=0x1ffc [1 2]\n" + call(0x8000, 8) + call(0x9000, 8)
+    text += ".ib 0x9000\nNOP\n.pad\n"
     given = ["--memory", f"0x8000={ib}"]
     assert rules(text, *given) == rules(text, *given, "--map", "0x1000+4100") == []
     assert rules(text, *given, "--map", "0x1000+4096") == ["unmapped-address"]
@@ -140,7 +141,8 @@ def test_queues_of_one_engine_wait_for_each_other():
 @pytest.mark.parametrize("capture", CAPTURES, ids=lambda path: path.stem)
 def test_the_text_of_a_capture_reads_back(capture):
     def walk(*args, **options):
-        return [(p["submission"], p["va"], p["raw"]) for p in records("decode", *args, kind="packet", **options)]
+        packets = records("decode", *args, kind="packet", **options)
+        return [(packet["submission"], packet["va"], packet["raw"]) for packet in packets]
     text = run("decode", capture, "--format", "asm").stdout
     original = walk(capture)
     assert walk("-", input=text) == original
