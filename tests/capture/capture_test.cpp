@@ -94,7 +94,9 @@ TEST(CaptureFile, KeepsRingsAddressSpacesAndAttachments) {
       {{{3, Address{kPage}, SharedDwords::from({4})}, {5, Address{kPage}, SharedDwords::from({6})}}});
   writer.add_attachment("amdgpu_fence_info", "--- ring 0");
 
-  const auto [trace, archive] = reopen(writer);
+  const Capture capture = reopen(writer);
+  const Trace& trace = capture.trace;
+  const auto& archive = capture.archive;
   EXPECT_EQ(trace.submissions().at(0).ring, "gfx_0.0.0");
   EXPECT_EQ(trace.submissions().at(0).sequence, 9);
   const auto contents = trace.contents(0);
