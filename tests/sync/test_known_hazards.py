@@ -39,6 +39,18 @@ def test_known_hazards(tmp_path, driver):
 
 
 @each_driver
+def test_aliases_and_levels(tmp_path, driver):
+    path = capture(tmp_path / "a.pm4cap", TEST_PROGRAMS / "shared_bytes", driver=driver)
+    past_alias, _, next_level, _ = records("barriers", path, kind="barrier")
+    assert [pair["resource"] for pair in past_alias["needed_for"]] == ["large"]
+    blit = next_level["command"] - 1
+    assert f'"levels": the write by #{blit} before its transition' in run("barriers", path).stdout
+    twins, levels = hazards(path)
+    assert (twins["submission"], twins["severity"]) == (2, "warning") and '" or an alias' in twins["message"]
+    assert (levels["submission"], levels["severity"], levels["resource"]) == (3, "warning", "levels")
+
+
+@each_driver
 @pytest.mark.parametrize("sample", ["vector_add", "render_to_texture", "events", "secondaries", "two_queues"])
 def test_the_samples_have_no_hazard_and_no_spare_barrier(tmp_path, sample, driver):
     path = capture(tmp_path / "a.pm4cap", SAMPLES / sample, driver=driver)

@@ -42,6 +42,7 @@ void write_subject(Output& out, const Located& resource, Address va) {
   } else {
     out << '"' << UserText{resource.label} << '"';
   }
+  if (resource.is_aliased) out << " or an alias";
 }
 
 void write_steps(Output& out, const SyncSteps& steps, Queue queue) {

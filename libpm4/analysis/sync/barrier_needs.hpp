@@ -25,6 +25,7 @@ struct OrderedPair {
   api::CallId later = 0;
   const Resource* resource = nullptr;
   Address va;
+  bool is_aliased = false;  ///< It may be another resource in the same bytes.
 };
 
 /// What one barrier must keep, over all the times that it runs.
@@ -61,6 +62,7 @@ struct QueueAccess {
   /// For a write: it stands for the earlier accesses that it follows, since it surely happens.
   bool replaces = false;
   bool is_by_shader = false;
+  bool is_aliased = false;  ///< Others fit as well as `resource`.
 };
 
 /// One dependency of a barrier, as it runs.

@@ -2,12 +2,18 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstddef>
+#include <optional>
 #include <tuple>
+#include <utility>
 
 namespace pm4 {
 namespace {
 
 using Covers = QueueDependency::Covers;
+
+/// One of so many barriers next to either access will do if it stays anyway.
+constexpr std::ptrdiff_t kNearBarriers = 16;
 
 /// Calls visit() with each bit, or once with none.
 template <class Visit>
@@ -30,13 +36,18 @@ NeedFinder::Pair::Pair(std::deque<Node>& window, const Record& earlier, const Re
       earlier_(earlier),
       later_(later),
       shared_(earlier.where.shared_with(later.where)),
+      first_(std::ranges::upper_bound(window, earlier.time, {}, &Node::time)),
+      end_(std::ranges::lower_bound(first_, window.end(), later.time, {}, &Node::time)),
       first_carriers_(carriers_of(earlier)),
-      second_carriers_(carriers_of(later)) {
-  for (auto node = std::ranges::upper_bound(window, earlier.time, {}, &Node::time);
-       node != window.end() && node->time < later.time; ++node) {
+      second_carriers_(carriers_of(later)) {}
+
+const std::vector<NeedFinder::Link>& NeedFinder::Pair::between() {
+  if (!between_.empty()) return between_;
+  for (auto node = first_; node != end_; ++node) {
     for (std::size_t index = 0; index < node->dependencies.size(); ++index)
       between_.push_back({&*node, index});
   }
+  return between_;
 }
 
 std::vector<NeedFinder::Link> NeedFinder::Pair::carriers_of(const Record& record) const {
@@ -76,7 +87,8 @@ bool NeedFinder::Pair::give() {
   });
   if (is_ordered) return true;
   // The packets of any of them may be all that keeps the two apart.
-  for (const std::vector<Link>* links : {&between_, &first_carriers_, &second_carriers_}) {
+  for (const std::vector<Link>* links :
+       {&between(), &std::as_const(first_carriers_), &std::as_const(second_carriers_)}) {
     for (const Link& link : *links) {
       link.need().keeps_masks = true;
       link.node->needs->add_doubt(BarrierNeeds::Doubt::Unordered);
@@ -93,17 +105,27 @@ bool NeedFinder::Pair::give_directly(Usages first, Usages second) {
                       std::popcount(link->destination.accessed);
     return std::tuple{stays, -width, link.node->gap};
   };
-  const Link* best = nullptr;
-  for (const Link& link : between_) {
+  std::optional<Link> best;
+  const auto consider = [&](const Link& link) {
     // A wait is for all memory, but validation layers see one only on the resource that it names.
     const bool covers = covers_all(link.node->dependencies[link.index], shared_) ||
                         (!earlier_.writes && link->covers == Covers::Nothing);
     if (link->is_plain && !link.node->is_repeat[link.index] && covers && takes_earlier(link, first) &&
-        takes_later(link, second) && (best == nullptr || rank(link) > rank(*best)))
-      best = &link;
+        takes_later(link, second) && (!best || rank(link) > rank(*best)))
+      best = link;
+  };
+  const auto search = [&](auto node, auto end) {
+    for (; node != end; ++node) {
+      for (std::size_t index = 0; index < node->dependencies.size(); ++index) consider({&*node, index});
+    }
+  };
+  if (end_ - first_ > 2 * kNearBarriers) {
+    search(first_, first_ + kNearBarriers);
+    search(end_ - kNearBarriers, end_);
   }
-  if (best != nullptr) take(*best, first, second);
-  return best != nullptr;
+  if (!best || !std::get<0>(rank(*best))) search(first_, end_);
+  if (best) take(*best, first, second);
+  return best.has_value();
 }
 
 /// A transition comes after the first scope of its own barrier, and before the second.
@@ -131,7 +153,8 @@ bool NeedFinder::Pair::give_to_chain(Usages first, Usages second) {
   };
   std::vector<Link> ends;
   bool is_complete = false;
-  for (auto link = between_.begin(); link != between_.end() && !is_complete; ++link) {
+  const std::vector<Link>& candidates = between();
+  for (auto link = candidates.begin(); link != candidates.end() && !is_complete; ++link) {
     if (!follows(*link)) continue;
     reached |= (*link)->destination.stages;
     chain.push_back(*link);
@@ -186,7 +209,10 @@ void NeedFinder::Pair::take(const Link& link, Usages first, Usages second) {
 
 void NeedFinder::Pair::list(const Link& link) const {
   BarrierNeeds& needs = *link.node->needs;
-  const Resource* resource = later_.resource != nullptr ? later_.resource : earlier_.resource;
+  const bool knows_earlier = earlier_.resource != nullptr && !earlier_.is_aliased;
+  const Record& named =
+      later_.resource == nullptr || (later_.is_aliased && knows_earlier) ? earlier_ : later_;
+  const Resource* resource = named.resource;
   const ConflictType type = !earlier_.writes ? ConflictType::WriteAfterRead
                             : later_.writes  ? ConflictType::WriteAfterWrite
                                              : ConflictType::ReadAfterWrite;
@@ -195,10 +221,15 @@ void NeedFinder::Pair::list(const Link& link) const {
     return pair.resource == resource && (resource != nullptr || pair.va == Address{shared_.first}) &&
            (pair.type == type || pair.later == later_.call || pair.earlier == earlier_.call);
   };
-  if (std::ranges::any_of(needs.pairs, is_alike)) return;
+  const OrderedPair pair{type,     earlier_.call,          later_.call,
+                         resource, Address{shared_.first}, named.is_aliased};
+  if (const auto alike = std::ranges::find_if(needs.pairs, is_alike); alike != needs.pairs.end()) {
+    // The nearest access says most.
+    if (alike->later == pair.later && alike->earlier < pair.earlier) *alike = pair;
+    return;
+  }
   needs.has_more_pairs |= needs.pairs.size() == BarrierNeeds::kMostPairs;
-  if (!needs.has_more_pairs)
-    needs.pairs.push_back({type, earlier_.call, later_.call, resource, Address{shared_.first}});
+  if (!needs.has_more_pairs) needs.pairs.push_back(pair);
 }
 
 }  // namespace pm4

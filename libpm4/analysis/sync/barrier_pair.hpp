@@ -20,6 +20,7 @@ class NeedFinder::Pair {
   using Usages = vulkan::Usages;
 
   std::vector<Link> carriers_of(const Record& record) const;
+  const std::vector<Link>& between();
   bool may_cover(const Link& link) const;
   bool takes_earlier(const Link& link, Usages usage) const;
   bool takes_later(const Link& link, Usages usage) const;
@@ -34,7 +35,9 @@ class NeedFinder::Pair {
   const Record& earlier_;
   const Record& later_;
   ByteRegion shared_;
-  std::vector<Link> between_;
+  std::deque<Node>::iterator first_;  ///< The barriers between the two.
+  std::deque<Node>::iterator end_;
+  std::vector<Link> between_;  ///< Their dependencies, once between() has been asked.
   std::vector<Link> first_carriers_;
   std::vector<Link> second_carriers_;
   bool is_whole_ = true;

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "cp/work/extents.hpp"
+#include "cp/work/locate.hpp"
 
 namespace pm4 {
 namespace {
@@ -23,17 +24,22 @@ std::optional<ByteRegion> region_of(const vulkan::ResourcePart& part) {
   return where;
 }
 
+/// Empty unless it lies in one piece.
+ByteRegion bytes_of(const Resource* resource) {
+  if (resource == nullptr || resource->ranges.size() != 1) return {};
+  const Resource::Range& range = resource->ranges[0];
+  return ByteRegion::of(range.va, resource->image ? range.size : resource->size.value_or(range.size));
+}
+
 /// Vulkan's rules go by all that a descriptor takes in, whatever the code does with it.
-ByteRegion bound_buffer(const WorkAccess& access, const Resource* resource, Generation generation) {
+ByteRegion bound_buffer(const WorkAccess& access, const ByteRegion& whole, Generation generation) {
   ByteRegion where = ByteRegion::of(access.va, access.size);
   if (access.through == WorkAccess::Through::BufferDescriptor && access.is_tightened) {
     const auto buffer = BufferExtent::of(access.descriptor, generation, true);
     const std::uint64_t stride = buffer.counts_bytes ? 1 : std::max(buffer.stride, 1U);
     if (buffer.is_checked) where = ByteRegion::of(buffer.va, Bytes{buffer.records * stride});
   }
-  if (resource == nullptr || resource->ranges.size() != 1) return where;
-  const ByteRegion whole =
-      ByteRegion::of(resource->ranges[0].va, resource->size.value_or(resource->ranges[0].size));
+  if (whole == ByteRegion{}) return where;
   if (access.bound == WorkAccess::Bound::AtLeast || !whole.overlaps(where)) return whole;
   return access.bound == WorkAccess::Bound::AtMost ? where : where.shared_with(whole);
 }
@@ -253,12 +259,17 @@ void QueueFeed::add_work_access(const WorkAccess& access, const vulkan::ShaderUs
   if (is_target(agent) || access.is_private() || access.unit == WorkAccess::Unit::Code ||
       access.metadata != WorkAccess::Metadata::None || access.bound == WorkAccess::Bound::Unknown)
     return;
-  const Resource* resource = resource_at(access.va, access.image.has_value());
+  const Located place = place_of(access);
+  const Resource* resource = place.resource;
   if (access.is_table && resource == nullptr) return;
-  QueueAccess found{.call = call, .resource = resource, .is_by_shader = true};
-  bool is_exact = access.bound != WorkAccess::Bound::AtMost;
+  QueueAccess found{.call = call, .resource = resource, .is_by_shader = true, .is_aliased = place.is_aliased};
+  const ByteRegion reach = reach_of(access, place);
+  const bool fits_guess = reach == bytes_of(resource);
+  bool is_exact = access.bound != WorkAccess::Bound::AtMost && fits_guess;
   if (!access.image) {
-    found.where = bound_buffer(access, resource, generation);
+    found.where = bound_buffer(access, reach, generation);
+  } else if (!fits_guess) {
+    found.where = reach;
   } else if (const auto whole =
                  region_of({.resource = resource, .subresources = access.image->subresources})) {
     // Drivers point the descriptor of a plane, an aspect or, up to GFX8, a level at its own bytes.
@@ -278,6 +289,8 @@ void QueueFeed::add_work_access(const WorkAccess& access, const vulkan::ShaderUs
   } else {
     found.where = ByteRegion::of(access.va, access.size);
   }
+  // Aliases may differ in their usage flags.
+  const Resource* certain = place.is_aliased ? nullptr : resource;
   for (const bool writes : {false, true}) {
     if (writes ? !access.writes() : !access.reads()) continue;
     found.writes = writes;
@@ -286,24 +299,35 @@ void QueueFeed::add_work_access(const WorkAccess& access, const vulkan::ShaderUs
     found.usages = access.is_table ? vulkan::usages_of(vulkan::mask_of(vulkan::PipelineStage::DrawIndirect,
                                                                        vulkan::PipelineStage::Other),
                                                        vulkan::kAnyRead) |
-                                         vulkan::possible_usages(agent, false, uses, resource)
-                                   : vulkan::possible_usages(agent, writes, uses, resource);
+                                         vulkan::possible_usages(agent, false, uses, certain)
+                                   : vulkan::possible_usages(agent, writes, uses, certain);
     // Calls reach such a resource by its handle, and shaders by its address.
     if (resource != nullptr && !vulkan::ResourcePart{resource}.range()) finder_->add_unbounded(found.usages);
     accesses_.push_back(found);
   }
 }
 
-/// Null for the driver's own memory, and where the capture does not say.
-const Resource* QueueFeed::resource_at(Address va, bool is_image) {
-  const auto [known, is_new] = resources_.try_emplace(va.value() * 2 + (is_image ? 1 : 0));
+/// False for the driver's own memory, and where the capture does not say.
+Located QueueFeed::place_of(const WorkAccess& access) {
+  const auto [known, is_new] = resources_.try_emplace(access.va.value() * 2 + (access.image ? 1 : 0));
   if (is_new) {
-    const Located place =
-        session_.resources().find(va, submission_, is_image ? Resource::Type::Image : Resource::Type::Buffer);
-    if (place && !place.is_freed && place.resource->type <= Resource::Type::Image)
-      known->second = place.resource;
+    const Located place = session_.resources().find(
+        access.va, submission_, access.image ? Resource::Type::Image : Resource::Type::Buffer);
+    if (place && !place.is_freed && place.resource->type <= Resource::Type::Image) known->second = place;
   }
-  return known->second;
+  return known->second.is_aliased ? locate(session_.resources(), access, submission_) : known->second;
+}
+
+/// The bytes of the resource, and of each alias that the access may be to instead.
+ByteRegion QueueFeed::reach_of(const WorkAccess& access, const Located& place) const {
+  ByteRegion reach = bytes_of(place.resource);
+  if (!place.is_aliased || reach == ByteRegion{}) return reach;
+  for (const Located& alias : session_.resources().find_all(access.va, submission_)) {
+    if (alias.resource->type != place.resource->type) continue;
+    if (const ByteRegion more = bytes_of(alias.resource); more != ByteRegion{})
+      reach = {std::min(reach.first, more.first), std::max(reach.end, more.end)};
+  }
+  return reach;
 }
 
 }  // namespace pm4

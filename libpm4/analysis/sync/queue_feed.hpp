@@ -42,7 +42,8 @@ class QueueFeed {
   QueueDependency dependency_of(const SyncDependency& asked, const Barrier& barrier) const;
   void visit_work(const Step& step, vulkan::BoundState& bound);
   void add_work_access(const WorkAccess& access, const vulkan::ShaderUses& uses, api::CallId call);
-  const Resource* resource_at(Address va, bool is_image);
+  Located place_of(const WorkAccess& access);
+  ByteRegion reach_of(const WorkAccess& access, const Located& place) const;
 
   const Session& session_;
   bool starts_late_;
@@ -62,7 +63,7 @@ class QueueFeed {
   std::size_t next_barrier_ = 0;
   Range pass_;               ///< The calls of the last render pass.
   bool lacks_work_ = false;  ///< The last call is a draw or dispatch, and none of its packets has been met.
-  std::unordered_map<std::uint64_t, const Resource*> resources_;
+  std::unordered_map<std::uint64_t, Located> resources_;
   std::unordered_map<std::uint64_t, vulkan::ShaderUses> pipelines_;
   std::vector<QueueAccess> accesses_;
 };

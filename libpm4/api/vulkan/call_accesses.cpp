@@ -1,6 +1,7 @@
 #include "api/vulkan/call_accesses.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "api/vulkan/resources.hpp"
 
@@ -28,13 +29,25 @@ bool has_every_aspect(const Resource& resource, std::uint64_t aspects) {
          !has_word(resource.image->format, "_S8");
 }
 
-bool fills_level(const ResourcePart& part, const Value& extent) {
+/// Width, height and depth. A blit gives two corners, in either order, where others give an extent.
+std::array<std::uint64_t, 3> sides_of(const Value& extent, const Value& corners) {
+  if (extent) return {extent["width"].number(), extent["height"].number(), extent["depth"].number()};
+  const std::vector<Value> both = corners.elements();
+  if (both.size() != 2) return {};
+  const auto side = [&both](std::string_view axis) {
+    const std::uint64_t from = both[0][axis].number();
+    const std::uint64_t to = both[1][axis].number();
+    return std::max(from, to) - std::min(from, to);
+  };
+  return {side("x"), side("y"), side("z")};
+}
+
+bool fills_level(const ResourcePart& part, const std::array<std::uint64_t, 3>& sides) {
   if (part.resource == nullptr || !part.resource->image) return false;
   const Resource::Image& image = *part.resource->image;
   const unsigned level = std::min<unsigned>(part.subresources->first_level, 31);
-  return extent["width"].number() >= image.width >> level &&
-         extent["height"].number() >= image.height >> level &&
-         extent["depth"].number() >= image.depth >> level;
+  const auto whole = [level](std::uint32_t side) { return std::max(side >> level, 1U); };
+  return sides[0] >= whole(image.width) && sides[1] >= whole(image.height) && sides[2] >= whole(image.depth);
 }
 
 /// The second form of a transfer has its arguments in one struct.
@@ -96,7 +109,7 @@ ResourcePart CallAccesses::region_part(const Value& info, const Value& region, b
   if (const Value image = info[is_written ? "dstImage" : "srcImage"]) {
     const Value own = region[is_written ? "dstSubresource" : "srcSubresource"];
     ResourcePart part = image_part(image, own ? own : region["imageSubresource"]);
-    part.is_partial |= !extent || !fills_level(part, extent);
+    part.is_partial |= !fills_level(part, sides_of(extent, region[is_written ? "dstOffsets" : "srcOffsets"]));
     return part;
   }
   const Value buffer = info[is_written ? "dstBuffer" : "srcBuffer"];

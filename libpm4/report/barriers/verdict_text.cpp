@@ -25,7 +25,8 @@ std::string_view why_unknown(BarrierNeeds::Doubt doubt) {
 
 Located place_of(const OrderedPair& pair, std::size_t submission) {
   return {.resource = pair.resource,
-          .label = pair.resource == nullptr ? "" : pair.resource->label(submission)};
+          .label = pair.resource == nullptr ? "" : pair.resource->label(submission),
+          .is_aliased = pair.is_aliased};
 }
 
 void write_pair(Output& out, const OrderedPair& pair, const JudgedBarrier& barrier) {
