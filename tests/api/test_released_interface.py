@@ -15,7 +15,8 @@ EXAMPLES = re.findall(r"(?ms)^```cpp\n(.*?)^```", LIBRARY_PAGE + (ROOT / "docs/r
 SHOWN_NAMES = (ROOT / "tests/api/shown_names.cpp").read_text()
 # Those of GoogleTest and Xlib.
 OTHERS_NAMES = {"Contains", "Each", "SizeIs", "Not", "Always"}
-LOCATION = "`submission` `index` `offset` `va` `name` "
+# What the page's rules give for any kind: a location, a resource and the driver's own work.
+COMMON_KEYS = JSON_PAGE[JSON_PAGE.index("A key's own keys"):JSON_PAGE.index("\n## Packets")]
 OPTIONAL_PROGRAMS = ("pm4/capture", "pm4/view", "pm4-inspector")
 
 
@@ -47,7 +48,7 @@ def test_each_printed_key_is_in_the_section_of_its_kind():
     for owner, keys in interface.json_keys().items():
         kind = re.match(r"json/(\w+)", owner)[1]
         row = re.compile(rf"(?m)^\| (`\w+`, )*`{kind}`[^|]* \|")
-        shown = " ".join(LOCATION + section for section in sections if row.search(section))
+        shown = " ".join(COMMON_KEYS + section for section in sections if row.search(section))
         missing += [f"{owner}: {key}" for key in keys if f"`{key.split('=')[0]}`" not in shown]
     assert missing == []
 

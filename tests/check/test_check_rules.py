@@ -38,7 +38,8 @@ def assert_trips(case, arguments):
 
 
 def assert_misses(case, arguments):
-    assert not [f for f in check(*arguments)[0] if f["severity"] != "note" or f["rule"] == case.rule]
+    found = [f["rule"] for f in check(*arguments)[0] if f["severity"] != "note" or f["rule"] == case.rule]
+    assert found == case.good_has.split()
 
 
 @pytest.mark.parametrize("case", STREAMS, ids=lambda case: case.rule)

@@ -58,7 +58,9 @@ def test_a_mistake_is_found_after_good_work(queue, mistake):
     launch = "" if "DRAW_INDEX" in mistake.template else LAUNCHES[queue]
     good, bad = (f"{side(mistake.template, is_bad)}; {launch}" for is_bad in (False, True))
     if "<NOP" not in mistake.template:
-        assert [f["rule"] for f in planted(f"{good}; {bad}", chip, queue)] == [mistake.rule]
+        # A target that moves may overlap where it was.
+        found = planted(f"{good}; {bad}", chip, queue, "--disable", "hazard-write-after-write")
+        assert [f["rule"] for f in found] == [mistake.rule]
 
 
 @pytest.mark.parametrize("chip, queue, names", [

@@ -16,6 +16,7 @@ class Case(NamedTuple):
     scope: str = "fragment"
     severity: str = ""  # Where it is not the rule's.
     is_inferred: bool = False  # Although it has the rule's severity.
+    good_has: str = ""  # Another rule, which the text without the mistake breaks.
 
     def text(self, is_bad):
         return re.sub(r"<([^<>|]*)\|([^<>|]*)>", r"\1" if is_bad else r"\2", self.template)
@@ -129,7 +130,8 @@ STREAMS = [
     Case("wait-not-satisfied", f"{write('<7|1>', '<0x2004|0x2000>')}; {WAIT}", 5, severity="note"),
     Case("wait-not-satisfied", f"<{WAIT}; {write(1)}|{write(1)}; {WAIT}>", is_inferred=True),
     Case("wait-not-satisfied", f"{write(1)}; {WAIT}; {write('<0|1>')}; {WAIT}", 17),
-    Case("wait-not-satisfied", f"{fence(0x20000000)}; <{WAIT}|{FLUSH}>; {write(0)}; {WAIT}", 20),
+    Case("wait-not-satisfied", f"{fence(0x20000000)}; <{WAIT}|{FLUSH}>; {write(0)}; {WAIT}", 20,
+         good_has="hazard-write-after-write"),
     Case("wait-not-satisfied", f"{fence('<0|0x20000000>')}; {WAIT}", 8, is_inferred=True),
     Case("wait-not-satisfied", f"{write(0)}; DMA_DATA data=1 dst_addr=0x1f00 byte_count=<256|260>; {WAIT}",
          12),

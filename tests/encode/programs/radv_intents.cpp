@@ -73,6 +73,7 @@ void run_jobs(sample::Context& vk, const sample::Queue& queue, bool is_graphics)
   job("timestamp", [&](VkCommandBuffer commands) {
     vkCmdWriteTimestamp(commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, pool, 1);
   });
+  sample::check(vkSetEvent(vk.device, event), "vkSetEvent");
   job("wait", [&](VkCommandBuffer commands) {
     vkCmdWaitEvents(commands, 1, &event, kBottom, kBottom, 0, nullptr, 0, nullptr, 0, nullptr);
   });
