@@ -22,6 +22,8 @@ def test_results_that_need_no_shader(tmp_path, driver, chip):
     assert passed[-1] == "the sparse queue"
     assert ("the transfer queue" in passed) == (mesa_of(driver) >= 25 and chip != "polaris10")
     assert "is lost" not in done.stderr
+    ending, = records("run", tmp_path / "c", kind="run")
+    assert (ending["result"], ending["evidence"]) == ("finished", "inferred")
 
 
 @needs_backports
@@ -65,6 +67,14 @@ def test_a_draw_from_a_freed_indirect_buffer(tmp_path, driver, debug, options, f
     assert finding in found.says("finding")
     assert found.verdict["packet"].startswith("DRAW_INDIRECT") and found.verdict["fault"] is not None
     assert "vkCmdDrawIndirect" in found.says("call") and "had been freed" in found.says("buffer")
+
+
+@pytest.mark.parametrize("options", [[], ["--no-shaders"]])
+def test_run_stops_where_the_device_did(tmp_path, options):
+    """Without its code, the shader before the wait may have written anything."""
+    place = lose_device(tmp_path / "c", "event", "system", options=options).claims("packet")[0]["place"]
+    stuck, = records("run", tmp_path / "c", kind="stuck", status=1)
+    assert (stuck["submission"], stuck["index"]) == (place["submission"], place["index"])
 
 
 def test_a_job_that_was_not_recorded_is_still_named(tmp_path):

@@ -1,6 +1,7 @@
 #include "analysis/run/run.hpp"
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <memory>
 #include <utility>
@@ -9,6 +10,8 @@
 
 #include "analysis/sync/queue_links.hpp"
 #include "trace/buffer_map.hpp"
+#include "trace/hang_evidence.hpp"
+#include "trace/resources.hpp"
 #include "trace/submission_reader.hpp"
 
 namespace pm4 {
@@ -41,6 +44,41 @@ bool is_recorded(const Submission& submission) {
   return submission.context || submission.sequence || submission.vmid;
 }
 
+/// Whether the virtual device gave up on a job, at that packet if one is given.
+bool was_lost(const Trace& trace, std::size_t job, const machine::Site* at = nullptr) {
+  const auto is_there = [at](const DeviceLoss::Stop& stop) {
+    return at == nullptr || (stop.root == at->root && stop.va == at->va && stop.caller == at->caller);
+  };
+  return trace.hang != nullptr && std::ranges::any_of(trace.hang->losses, [&](const DeviceLoss& loss) {
+           return loss.submission == job && std::ranges::any_of(loss.stops, is_there);
+         });
+}
+
+/// For each queue, the last submission whose end the program waited for with success.
+std::map<QueueId, std::size_t> last_seen_to_end(const Trace& trace) {
+  std::map<QueueId, std::size_t> last;
+  const auto add = [&](std::size_t submission) {
+    std::size_t& known = last[trace.submissions()[submission].queue(Engine::Other)];
+    known = std::max(known, submission);
+  };
+  if (trace.calls == nullptr) return last;
+  for (const QueueLink& link : queue_links(trace)) {
+    if (link.signaller && link.signaller->submission && link.waiter && link.waiter->call != nullptr &&
+        link.waiter->call->call.kind() == api::CallKind::HostWait)
+      add(*link.signaller->submission);
+  }
+  std::map<std::pair<std::size_t, std::uint64_t>, std::size_t> latest;  // By process and queue.
+  for (const api::QueueCall& call : trace.calls->queue_calls()) {
+    if (call.queue && !call.submissions.empty())
+      latest[{call.process, call.queue->handle}] = call.submissions.back();
+    if (!call.call.name().ends_with("WaitIdle")) continue;
+    for (const auto& [queue, submission] : latest) {
+      if (queue.first == call.process && (!call.queue || call.queue->handle == queue.second)) add(submission);
+    }
+  }
+  return last;
+}
+
 class TraceRunner {
  public:
   TraceRunner(const Session& session, Range range, machine::Options options)
@@ -56,6 +94,8 @@ class TraceRunner {
  private:
   machine::Machine& submit(std::size_t index, Trace::Loader load);
   std::vector<std::size_t> awaited_by(std::size_t submission);
+  bool was_set_by_host(const machine::Stuck& stuck);
+  Status finish(machine::Machine& machine);
   void collect(machine::Machine& machine);
 
   const Session& session_;
@@ -66,6 +106,7 @@ class TraceRunner {
   std::map<std::size_t, machine::Machine> machines_;  ///< By device.
   std::map<QueueId, std::uint64_t> queues_;
   std::optional<std::multimap<std::size_t, std::size_t>> signallers_;  ///< By who waits.
+  std::optional<std::map<QueueId, std::size_t>> seen_to_end_;
 };
 
 std::vector<std::size_t> TraceRunner::awaited_by(std::size_t submission) {
@@ -105,10 +146,52 @@ machine::Machine& TraceRunner::submit(std::size_t index, Trace::Loader load) {
   return machine;
 }
 
+/// vkSetEvent is not recorded, but a job that the virtual device ran to its end got past its events. The
+/// waits of a program on a real GPU succeed after a reset too, and so prove nothing.
+bool TraceRunner::was_set_by_host(const machine::Stuck& stuck) {
+  const std::size_t job = stuck.site.job;
+  if (stuck.cause != machine::Stuck::Cause::Poll || !stuck.poll->address ||
+      !trace_.device_of(job).is_virtual || was_lost(trace_, job, &stuck.site))
+    return false;
+  const Located polled = session_.resources().find(*stuck.poll->address, job, Resource::Type::Event);
+  if (!polled || polled.resource->type != Resource::Type::Event) return false;
+  if (!seen_to_end_) seen_to_end_ = last_seen_to_end(trace_);
+  const auto last = seen_to_end_->find(trace_.submissions()[job].queue(Engine::Other));
+  return was_lost(trace_, job) || (last != seen_to_end_->end() && last->second >= job);
+}
+
+/// As Machine::finish(), but it assumes nothing against what the virtual device did.
+Status TraceRunner::finish(machine::Machine& machine) {
+  const auto may_pass = [this](const machine::Stuck& stuck) {
+    return !was_lost(trace_, stuck.site.job, &stuck.site);
+  };
+  std::optional<std::uint64_t> packets_at_set;
+  while (true) {
+    const Status status = machine.run();
+    if (status != Status::Blocked) return status;
+    if (machine.assume(may_pass)) continue;
+    const std::vector<machine::Stuck> stuck = machine.stuck();
+    const auto event =
+        std::ranges::find_if(stuck, [this](const auto& each) { return was_set_by_host(each); });
+    if (event == stuck.end() || packets_at_set == machine.counts().packets) return status;
+    packets_at_set = machine.counts().packets;
+    machine.write(*event->poll->address, std::array{static_cast<std::uint32_t>(event->poll->reference)});
+    ++report_.counts.caveats;
+    if (report_.caveats.size() < machine::kMostCaveats)
+      report_.caveats.push_back({machine::Caveat::Kind::Wait, event->site, event->poll->address});
+  }
+}
+
 void TraceRunner::collect(machine::Machine& machine) {
-  machine.finish();
+  finish(machine);
   if (!report_.fault) report_.fault = machine.fault();
-  if (!machine.fault()) std::ranges::move(machine.stuck(), std::back_inserter(report_.stuck));
+  if (!machine.fault()) {
+    for (machine::Stuck& stuck : machine.stuck()) {
+      // Its writer only may have written it.
+      if (stuck.found.is_doubted && was_lost(trace_, stuck.site.job, &stuck.site)) stuck.found = {};
+      report_.stuck.push_back(stuck);
+    }
+  }
   report_.caveats.insert(report_.caveats.end(), machine.caveats().begin(), machine.caveats().end());
   report_.doubts.add(RunReport::Doubt::Queues, machine.has_interleaved());
   const machine::Machine::Counts& counts = machine.counts();
@@ -129,7 +212,7 @@ RunReport TraceRunner::run(std::span<const AddressRange> reads) {
     Status status = Status::Idle;
     for (SubmissionReader reader{session_, range_}; status == Status::Idle && next < end; ++next) {
       last = &submit(next, [contents = reader.next()->contents] { return contents; });
-      status = last->finish();
+      status = finish(*last);
     }
   }
   for (; next < end; ++next) last = &submit(next, [this, next] { return trace_.contents(next); });
