@@ -45,6 +45,13 @@ KERNELS = {
     "grid_stride": Kernel("for (uint k = i; k < n; k += 1024) c[k] = 2 * a[k];", constants=(4096, 0)),
     "until_small": Kernel("float v = a[i]; while (v > 1) v *= 0.5; c[i] = v;"),
     "divided": Kernel("c[i % n * n + i / n] = a[i];", constants=(96, 0)),
+    "clamped": Kernel("c[i] = a[2 * clamp(int(i) - 32, 0, int(n))];"),
+    "least": Kernel("c[i] = a[2 * min(min(i, n), m)];", constants=(31, 40)),
+    "top_bit": Kernel("c[i] = a[(x < n ? 0x80000000u : 0u) >> m];", constants=(1, 21)),
+    "by_half": Kernel("if (x < 32) c[i] = a[i]; else b[i] = 1;"),
+    "hashed": Kernel("""uint s = i;
+                        for (uint k = 0; k < n; ++k) s = s * s ^ k;
+                        c[i] = a[s & 1023];""", constants=(500, 0)),
     "reduction": Kernel("""part[x] = a[i];
                            barrier();
                            for (uint s = 1; s < n; s *= 2) {
@@ -140,6 +147,26 @@ def test_an_interleaved_reduction_conflicts_more_at_each_turn(kernels):
     # 2 * s * x < 256 leaves 128 / s lanes, 2 * s dwords apart: at most 8 of them share a bank.
     assert max(ways(kernels["reduction"], "read")) == 8
     assert "splits" in divergence(kernels["reduction"])
+    # That takes at least 8 dwords between lanes.
+    assert min(each["stride"] for each in kernels["reduction"]["accesses"]
+               if each.get("bank_conflict_ways") == 8) >= 32
+
+
+def test_minimums_maximums_and_selects_are_followed(kernels):
+    # Some wave of each reads every other one of the first 64 floats.
+    for name in "clamped", "least":
+        assert accesses(kernels[name], "global", "read", "most_cache_lines") == [(256 // kernels.line,)]
+    assert accesses(kernels["top_bit"], "global", "read", "most_cache_lines") == [(2,)]
+
+
+def test_a_branch_on_half_a_workgroup_runs_each_side_once(kernels):
+    assert kernels["by_half"]["bytes"] == 32 * 8 + 32 * 4
+    assert divergence(kernels["by_half"]) == ["splits" if kernels.wave == 64 else "whole-waves"]
+
+
+def test_work_for_an_address_counts_if_it_changes_the_bound(kernels):
+    assert kernels["hashed"]["bound"] == "arithmetic"
+    assert 2 * 500 <= kernels["hashed"]["operations"] / 64 < 2 * 500 + 10
 
 
 def test_only_a_branch_on_what_differs_in_a_wave_can_diverge(kernels):

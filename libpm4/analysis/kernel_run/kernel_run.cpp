@@ -63,10 +63,13 @@ class KernelTally {
       const Count lanes = lanes_in(each.exec, reach);
       const bool is_set_up = each.result != isa::kData &&
                              (values_.steers(each.result) || program_.nodes[each.result].is_uniform);
-      if (lanes.possible == 0 || is_set_up) continue;
+      if (lanes.possible == 0) continue;
       if (each.opcode == nullptr || each.opcode->action == isa::Action::Matrix) {
         has_other_instruction_ = true;
-      } else {
+        continue;
+      }
+      all_operations_.add(lanes, each.opcode->count);
+      if (!is_set_up) {
         operations_.add(lanes, each.opcode->count);
         has_doubles_ |= each.opcode->has(isa::Opcode::kDouble);
       }
@@ -76,6 +79,7 @@ class KernelTally {
   /// After a wave whose loops were all counted.
   void keep_counts() {
     kept_operations_ = operations_;
+    kept_all_operations_ = all_operations_;
     kept_bytes_ = {};
     for (const SiteTally& site : sites_) {
       if (site.is_listed && site.access.space != KernelAccess::Space::Lds) kept_bytes_.add(site.bytes, 1);
@@ -110,13 +114,16 @@ class KernelTally {
     constexpr double kSlowestDoubles = 64;
     if (doubt == None) doubt = has_other_instruction_ ? Instruction : lacks_size_ ? AccessSize : None;
     if (doubt != None) return {.ridge = ridge, .doubt = doubt};
-    const Count& operations = kept_operations_;
-    const Count& bytes = kept_bytes_;
-    Intensity result{operations.possible, bytes.possible,
-                     operations.certain != operations.possible || bytes.certain != bytes.possible, ridge};
     const auto is_above = [](std::uint64_t ops, std::uint64_t of, double limit) {
       return static_cast<double>(ops) >= limit * static_cast<double>(of);
     };
+    const Count& bytes = kept_bytes_;
+    // A search by hash does all its work for a branch or an address.
+    const bool set_up_decides = ridge && !is_above(kept_operations_.possible, bytes.possible, *ridge) &&
+                                is_above(kept_all_operations_.possible, bytes.possible, *ridge);
+    const Count& operations = set_up_decides ? kept_all_operations_ : kept_operations_;
+    Intensity result{operations.possible, bytes.possible,
+                     operations.certain != operations.possible || bytes.certain != bytes.possible, ridge};
     if (operations.possible + bytes.possible == 0 || !ridge) {
       result.doubt = ridge ? Idle : Chip;
     } else if (const bool computes = is_above(operations.possible, bytes.possible, *ridge);
@@ -225,10 +232,10 @@ class KernelTally {
                                  ? pattern_in_lds(wave, chip_, access.kind == WorkAccess::Kind::Atomic)
                                  : pattern_in_memory(wave, chip_);
     const LanePattern before = access.pattern.value_or(seen);
+    // The stride is that of the turn with the worst conflict.
     LanePattern& kept = access.pattern.emplace(
-        seen.lanes > before.lanes || seen.bank_ways > before.bank_ways ? seen : before);
+        std::pair{seen.bank_ways, seen.lanes} > std::pair{before.bank_ways, before.lanes} ? seen : before);
     kept.most_lines = std::max(before.most_lines, seen.most_lines);
-    kept.bank_ways = std::max(before.bank_ways, seen.bank_ways);
   }
 
   void visit_site(const isa::Site& site, SiteTally& tally, Reach reach) {
@@ -252,6 +259,8 @@ class KernelTally {
   std::vector<Divergence> forks_;  ///< For those without tests.
   Count operations_;
   Count kept_operations_;
+  Count all_operations_;  ///< With those that serve addresses and branches.
+  Count kept_all_operations_;
   Count kept_bytes_;
   bool has_other_instruction_ = false;
   bool has_doubles_ = false;

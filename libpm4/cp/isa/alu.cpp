@@ -57,6 +57,14 @@ class Alu {
       case Action::ScaledAdd: return op(Op::Add, op(Op::Shl, a, number(opcode.count)), b);
       case Action::Med3U: return op(Op::MaxU, op(Op::MinU, a, b), op(Op::MinU, op(Op::MaxU, a, b), c));
       case Action::Med3I: return op(Op::MaxI, op(Op::MinI, a, b), op(Op::MinI, op(Op::MaxI, a, b), c));
+      case Action::Min3U: return op(Op::MinU, op(Op::MinU, a, b), c);
+      case Action::Min3I: return op(Op::MinI, op(Op::MinI, a, b), c);
+      case Action::Max3U: return op(Op::MaxU, op(Op::MaxU, a, b), c);
+      case Action::Max3I: return op(Op::MaxI, op(Op::MaxI, a, b), c);
+      case Action::MaxMinU: return op(Op::MinU, op(Op::MaxU, a, b), c);
+      case Action::MaxMinI: return op(Op::MinI, op(Op::MaxI, a, b), c);
+      case Action::MinMaxU: return op(Op::MaxU, op(Op::MinU, a, b), c);
+      case Action::MinMaxI: return op(Op::MaxI, op(Op::MinI, a, b), c);
       case Action::Abs: return op(Op::MaxI, a, op(Op::Sub, kZero, a));
       default: return logic(opcode.action, a, b, c);
     }
@@ -91,6 +99,7 @@ class Alu {
         return op(Op::Low, nodes_.apply(Op::Shr, nodes_.pair(b, a), op(Op::And, c, number(31)), true), kZero);
       case Action::BitSet0: return op(Op::And, b, invert(op(Op::Shl, number(1), a)));
       case Action::BitSet1: return op(Op::Or, b, op(Op::Shl, number(1), a));
+      case Action::Reverse: return reversed(a);
       case Action::Sext8: return field(a, 0, 8, true);
       case Action::Sext16: return field(a, 0, 16, true);
       case Action::PackLL: return pack(a, 0, b, 0);
@@ -99,6 +108,15 @@ class Alu {
       case Action::PackHH: return pack(a, 16, b, 16);
       default: return std::nullopt;
     }
+  }
+
+  /// Compilers make large constants from small ones so.
+  std::optional<NodeId> reversed(NodeId a) {
+    const std::optional<std::uint64_t> value = nodes_.constant_of(a);
+    if (!value) return std::nullopt;
+    std::uint64_t result = 0;
+    for (unsigned bit = 0; bit < (is_wide_ ? 64U : 32U); ++bit) result = result << 1 | (*value >> bit & 1);
+    return number(result);
   }
 
   NodeId op(Op which, NodeId a, NodeId b) { return nodes_.apply(which, a, b, is_wide_); }

@@ -151,9 +151,11 @@ class Decoder {
     add_long_sources(opcode);
     const bool has_carry = opcode.has(Opcode::kCarry);
     if (has_carry) out_.mask_result = operand(bits(14, 8));
-    out_.negates = opcode.action == Action::Class && bits(63, 59) == 4;
-    out_.is_modified = (bits(63, 59) != 0 && !out_.negates) || (from(Generation::Gfx8) && flag(15)) ||
-                       (!has_carry && bits(14, 8) != 0);
+    // ACO makes a constant with the top bit set by negating a small one.
+    const unsigned negatable = opcode.action == Action::Class ? 1 : opcode.action == Action::Select ? 3 : 0;
+    out_.negated = static_cast<std::uint8_t>(bits(63, 61) & negatable);
+    out_.is_modified = bits(63, 61) != out_.negated || bits(60, 59) != 0 ||
+                       (from(Generation::Gfx8) && flag(15)) || (!has_carry && bits(14, 8) != 0);
     return true;
   }
 

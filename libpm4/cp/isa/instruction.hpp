@@ -41,7 +41,7 @@ struct Instruction {
   /// A branch's distance, an access's offset, an export's target or an attribute's number.
   std::int32_t immediate = 0;
   bool is_modified = false;    ///< It clamps, negates or picks a half, so its action does not say all.
-  bool negates = false;        ///< The first source of Action::Class.
+  std::uint8_t negated = 0;    ///< A bit for each source of Action::Class or Action::Select.
   bool crosses_lanes = false;  ///< With DPP.
   bool is_done = false;        ///< Of an export.
   /// SDWA: a byte from 0, a word from 4, or the dword. 8 more extends the sign.

@@ -43,10 +43,9 @@ Sources Lifter::read_sources(const Instruction& instruction) {
       source = bit_field(nodes_, source, (select & 3) * (is_word ? 16 : 8), is_word ? 16 : 8, select >= 8);
     }
     if (opcode.source(i) == 'h') source = half_of(instruction, i, source);
+    if ((instruction.negated >> i & 1) != 0)
+      source = nodes_.apply(Op::Xor, source, nodes_.constant(opcode.source(i) == 'h' ? 0x8000 : 0x80000000));
   }
-  if (instruction.negates)
-    sources[0] =
-        nodes_.apply(Op::Xor, sources[0], nodes_.constant(opcode.source(0) == 'h' ? 0x8000 : 0x80000000));
   if (instruction.crosses_lanes) sources[0] = kData;
   if (opcode.has(Opcode::kAccumulates) && opcode.action != Action::WriteLane && opcode.sources() < 3)
     sources[opcode.sources()] = read(instruction.result, dwords(opcode.result()));
@@ -282,7 +281,9 @@ void Lifter::run_vector(const Instruction& instruction, const Sources& sources) 
     return;
   }
   NodeId result = vector_result(instruction, sources);
-  if (opcode.count != 0 || opcode.action == Action::Matrix)
+  // ACO moves 64 bits with a shift by nothing.
+  const bool only_moves = opcode.action == Action::Shr && sources[1] == kZero;
+  if ((opcode.count != 0 && !only_moves) || opcode.action == Action::Matrix)
     program_.arithmetic.push_back({&opcode, block_, registers_.exec(), result});
   if (opcode.result() == 'h' && result != kData) {
     // GFX8 and GFX9 clear the other half, but for some instructions with three sources.

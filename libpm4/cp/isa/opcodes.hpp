@@ -28,6 +28,7 @@ enum class Action : std::uint8_t {
   Move, Add, Sub, AddCarry, SubBorrow, Mul, MulHiU, MulHiI, Mul24U, Mul24I, MulWideU, MulWideI,
   Shl, Shr, Sar, And, Or, Xor, Not, AndNot, OrNot, NotAnd, NotOr, Nand, Nor, Xnor, MinU, MaxU, MinI, MaxI,
   BfeU, BfeI, Bfm, Bfi, AlignBit, ShlAdd, AddShl, ShlOr, AndOr, Or3, Add3, Xor3, XorAdd, Med3U, Med3I, Abs,
+  Min3U, Min3I, Max3U, Max3I, MaxMinU, MaxMinI, MinMaxU, MinMaxI, Reverse,
   ScaledAdd, Select, MoveIf, BitSet0, BitSet1, Sext8, Sext16, PackLL, PackLH, PackHL, PackHH,
   ToFloat, Reciprocal, MulFloat, ToUnsigned,  // Compilers divide integers with these.
   Eq, Ne, LtU, LeU, GtU, GeU, LtI, LeI, GtI, GeI, BitIs0, BitIs1, Class, OtherCompare,

@@ -54,9 +54,10 @@ std::string describe_access(const KernelAccess& access, const Chip& chip) {
   if (access.space == Scalar) return text + ": stride 0, once for the wave";
   if (access.space == Image) return text + ": pattern unknown, as the image's tiling decides it";
   if (!access.pattern) {
-    return text + (access.depends_on_data
-                       ? ": pattern unknown, as the address depends on data"
-                       : ": pattern unknown, as the address needs a value that is not known");
+    return text +
+           (access.depends_on_data
+                ? ": pattern unknown, as the address depends on data or on arithmetic that is not followed"
+                : ": pattern unknown, as the address needs a value that is not known");
   }
   const LanePattern& pattern = *access.pattern;
   return fmt::format("{}: {}; {}", text, describe_strides(pattern),
