@@ -7,19 +7,6 @@ namespace {
 
 constexpr std::size_t kLongestRemembered = 8;
 
-void work_out(const Packet& packet, Effects& effects) {
-  if (packet.damage() == Damage::None) {
-    read_effects(packet, effects);
-  } else {
-    static_cast<PacketEffects&>(effects) = {};
-  }
-  const bool acts = packet.category() == Category::Sync || packet.category() == Category::Memory;
-  effects.is_opaque =
-      packet.damage() != Damage::None || !packet.layout().is_described || (acts && !is_understood(packet));
-  effects.sync.reset();
-  if (!effects.is_opaque && (acts || packet.language() != Language::Pm4)) effects.sync = sync_effect(packet);
-}
-
 /// A driver writes the same few flushes and draws again and again, and finding their fields is most of the
 /// cost.
 struct Remembered {
@@ -32,20 +19,30 @@ struct Remembered {
 
 Remembered& place_for(std::span<const std::uint32_t> dwords) {
   constexpr unsigned kBits = 8;
-  constexpr std::uint32_t kGoldenRatio = 0x9e3779b1;
   thread_local std::vector<Remembered> places(1 << kBits);
-  std::uint32_t hash = 0;
-  for (const std::uint32_t dword : dwords) hash = (hash + dword) * kGoldenRatio;
-  return places[hash >> (32 - kBits)];
+  return places[hash_of(dwords, kBits)];
 }
 
 }  // namespace
+
+void work_out_own_effects(const Packet& packet, Effects& effects) {
+  if (packet.damage() == Damage::None) {
+    read_effects(packet, effects);
+  } else {
+    static_cast<PacketEffects&>(effects) = {};
+  }
+  const bool acts = packet.category() == Category::Sync || packet.category() == Category::Memory;
+  effects.is_opaque =
+      packet.damage() != Damage::None || !packet.layout().is_described || (acts && !is_understood(packet));
+  effects.sync.reset();
+  if (!effects.is_opaque && (acts || packet.language() != Language::Pm4)) effects.sync = sync_effect(packet);
+}
 
 void read_own_effects(const Packet& packet, Effects& effects) {
   const std::span<const std::uint32_t> dwords = packet.dwords();
   if (dwords.size() > kLongestRemembered || packet.view().unknown != nullptr ||
       packet.damage() != Damage::None) {
-    return work_out(packet, effects);
+    return work_out_own_effects(packet, effects);
   }
   Remembered& known = place_for(dwords);
   if (known.size == dwords.size() && known.target == packet.target() &&
@@ -55,7 +52,7 @@ void read_own_effects(const Packet& packet, Effects& effects) {
     effects.is_opaque = false;
     return;
   }
-  work_out(packet, effects);
+  work_out_own_effects(packet, effects);
   // Data is a view of this very packet.
   const auto has_data = [](const MemoryAccess& access) { return !access.content.data.empty(); };
   if (effects.is_opaque || std::ranges::any_of(effects.accesses, has_data)) return;

@@ -33,21 +33,12 @@ std::string_view doubt_of(const Step& step, const AddressUse& use) {
 bool MemoryRules::begin_submission() {
   const BufferMap* buffers = context_->device().buffers.get();
   if (buffers != nullptr && buffers->entries().empty()) buffers = nullptr;
-  if (std::exchange(buffers_, buffers) != buffers) recent_ = {};
+  if (std::exchange(buffers_, buffers) != buffers && buffers != nullptr) mappings_.emplace(*buffers);
   return buffers_ != nullptr;
 }
 
 /// The mapping that holds an address now, or null.
-const BufferMap::Entry* MemoryRules::find(Address va) {
-  const std::uint64_t page = va.value() >> 12;
-  const BufferMap::Entry*& recent = recent_[(page ^ page >> 8 ^ page >> 16) % recent_.size()];
-  // Submissions come in order, so one that was mapped still is unless it was freed.
-  if (recent != nullptr && va - recent->va < recent->size && !recent->is_freed_at(context_->index()))
-    return recent;
-  const BufferMap::Entry* entry = buffers_->find(va, context_->index());
-  if (entry == nullptr || entry->is_freed_at(context_->index())) return nullptr;
-  return recent = entry;
-}
+const BufferMap::Entry* MemoryRules::find(Address va) { return mappings_->find(va, context_->index()); }
 
 /// Whether one mapping holds all of an access, and allows it.
 bool MemoryRules::is_plainly_mapped(const AddressUse& use) {

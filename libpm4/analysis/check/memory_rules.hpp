@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -9,7 +8,7 @@
 
 #include "analysis/check/context.hpp"
 #include "cp/processor.hpp"
-#include "trace/buffer_map.hpp"
+#include "trace/mapping_cache.hpp"
 
 namespace pm4::lint {
 
@@ -38,7 +37,7 @@ class MemoryRules {
 
   Context* context_;
   const BufferMap* buffers_ = nullptr;
-  std::array<const BufferMap::Entry*, 256> recent_{};  ///< By a hash of the page that each was found for.
+  std::optional<MappingCache> mappings_;
   /// The upper 32 bits of the mappings of each map, made on first use.
   std::map<const BufferMap*, std::vector<std::uint64_t>> upper_halves_;
 };

@@ -9,8 +9,8 @@
 #include <pm4/error.hpp>
 
 #include "analysis/sync/queue_links.hpp"
-#include "trace/buffer_map.hpp"
 #include "trace/hang_evidence.hpp"
+#include "trace/mapping_cache.hpp"
 #include "trace/resources.hpp"
 #include "trace/submission_reader.hpp"
 
@@ -21,22 +21,18 @@ using Status = machine::Machine::Status;
 
 class MappedAtSubmission final : public machine::MappedMemory {
  public:
-  MappedAtSubmission(const BufferMap& buffers, std::size_t submission)
-      : buffers_(buffers), submission_(submission) {}
+  MappedAtSubmission(MappingCache& mappings, std::size_t submission)
+      : mappings_(mappings), submission_(submission) {}
 
   std::optional<Extent> find(Address va) const override {
-    if (recent_ == nullptr || va - recent_->va >= recent_->size) {
-      const BufferMap::Entry* entry = buffers_.find(va, submission_);
-      if (entry == nullptr || entry->is_freed_at(submission_)) return std::nullopt;
-      recent_ = entry;
-    }
-    return Extent{Bytes{recent_->end() - va.value()}, recent_->is_writable(), recent_->is_sparse()};
+    const BufferMap::Entry* entry = mappings_.find(va, submission_);
+    if (entry == nullptr) return std::nullopt;
+    return Extent{Bytes{entry->end() - va.value()}, entry->is_writable(), entry->is_sparse()};
   }
 
  private:
-  const BufferMap& buffers_;
+  MappingCache& mappings_;
   std::size_t submission_;
-  mutable const BufferMap::Entry* recent_ = nullptr;
 };
 
 /// Whether it was taken from a running program, and not written down to be run.
@@ -103,6 +99,7 @@ class TraceRunner {
   Range range_;
   machine::Options options_;
   RunReport report_;
+  std::map<std::size_t, MappingCache> mappings_;
   std::map<std::size_t, machine::Machine> machines_;  ///< By device.
   std::map<QueueId, std::uint64_t> queues_;
   std::optional<std::multimap<std::size_t, std::size_t>> signallers_;  ///< By who waits.
@@ -137,7 +134,8 @@ machine::Machine& TraceRunner::submit(std::size_t index, Trace::Loader load) {
       .load = std::move(load),
       .is_recorded = is_recorded(submission)};
   if (device.buffers != nullptr && !device.buffers->entries().empty())
-    job.mapped = std::make_shared<MappedAtSubmission>(*device.buffers, index);
+    job.mapped = std::make_shared<MappedAtSubmission>(
+        mappings_.try_emplace(submission.device, *device.buffers).first->second, index);
   // While each job ends before the next is submitted, there is nothing to wait for.
   if (report_.finished < report_.submissions) job.after = awaited_by(index);
   ++report_.submissions;

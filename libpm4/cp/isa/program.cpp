@@ -328,9 +328,16 @@ CodeSummary summary_of(const FlowGraph& graph) {
 
 }  // namespace
 
-Program Program::of(std::span<const std::uint32_t> code, Gpu gpu, std::uint32_t wave_size) {
+Program Program::of(std::span<const std::uint32_t> code, Gpu gpu, std::uint32_t wave_size, bool for_writes) {
   const FlowGraph graph = FlowGraph::of(code, gpu);
   CodeSummary summary = summary_of(graph);
+  const auto may_write = [](const Instruction& each) {
+    const Site site{each};
+    return (site.writes() && site.is_in_memory()) || each.action() == Action::SetPc ||
+           each.action() == Action::Call;
+  };
+  if (for_writes && !graph.blocks.empty() && std::ranges::none_of(graph.instructions, may_write))
+    return {.summary = summary, .wave_size = wave_size};
   Changes changes;
   for (unsigned passes = 0;; ++passes) {
     Program program{.summary = summary, .wave_size = wave_size, .blocks = graph.blocks};

@@ -81,7 +81,9 @@ struct Program {
   std::vector<Handover> handovers;
 
   /// Takes any dwords. The wave size is 32 or 64.
-  static Program of(std::span<const std::uint32_t> code, Gpu gpu, std::uint32_t wave_size);
+  /// With `for_writes`, code that can write no memory gets only its summary.
+  static Program of(std::span<const std::uint32_t> code, Gpu gpu, std::uint32_t wave_size,
+                    bool for_writes = false);
 
   /// One for each predecessor of its block.
   std::span<const NodeId> inputs_of(const Node& phi) const {

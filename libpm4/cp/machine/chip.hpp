@@ -12,6 +12,7 @@
 
 #include "cp/machine/machine.hpp"
 #include "cp/machine/machine_memory.hpp"
+#include "cp/machine/packet_cache.hpp"
 #include "cp/work/access_reader.hpp"
 
 namespace pm4::machine {
@@ -67,6 +68,7 @@ class Chip {
   const Gpu gpu;
   const Options options;
   MachineMemory memory;
+  PacketCache packets;
   std::optional<Fault> fault;
   std::vector<Caveat> caveats;
   Machine::Counts counts;

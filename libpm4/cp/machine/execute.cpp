@@ -55,11 +55,11 @@ bool HardwareQueue::execute(Running& running, const ReadAhead& read) {
   if ((sync && sync->is_incomplete) || running.packet.category() == Category::Queue)
     chip_->note({Caveat::Kind::Opaque, running.site});
   const bool stalls = sync && sync->stall != Stall::None;
-  if (running.packet.is_set(FieldId::RawWait)) background_.land_work({WorkKind::CpDma});
+  if (running.facts.awaits_dma) background_.land_work({WorkKind::CpDma});
   const bool takes_effect =
       !execution.comparison || execution.comparison->use != Comparison::Use::Decides || decide(running);
 
-  if (read.dwords.empty()) note_read(running, loaded_by(running));
+  if (running.facts.loads_registers && read.dwords.empty()) note_read(running, loaded_by(running));
   if (!running.is_ahead() && takes_effect) track(running.pipe, running.buffer, running.packet, &read);
   count(running.buffer, running.packet);
   // A CP DMA that others wait for is itself among what they wait for.

@@ -88,6 +88,13 @@ Progress HardwareQueue::parse_packet(Pipe& pipe, const Packet& packet) {
   Running running = prepare(pipe, pipe.parser, *buffer, packet);
   const Execution& execution = running.execution;
   if (packet.category() == Category::Control && !running.effects.is_opaque) return follow_control(running);
+  // Drivers prefetch each shader, and all that can come of it is a fault.
+  if (running.facts.only_prefetches && !chip_->options.on_packet) {
+    if (!check_accesses(running)) return Progress::None;
+    count(*buffer, packet);
+    frame.position = end;
+    return Progress::Made;
+  }
   if (const std::optional<Binding>& binding = running.effects.binding)
     (binding->base == Base::Indices ? index_base_ : argument_bases_[packet.header().compute()]) = binding->va;
   const bool runs_now = pipe.has_pfp && execution.early == Early::All;
@@ -104,7 +111,7 @@ Progress HardwareQueue::parse_packet(Pipe& pipe, const Packet& packet) {
   batch.read = std::move(read);
   if (runs_now) return Progress::Made;
   for (const MemoryAccess& access : running.effects.accesses) {
-    if (access.size && !access.base && !is_prefetch(packet))
+    if (access.size && !access.base && !running.facts.only_prefetches)
       (access.writes() ? batch.writes : batch.reads) = Span::of(running.locate(access.va), *access.size);
   }
   pipe.awaits_runner = running.effects.sync && running.effects.sync->stall == Stall::Pfp;
@@ -129,8 +136,7 @@ Progress HardwareQueue::parse_bad_packet(Pipe& pipe, const Packet& packet) {
 Span HardwareQueue::loaded_by(const Running& running) {
   const Packet& packet = running.packet;
   const std::vector<MemoryAccess>& accesses = running.effects.accesses;
-  const bool loads = packet.category() == Category::Register || packet.find(FieldId::DstRegOffset) != nullptr;
-  if (accesses.size() != 1 || accesses[0].access != spec::Access::Read || !loads) return {};
+  if (!running.facts.loads_registers) return {};
   const Location start = running.locate(accesses[0].va);
   const spec::Layout& layout = packet.layout();
   if (layout.tail != spec::Tail::Records) return Span::of(start, accesses[0].size.value_or(Bytes{}));

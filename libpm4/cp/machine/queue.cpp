@@ -2,8 +2,6 @@
 
 #include <utility>
 
-#include "cp/own_effects.hpp"
-
 namespace pm4::machine {
 
 Site HardwareQueue::Buffer::site(const Packet& packet, std::size_t job) const {
@@ -132,15 +130,7 @@ void HardwareQueue::count(const Buffer& buffer, const Packet& packet) {
 
 HardwareQueue::Running HardwareQueue::prepare(Pipe& pipe, Stage& stage, const Buffer& buffer,
                                               const Packet& packet) {
-  read_own_effects(packet, effects_);
-  effects_.is_opaque |= packet.category() == Category::Control && !is_understood(packet);
-  return {pipe,
-          stage,
-          buffer,
-          packet,
-          buffer.site(packet, job_->job.number),
-          effects_,
-          effects_.is_opaque ? Execution{} : execution_of(packet)};
+  return {pipe, stage, buffer, packet, buffer.site(packet, job_->job.number), chip_->packets.of(packet)};
 }
 
 void HardwareQueue::add_stuck(std::vector<Stuck>& stuck) const {

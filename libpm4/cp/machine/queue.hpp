@@ -139,8 +139,9 @@ class HardwareQueue {
     const Buffer& buffer;
     const Packet& packet;
     Site site;
-    Effects& effects;
-    Execution execution;
+    const PacketFacts& facts;
+    const Effects& effects = facts.effects;
+    const Execution& execution = facts.execution;
 
     Location locate(Address va) const { return machine::locate(buffer.ib.vmid, va); }
     bool is_ahead() const { return &stage == &pipe.parser; }
@@ -243,7 +244,6 @@ class HardwareQueue {
   Submission submission_;
   StateTracker tracker_;
   Loads loads_{*this};
-  Effects effects_;
   std::vector<Poll> polls_;
 };
 

@@ -87,7 +87,7 @@ struct AccessReader::Caches {
   Wanted wanted;
   Gpu gpu = Generation::Gfx10_3;
   const Memory* memory = nullptr;
-  ProgramCache programs;
+  ProgramCache programs{wanted == Wanted::Writes};
   std::array<RangeEvaluator, kMaxShaderParts> evaluators;
   std::array<Memo, kStageCount + 1> memos;
   std::vector<std::uint32_t> dispatch;  ///< The packet that the memo of Cs is for.
@@ -120,6 +120,7 @@ struct AccessReader::Caches {
                                 .stage = inputs.stage,
                                 .base = code});
     }
+    if (program->sites.empty() && program->handovers.empty()) return;
     RangeEvaluator& values = evaluators[part];
     values.begin(*program, code, context, origin);
     SiteReader reader{*program, values, context, role, fresh};

@@ -12,7 +12,7 @@ namespace pm4 {
 void ProgramCache::begin(Gpu gpu, const Memory* memory) {
   constexpr std::size_t kMaxKeptNodes = 1 << 21;
   constexpr std::size_t kMaxPlaces = 1 << 18;
-  if (gpu != gpu_ || nodes_ > kMaxKeptNodes || places_.size() > kMaxPlaces) *this = {};
+  if (gpu != gpu_ || nodes_ > kMaxKeptNodes || places_.size() > kMaxPlaces) *this = ProgramCache{for_writes_};
   gpu_ = gpu;
   memory_ = memory;
   ++turn_;
@@ -40,7 +40,7 @@ const ProgramCache::Analysed* ProgramCache::read(Vmid vmid, Address va, std::uin
       analysed_.try_emplace({std::hash<std::string_view>{}(bytes_of(code)), code.size(), wave_size});
   Analysed& analysed = found->second;
   if (is_new) {
-    analysed.program = isa::Program::of(code, gpu_, wave_size);
+    analysed.program = isa::Program::of(code, gpu_, wave_size, for_writes_);
     const std::span reached = code.first(to_dwords(analysed.program.summary.size).count);
     analysed.code.assign(reached.begin(), reached.end());
     nodes_ += analysed.program.nodes.size() + code.size();

@@ -15,6 +15,9 @@ namespace pm4 {
 /// Analyses each shader's code once, wherever it lies.
 class ProgramCache {
  public:
+  /// As for Program::of().
+  explicit ProgramCache(bool for_writes) : for_writes_(for_writes) {}
+
   /// The memory, which may be null, outlives the calls that follow. Earlier results may go.
   void begin(Gpu gpu, const Memory* memory);
   /// Whether the bytes may have been code, which is then read again.
@@ -34,6 +37,7 @@ class ProgramCache {
 
   const Analysed* read(Vmid vmid, Address va, std::uint32_t wave_size);
 
+  bool for_writes_;
   Gpu gpu_ = Generation::Gfx10_3;
   const Memory* memory_ = nullptr;
   std::uint64_t turn_ = 1;
