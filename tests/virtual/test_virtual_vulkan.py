@@ -6,7 +6,7 @@ from support.capture import (CHIP, SAMPLES, TEST_PROGRAMS, each_driver, mesa_of,
                              needs_virtual_device, run_capture)
 from support.hang import Report
 from support.mapping import commands
-from support.program import records
+from support.program import records, run
 
 pytestmark = needs_virtual_device
 TRANSFER_QUEUE = {"RADV_PERFTEST": "transfer_queue", "RADV_EXPERIMENTAL": "transfer_queue"}
@@ -67,6 +67,13 @@ def test_a_draw_from_a_freed_indirect_buffer(tmp_path, driver, debug, options, f
     assert finding in found.says("finding")
     assert found.verdict["packet"].startswith("DRAW_INDIRECT") and found.verdict["fault"] is not None
     assert "vkCmdDrawIndirect" in found.says("call") and "had been freed" in found.says("buffer")
+
+
+def test_check_finds_a_destroyed_indirect_buffer_whose_address_is_mapped(tmp_path):
+    run_capture(tmp_path / "c", TEST_PROGRAMS / "lost_device", "destroyed")
+    [finding] = records("check", tmp_path / "c", kind="finding", status=1)
+    assert finding["rule"] == "freed-address" and finding["packet"].startswith("DRAW_INDIRECT")
+    assert "vkCmdDrawIndirect" in run("check", tmp_path / "c", status=1).stdout
 
 
 @pytest.mark.parametrize("options", [[], ["--no-shaders"]])

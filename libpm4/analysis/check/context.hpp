@@ -30,6 +30,7 @@ class Context {
   Report& report() { return report_; }
 
   void begin_submission(std::size_t index) { index_ = index; }
+  const Session& session() const { return *session_; }
   const Trace& trace() const { return *trace_; }
   const Submission& submission() const { return trace_->submissions()[index_]; }
   const Device& device() const { return trace_->device_of(index_); }

@@ -5,6 +5,9 @@
 
 #include <fmt/core.h>
 
+#include "api/vulkan/resources.hpp"
+#include "trace/calls/mapping.hpp"
+
 namespace pm4::lint {
 namespace {
 
@@ -84,7 +87,13 @@ void MemoryRules::visit(const Step& step, const Effects& effects) {
     if (use.access == Access::None) continue;
     // A ring's addresses are the kernel's, which can start at 0.
     if ((buffers_ == nullptr && !is_null) || step.ib->kind() == Root::Kind::Ring) continue;
-    if (use.evidence() != Evidence::Exact || (buffers_ != nullptr && is_plainly_mapped(use))) continue;
+    if (use.evidence() != Evidence::Exact) continue;
+    if (buffers_ != nullptr && is_plainly_mapped(use)) {
+      if (effects.launch && effects.launch->indices != Indices::Own &&
+          use.source == AddressUse::Source::Field)
+        check_arguments(step, use);
+      continue;
+    }
     if (buffers_ != nullptr && is_mapped_unswizzled(use)) continue;
     if (buffers_ != nullptr && is_wait_for_no_backend(effects, use)) {
       if (Finding* finding = context_->add(Rule::DriverQuirk, step)) {
@@ -96,6 +105,25 @@ void MemoryRules::visit(const Step& step, const Effects& effects) {
     } else if (Finding* finding = context_->add(Rule::NullAddress, step)) {
       finding->message = fmt::format("{} is 0", use.name);
     }
+  }
+}
+
+/// The address of a destroyed indirect buffer stays mapped if its memory lives on, or was given to another.
+void MemoryRules::check_arguments(const Step& step, const AddressUse& use) {
+  const Session& session = context_->session();
+  const std::size_t submission = context_->index();
+  if (!session.trace().calls || !context_->is_enabled(Rule::FreedAddress)) return;
+  const Located now = session.resources().find(use.va, submission, Resource::Type::Buffer);
+  if (now && !now.is_freed && now.resource->type == Resource::Type::Buffer) return;
+  const std::shared_ptr<const CallMapping> mapping = session.calls_of(submission);
+  const MappedCall* call = mapping->writer_of(step.id.index);
+  if (call == nullptr) return;
+  const std::string_view argument = use.name == "count_addr" ? "countBuffer" : "buffer";
+  const Resource* buffer = vulkan::resource_of(session.resources(), call->call.args()[argument], submission);
+  if (buffer == nullptr || !buffer->is_freed_at(submission) || !buffer->overlaps(use.va, Bytes{1})) return;
+  if (Finding* finding = context_->add(Rule::FreedAddress, step, use.va.value())) {
+    finding->message = fmt::format("{}, but the call's buffer there was destroyed before submission {}",
+                                   describe_use(*context_, use), *buffer->freed_before);
   }
 }
 

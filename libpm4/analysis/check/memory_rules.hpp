@@ -28,6 +28,7 @@ class MemoryRules {
 
  private:
   const BufferMap::Entry* find(Address va);
+  void check_arguments(const Step& step, const AddressUse& use);
   bool is_plainly_mapped(const AddressUse& use);
   bool is_mapped_unswizzled(AddressUse use);
   bool is_wait_for_no_backend(const Effects& effects, const AddressUse& use);

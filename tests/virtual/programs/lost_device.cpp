@@ -1,7 +1,8 @@
-// Usage: lost_device event|indirect
+// Usage: lost_device event|indirect|destroyed
 //
 // Hangs or faults the GPU, so run it only on the virtual device. It waits for an event that is never set, or
-// draws from an indirect buffer that it has freed, and prints whether the device is lost.
+// draws from an indirect buffer that it has freed, and prints whether the device is lost. With `destroyed`,
+// the buffer's memory stays, so nothing faults.
 
 #include <cstdio>
 #include <string_view>
@@ -67,7 +68,7 @@ int main(int argc, char** argv) {
   VkCommandBuffer next = vk.begin(vk.graphics.pool);
   check(vkEndCommandBuffer(next), "vkEndCommandBuffer");
   vkDestroyBuffer(vk.device, buffer, nullptr);
-  vkFreeMemory(vk.device, memory, nullptr);
+  if (std::string_view{argv[1]} != "destroyed") vkFreeMemory(vk.device, memory, nullptr);
 
   VkSubmitInfo submit{
       .sType = VK_STRUCTURE_TYPE_SUBMIT_INFO, .commandBufferCount = 1, .pCommandBuffers = &commands};
