@@ -210,7 +210,8 @@ VkResult vkCreateSwapchainKHR(Slot slot, VkDevice device, const VkSwapchainCreat
     if (get(device, *pSwapchain, &count, images.data()) != VK_SUCCESS) return;
     const VkImageCreateInfo info = image_info_of(*pCreateInfo);
     for (const VkImage& image : images)
-      call.finish(result, VK_OBJECT_TYPE_IMAGE, type_of_struct(info.sType), &info, &image, 1);
+      call.finish(result, VK_OBJECT_TYPE_IMAGE, type_of_struct(info.sType), &info,
+                  static_cast<const void*>(&image), 1);
     place_swapchain_images(call.device, device, images, call.made);
     call.device.objects->set_images(*pSwapchain, std::move(images));
   });

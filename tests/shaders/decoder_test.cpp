@@ -150,7 +150,7 @@ TEST_P(Decoder, AgreesWithLlvmOnEveryOpcode) {
         is_known[name] = ours && ours->first.opcode != nullptr;
         if (!is_known[name]) continue;
         const std::string fault = ours->first.size != size ? "another size" : fault_of(ours->first, text);
-        if (!fault.empty()) faults[name] = fault + ": " + text;
+        if (!fault.empty()) faults[name].assign(fault).append(": ").append(text);
       }
     }
   }

@@ -133,11 +133,10 @@ Machine& Machine::submit(std::span<const std::uint32_t> dwords, Queue queue, uns
       out << " is not valid: " << each.message;
     }));
   }
-  const std::shared_ptr<const Contents> contents = session.trace().contents(0);
   state_->core.submit({.number = state_->jobs++,
                        .engine = engine_of(queue),
                        .queue = index,
-                       .load = [contents] { return contents; },
+                       .load = [contents = session.trace().contents(0)] { return contents; },
                        .mapped = state_->mapped});
   return *this;
 }

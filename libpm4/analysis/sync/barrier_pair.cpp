@@ -114,7 +114,7 @@ bool NeedFinder::Pair::give_directly(Usages first, Usages second) {
         takes_later(link, second) && (!best || rank(link) > rank(*best)))
       best = link;
   };
-  const auto search = [&](auto node, auto end) {
+  const auto search = [&](auto node, const auto& end) {
     for (; node != end; ++node) {
       for (std::size_t index = 0; index < node->dependencies.size(); ++index) consider({&*node, index});
     }

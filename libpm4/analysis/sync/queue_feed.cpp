@@ -141,23 +141,25 @@ void QueueFeed::visit_call(CallIndex index) {
 }
 
 QueueDependency QueueFeed::dependency_of(const SyncDependency& asked, const Barrier& barrier) const {
-  using Covers = QueueDependency::Covers;
   using Kind = SyncDependency::Kind;
   const MappedCall& call = *sync_->mapping.call(barrier.call);
   // What Mesa adds to a pass is no part of the program.
-  if (asked.is_extra) return {.covers = Covers::Nothing};
+  if (asked.is_extra) return {.covers = QueueDependency::Covers::Nothing};
   QueueDependency dependency{vulkan::Scope::source(asked.source),
                              vulkan::Scope::destination(asked.destination)};
   dependency.is_transition = asked.is_transition();
   // RADV 22.3 writes nothing for a barrier that has only stages.
   dependency.is_plain = barrier.request.kind == SyncRequest::Kind::Barrier && call.render_pass == kNoCall &&
                         (asked.kind != Kind::Execution || barrier.result == Barrier::Result::Served);
-  if (asked.kind == Kind::Execution || asked.kind == Kind::Attachment) dependency.covers = Covers::Nothing;
+  if (asked.kind == Kind::Execution || asked.kind == Kind::Attachment)
+    dependency.covers = QueueDependency::Covers::Nothing;
   if (asked.kind == Kind::Buffer || asked.kind == Kind::Image) {
     const vulkan::ResourcePart part =
         vulkan::CallAccesses{session_.resources(), sync_->mapping, submission_}.part_of(asked);
     const std::optional<ByteRegion> where = region_of(part);
-    dependency.covers = !where ? Covers::Unknown : part.is_partial ? Covers::SomeOfRange : Covers::Range;
+    dependency.covers = !where            ? QueueDependency::Covers::Unknown
+                        : part.is_partial ? QueueDependency::Covers::SomeOfRange
+                                          : QueueDependency::Covers::Range;
     dependency.where = where.value_or(ByteRegion{});
   }
   const bool is_end = call.call.kind() == CallKind::EndRenderPass;

@@ -76,7 +76,7 @@ struct BarrierSurvey {
   std::vector<std::pair<api::CallId, const JudgedBarrier*>> by_call;  ///< Sorted.
 
   BarrierSurvey() = default;
-  BarrierSurvey(BarrierSurvey&&) = default;
+  BarrierSurvey(BarrierSurvey&&) noexcept = default;
   BarrierSurvey& operator=(BarrierSurvey&&) = default;
   ~BarrierSurvey() = default;
 
