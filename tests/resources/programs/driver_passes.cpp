@@ -1,5 +1,6 @@
 // One draw with known state, and calls that make the driver work on images. Each part has a label.
 
+#include <cstdint>
 #include <cstdlib>
 
 #include "sample.hpp"

@@ -1,5 +1,6 @@
 // Pairs of dispatches and copies with known hazards, each on buffers that have the name of its case.
 
+#include <cstdint>
 #include <functional>
 
 #include "sample.hpp"

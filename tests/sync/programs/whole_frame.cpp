@@ -6,6 +6,7 @@
 // `*` is every barrier that has no change of its own.
 
 #include <array>
+#include <cstdint>
 #include <cstdio>
 #include <map>
 #include <optional>
