@@ -155,3 +155,10 @@ def test_pairs_show_the_packets_that_order_them(tmp_path):
 def test_a_hazard_is_found_after_more_accesses_than_are_remembered(tmp_path):
     copies = [dma(OTHER, 0x1000000 + 256 * i) for i in range(70000)]
     assert missing(tmp_path, "gfx10.3", *copies, dma(0x1000000 + 256 * 69000, DATA)) == {"cp_dma"}
+
+
+def test_the_fix_for_reading_a_fence_too_early_is_a_wait_for_its_value(tmp_path):
+    read = "COPY_DATA src_addr=0x9000 dst_addr=0xa000"
+    [hazard] = hazards(tmp_path, "gfx10.3", RELEASE, read)
+    assert "WAIT_REG_MEM" in hazard["fix"] and "shaders" not in hazard["message"]
+    assert not hazards(tmp_path, "gfx10.3", RELEASE, AWAIT, read)

@@ -25,6 +25,11 @@ Output& operator<<(Output& out, const NamedCall& call) {
   return out << '#' << call.id << ' ' << UserText{call.name};
 }
 
+/// An event's write may land after any wait for shaders has ended, so only its value shows that it is done.
+bool lacks_wait_for_event(const Conflict& hazard) {
+  return hazard.earlier.path.agent == Agent::Event && hazard.ordering.missing.wait;
+}
+
 void write_hazard(Output& out, const Conflict& hazard, const HazardCalls& calls, Queue queue) {
   const PacketLink& earlier = hazard.earlier.packet;
   out << pm4::words_for(hazard.later.path.agent)
@@ -45,7 +50,12 @@ void write_hazard(Output& out, const Conflict& hazard, const HazardCalls& calls,
     out << " on another queue, and no semaphore or fence orders the two";
     return;
   }
-  write_steps(out << "; the packets between them lack ", hazard.ordering.missing, queue);
+  out << "; the packets between them lack ";
+  if (lacks_wait_for_event(hazard)) {
+    out << "a wait for that write";
+  } else {
+    write_steps(out, hazard.ordering.missing, queue);
+  }
   if (calls.asked)
     out << ". The program asked for that in " << *calls.asked << ", and the driver wrote too little";
 }
@@ -64,6 +74,9 @@ void write_remedy(Output& out, const Conflict& hazard, const HazardCalls& calls,
     out << "the driver changes the image's layout in " << *calls.transition << ", whose "
         << (is_source ? "source" : "destination") << " must take in ";
     write_scope(out, is_source ? calls.source : calls.destination);
+  } else if (lacks_wait_for_event(hazard) && !calls.asked) {
+    out << "put a WAIT_REG_MEM for the value that the event writes between them"
+        << (hazard.ordering.needed.pfp_sync ? ", then PFP_SYNC_ME" : "");
   } else {
     if (calls.asked) out << "update the driver, or give that barrier a memory barrier with access masks; ";
     const std::string packets = packets_for(hazard.ordering.needed, target);
