@@ -132,8 +132,8 @@ void add_kernel_run(ShaderLines& lines, const KernelRun& run, const std::string&
                                                            ? "unknown: not all of the code can be followed"
                                                            : "unknown: its workgroup is not known"));
   }
-  lines.push_back(
-      ShaderLine::row("will run", fmt::format("so in the first workgroup of {} (inferred)", dispatch)));
+  lines.push_back(ShaderLine::row(
+      "will run", fmt::format("like this in the first workgroup of {} (inferred)", dispatch)));
   std::map<std::string, std::vector<Bytes>> places;
   for (const KernelAccess& access : run.accesses)
     places[describe_access(access, *run.chip)].push_back(access.instruction);
