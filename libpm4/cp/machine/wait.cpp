@@ -141,11 +141,11 @@ bool HardwareQueue::await_counter(Running& running, const CounterEffect& counter
   // The counters outlast a job, and the input may lack what they were.
   const Poll poll{.function = counter.awaits_lead ? CompareFunction::Greater : CompareFunction::Less,
                   .reference = counter.awaits_below.value_or(0)};
-  running.stage.blocked = {{Stuck::Cause::Counter,
-                            running.site,
-                            poll,
-                            {.value = static_cast<std::uint64_t>(lead_)},
-                            Evidence::Inferred}};
+  running.stage.blocked = {{.cause = Stuck::Cause::Counter,
+                            .site = running.site,
+                            .poll = poll,
+                            .found = {.value = static_cast<std::uint64_t>(lead_)},
+                            .evidence = Evidence::Inferred}};
   return false;
 }
 
