@@ -5,14 +5,10 @@
 #include <cstdarg>
 
 #include "capture/tap/handlers.hpp"
+#include "capture/userq.hpp"
 
 namespace pm4::tap {
 namespace {
-
-// DRM_AMDGPU_USERQ and its like, which are newer than Debian 12's headers.
-constexpr unsigned kUserQueue = 0x16;
-constexpr unsigned kUserQueueSignal = 0x17;
-constexpr unsigned kUserQueueWait = 0x18;
 
 using Handler = int (*)(const Call&);
 
@@ -26,9 +22,9 @@ Handler handler_of(unsigned long request) {
     case DRM_COMMAND_BASE + DRM_AMDGPU_GEM_MMAP: return map_for_cpu;
     case DRM_COMMAND_BASE + DRM_AMDGPU_GEM_VA: return map_for_gpu;
     case DRM_COMMAND_BASE + DRM_AMDGPU_CS: return submit;
-    case DRM_COMMAND_BASE + kUserQueue: return manage_user_queue;
-    case DRM_COMMAND_BASE + kUserQueueSignal: return signal_user_queue;
-    case DRM_COMMAND_BASE + kUserQueueWait: return wait_on_user_queue;
+    case DRM_COMMAND_BASE + userq::kQueueIoctl: return manage_user_queue;
+    case DRM_COMMAND_BASE + userq::kSignalIoctl: return signal_user_queue;
+    case DRM_COMMAND_BASE + userq::kWaitIoctl: return wait_on_user_queue;
     default: return nullptr;
   }
 }

@@ -6,29 +6,10 @@
 #include "capture/tap/chunks.hpp"
 #include "capture/tap/handlers.hpp"
 #include "capture/tap/live_memory.hpp"
+#include "capture/userq.hpp"
 
 namespace pm4::tap {
 namespace {
-
-// From Linux 6.16's amdgpu_drm.h, which is newer than Debian's.
-constexpr std::uint32_t kCreateQueue = 1;
-constexpr std::uint32_t kFreeQueue = 2;
-
-struct QueueRequest {
-  std::uint32_t op, queue_id, ip_type, doorbell_handle, doorbell_offset, flags;
-  std::uint64_t queue_va, queue_size, rptr_va, wptr_va;
-};
-struct SignalRequest {
-  std::uint32_t queue_id, pad;
-  std::uint64_t syncobj_handles, num_syncobj_handles;
-};
-struct WaitRequest {
-  std::uint32_t waitq_id, pad;
-  std::uint64_t syncobj_handles, syncobj_timeline_handles, syncobj_timeline_points;
-  std::uint64_t bo_read_handles, bo_write_handles;
-  std::uint16_t num_syncobj_timeline_handles, num_fences;
-  std::uint32_t num_syncobj_handles;
-};
 
 /// Far more than a driver uses. They keep a wild count from becoming a huge allocation.
 constexpr std::uint64_t kMaxSyncObjects = 1 << 16;
@@ -96,12 +77,12 @@ std::optional<Submit> take_submission(const std::shared_ptr<Card>& card, std::ui
 
 int manage_user_queue(const Call& call) {
   // The answer overwrites the request.
-  const auto request = call.read<QueueRequest>();
+  const auto request = call.read<userq::Queue>();
   if (const int result = call.pass_on()) return result;
   call.on_card(true, [&](const std::shared_ptr<Card>& card) {
     const auto lock = hold(Lock::Cards);
-    if (request.op == kFreeQueue) card->user_queues.erase(request.queue_id);
-    if (request.op != kCreateQueue) return;
+    if (request.op == userq::Queue::kFree) card->user_queues.erase(request.queue_id);
+    if (request.op != userq::Queue::kCreate) return;
     const Dwords size = to_dwords(Bytes{request.queue_size});
     if (size.count == 0 || size > kMaxRingSize) {
       call.session.control.lost_user_queue = true;
@@ -115,7 +96,7 @@ int manage_user_queue(const Call& call) {
 
 int wait_on_user_queue(const Call& call) {
   call.on_card(false, [&](const std::shared_ptr<Card>& card) {
-    const auto request = call.read<WaitRequest>();
+    const auto request = call.read<userq::Wait>();
     std::vector<SyncPoint> waits = sync_objects_at(request.syncobj_handles, request.num_syncobj_handles);
     const std::uint16_t timelines = request.num_syncobj_timeline_handles;
     const auto handles = array_at<std::uint32_t>(request.syncobj_timeline_handles, timelines);
@@ -132,7 +113,7 @@ int wait_on_user_queue(const Call& call) {
 
 int signal_user_queue(const Call& call) {
   call.on_card(true, [&](const std::shared_ptr<Card>& card) {
-    const auto request = call.read<SignalRequest>();
+    const auto request = call.read<userq::Signal>();
     std::optional<Submit> submit = take_submission(card, request.queue_id, call.session);
     if (!submit) return;
     submit->submission.signals = sync_objects_at(request.syncobj_handles, request.num_syncobj_handles);

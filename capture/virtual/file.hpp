@@ -10,6 +10,7 @@
 #include <optional>
 #include <vector>
 
+#include "capture/userq.hpp"
 #include "capture/virtual/handles.hpp"
 #include "capture/virtual/sync_object.hpp"
 #include "capture/virtual/vm.hpp"
@@ -43,7 +44,7 @@ struct Context {
 
 /// A ring that the program writes to by itself.
 struct UserQueue {
-  uapi::UserQueue layout{};
+  userq::Queue layout{};
   pid_t owner = 0;
   std::shared_ptr<Context> context = std::make_shared<Context>();
   std::shared_ptr<Buffer> doorbells;

@@ -6,6 +6,7 @@
 #include <linux/dma-buf.h>
 #include <linux/sync_file.h>
 
+#include "capture/userq.hpp"
 #include "capture/virtual/scheduler.hpp"
 
 namespace pm4::virtual_gpu {
@@ -82,8 +83,8 @@ void describe_sync_file(const Call& call, sync_file_info& request);
 FencePtr find_fence(const Call& call, std::uint32_t handle, std::uint64_t point = 0, std::uint32_t flags = 0);
 
 // user_queues.cpp
-void operate_on_user_queue(const Call& call, uapi::UserQueue& request);
-void signal_from_user_queue(const Call& call, uapi::UserQueueSignal& request);
-void wait_on_user_queue(const Call& call, uapi::UserQueueWait& request);
+void operate_on_user_queue(const Call& call, userq::Queue& request);
+void signal_from_user_queue(const Call& call, userq::Signal& request);
+void wait_on_user_queue(const Call& call, userq::Wait& request);
 
 }  // namespace pm4::virtual_gpu

@@ -1,4 +1,5 @@
 #include "capture/virtual/ioctls.hpp"
+#include "capture/userq.hpp"
 
 #include <pthread.h>
 #include <sys/ioctl.h>
@@ -62,9 +63,9 @@ Handler amdgpu_handler(unsigned number) {
     case DRM_AMDGPU_VM: return with_copy<operate_on_vm>;
     case DRM_AMDGPU_FENCE_TO_HANDLE: return with_copy<export_fence>;
     case DRM_AMDGPU_SCHED: return refused<EACCES>;
-    case uapi::kUserQueue: return with_copy<operate_on_user_queue>;
-    case uapi::kUserQueueSignal: return with_copy<signal_from_user_queue>;
-    case uapi::kUserQueueWait: return with_copy<wait_on_user_queue>;
+    case userq::kQueueIoctl: return with_copy<operate_on_user_queue>;
+    case userq::kSignalIoctl: return with_copy<signal_from_user_queue>;
+    case userq::kWaitIoctl: return with_copy<wait_on_user_queue>;
     default: return refused<EINVAL>;
   }
 }

@@ -10,6 +10,7 @@
 #include <memory>
 #include <mutex>
 
+#include "capture/userq.hpp"
 #include "capture/virtual/file.hpp"
 #include "trace/device_loss.hpp"
 
@@ -29,7 +30,7 @@ struct ScheduledJob {
   Fences dependencies;
   FencePtr fence = Fence::make();
   std::function<void(int error)> write_fences;  ///< Those in memory, as it ends.
-  std::optional<uapi::UserQueueFence> fence_in_memory;
+  std::optional<userq::Fence> fence_in_memory;
   DeviceLoss name;
 
   // The scheduler's own.

@@ -14,9 +14,6 @@ namespace pm4::virtual_gpu::uapi {
 inline constexpr std::uint64_t kPageSize = 4096;
 
 inline constexpr unsigned kSyncobjEventfd = 0xcf;
-inline constexpr unsigned kUserQueue = 0x16;
-inline constexpr unsigned kUserQueueSignal = 0x17;
-inline constexpr unsigned kUserQueueWait = 0x18;
 
 inline constexpr std::uint32_t kIpCount = 10;
 inline constexpr std::array kEngines{Engine::Gfx, Engine::Compute, Engine::Sdma};  ///< By IP.
@@ -68,34 +65,6 @@ struct SyncobjEventfd {
 struct Fault {
   std::uint64_t addr;
   std::uint32_t status, vmhub;
-};
-
-/// The answer, a queue's id, takes the place of `op`.
-struct UserQueue {
-  static constexpr std::uint32_t kCreate = 1;
-  static constexpr std::uint32_t kFree = 2;
-
-  std::uint32_t op, queue_id, ip_type, doorbell_handle, doorbell_offset, flags;
-  std::uint64_t queue_va, queue_size, rptr_va, wptr_va, mqd, mqd_size;
-};
-
-struct UserQueueSignal {
-  std::uint32_t queue_id, pad;
-  std::uint64_t syncobj_handles, num_syncobj_handles, bo_read_handles, bo_write_handles;
-  std::uint32_t num_bo_read_handles, num_bo_write_handles;
-};
-
-struct UserQueueWait {
-  std::uint32_t waitq_id, pad;
-  std::uint64_t syncobj_handles, syncobj_timeline_handles, syncobj_timeline_points;
-  std::uint64_t bo_read_handles, bo_write_handles;
-  std::uint16_t num_syncobj_timeline_handles, num_fences;
-  std::uint32_t num_syncobj_handles, num_bo_read_handles, num_bo_write_handles;
-  std::uint64_t out_fences;
-};
-
-struct UserQueueFence {
-  std::uint64_t va, value;
 };
 
 }  // namespace pm4::virtual_gpu::uapi

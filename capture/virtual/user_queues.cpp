@@ -1,6 +1,7 @@
 // User-mode queues, after amdgpu_userq.c and amdgpu_userq_fence.c of Linux 6.16.
 
 #include "capture/virtual/user_queues.hpp"
+#include "capture/userq.hpp"
 
 #include <algorithm>
 #include <cstring>
@@ -53,7 +54,7 @@ Root unread_part(const UserQueue& queue, const std::byte* ring, std::uint64_t wr
 
 /// Makes a job of what lies before the write pointer. False if the program has unmapped the queue's memory.
 bool take_work(const std::shared_ptr<File>& file, UserQueue& queue) {
-  const uapi::UserQueue& layout = queue.layout;
+  const userq::Queue& layout = queue.layout;
   const std::byte* const ring = bytes_at(file->vm, layout.queue_va, layout.queue_size);
   const std::byte* const pointer = bytes_at(file->vm, layout.wptr_va, 8);
   if (ring == nullptr || pointer == nullptr) return false;
@@ -65,7 +66,7 @@ bool take_work(const std::shared_ptr<File>& file, UserQueue& queue) {
       .entities = {&queue.context->entity(layout.ip_type, 0, 0)},
       .queue = std::uint64_t{layout.queue_id} << 8 | 0xff,
       .roots = {unread_part(queue, ring, write_pointer)},
-      .fence_in_memory = uapi::UserQueueFence{queue.fence_va.value(), write_pointer},
+      .fence_in_memory = userq::Fence{queue.fence_va.value(), write_pointer},
       .name = {
           .engine = uapi::kEngines[layout.ip_type], .context = layout.queue_id, .sequence = write_pointer}};
   job.write_fences = [&vm = file->vm, layout, fence = queue.fence_va.value(), write_pointer](int) {
@@ -78,7 +79,7 @@ bool take_work(const std::shared_ptr<File>& file, UserQueue& queue) {
   return true;
 }
 
-void create_queue(const Call& call, uapi::UserQueue& request) {
+void create_queue(const Call& call, userq::Queue& request) {
   constexpr std::uint32_t kPriorityMask = 3;
   constexpr std::uint32_t kSecure = 4;
   const Identity& identity = *Identity::get();
@@ -119,15 +120,15 @@ void poll_doorbells(const std::shared_ptr<File>& file) {
   }
 }
 
-void operate_on_user_queue(const Call& call, uapi::UserQueue& request) {
+void operate_on_user_queue(const Call& call, userq::Queue& request) {
   require(Identity::get()->has_user_queues(), EOPNOTSUPP);
-  if (request.op == uapi::UserQueue::kCreate) return create_queue(call, request);
-  require(request.op == uapi::UserQueue::kFree);
+  if (request.op == userq::Queue::kCreate) return create_queue(call, request);
+  require(request.op == userq::Queue::kFree);
   const std::shared_ptr<UserQueue> queue = call.file->user_queues.remove(request.queue_id, EINVAL);
   call.wait(Clock::now() + std::chrono::milliseconds{100}, Fences{queue->latest});
 }
 
-void signal_from_user_queue(const Call& call, uapi::UserQueueSignal& request) {
+void signal_from_user_queue(const Call& call, userq::Signal& request) {
   File& file = *call.file;
   const auto objects = file.sync_objects.listed_at(request.syncobj_handles, request.num_syncobj_handles);
   const BufferList read = file.buffers.listed_at(request.bo_read_handles, request.num_bo_read_handles);
@@ -142,7 +143,7 @@ void signal_from_user_queue(const Call& call, uapi::UserQueueSignal& request) {
   Scheduler::get().recover(call.lock);
 }
 
-void wait_on_user_queue(const Call& call, uapi::UserQueueWait& request) {
+void wait_on_user_queue(const Call& call, userq::Wait& request) {
   constexpr std::uint32_t kFlags = DRM_SYNCOBJ_WAIT_FLAGS_WAIT_FOR_SUBMIT;
   const File& file = *call.file;
   Fences fences;
@@ -160,7 +161,7 @@ void wait_on_user_queue(const Call& call, uapi::UserQueueWait& request) {
     std::ranges::copy(buffer->pending(false), std::back_inserter(fences));
 
   // The queue itself waits for the fences of user-mode queues, and this call for the rest.
-  std::vector<uapi::UserQueueFence> in_memory;
+  std::vector<userq::Fence> in_memory;
   for (const ScheduledJob& job : Scheduler::get().jobs()) {
     if (job.file == call.file && job.fence_in_memory && std::erase(fences, job.fence) > 0)
       in_memory.push_back(*job.fence_in_memory);
@@ -168,7 +169,7 @@ void wait_on_user_queue(const Call& call, uapi::UserQueueWait& request) {
   call.wait(Clock::time_point::max(), fences);
   if (request.num_fences != 0) {
     require(in_memory.size() <= request.num_fences);
-    copy_out<uapi::UserQueueFence>(request.out_fences, in_memory);
+    copy_out<userq::Fence>(request.out_fences, in_memory);
   }
   request.num_fences = static_cast<std::uint16_t>(in_memory.size());
 }
